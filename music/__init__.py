@@ -1,0 +1,32 @@
+"""Notes, keys, metres and scores; reading and writing files; measures of a score."""
+
+from .chords import Chord
+from .corpus import load_corpus, split_by_tune
+from .errors import RipienoError
+from .grid import REST, Grid
+from .key import Key
+from .measures import four_part, one_line
+from .metre import STEPS, Metre
+from .read import read, read_all
+from .score import VOICES, Note, Score
+from .write import write
+
+__all__ = [
+    "REST",
+    "STEPS",
+    "VOICES",
+    "Chord",
+    "Grid",
+    "Key",
+    "Metre",
+    "Note",
+    "RipienoError",
+    "Score",
+    "four_part",
+    "load_corpus",
+    "one_line",
+    "read",
+    "read_all",
+    "split_by_tune",
+    "write",
+]

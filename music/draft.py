@@ -1,0 +1,25 @@
+"""What a reader found in a file, before voices, key, metre and phrases are settled."""
+
+from dataclasses import dataclass, field
+
+from .key import Key
+from .metre import Metre
+from .score import Note
+
+
+@dataclass
+class Part:
+    name: str
+    notes: list[Note]  # may overlap
+
+
+@dataclass
+class Draft:
+    parts: list[Part]
+    title: str = ""
+    signature: Key | None = None
+    metres: list[tuple[float, Metre]] = field(default_factory=list)
+    tempos: list[tuple[float, float]] = field(default_factory=list)
+    phrase_ends: list[float] = field(default_factory=list)
+    # How far into its bar time 0 falls. None where the format cannot say, as in most MIDI files.
+    lead_in: float | None = None

@@ -1,0 +1,76 @@
+"""Scores. Times are in crotchets from the first bar line, so an upbeat follows a rest."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from .key import Key
+from .metre import Metre
+
+VOICES = ("soprano", "alto", "tenor", "bass")
+SOPRANO, ALTO, TENOR, BASS = range(4)
+TINY = 1e-4  # times closer than this are the same time
+
+
+class Note(NamedTuple):
+    pitch: int
+    start: float
+    duration: float
+    velocity: int = 80
+    spelling: int | None = None  # on the line of fifths, where the source gave one
+
+    @property
+    def end(self) -> float:
+        return self.start + self.duration
+
+
+@dataclass(frozen=True)
+class Score:
+    """Up to four voices, named from `VOICES`, each one note at a time."""
+
+    voices: Mapping[str, tuple[Note, ...]]
+    key: Key = field(default_factory=Key)
+    metre: Metre = field(default_factory=Metre)
+    tempo: float = 80.0
+    phrase_ends: tuple[float, ...] = ()
+    title: str = ""
+    metre_changes: tuple[tuple[float, Metre], ...] = ()
+    tempo_changes: tuple[tuple[float, float], ...] = ()
+
+    @property
+    def notes(self) -> list[Note]:
+        return [note for line in self.voices.values() for note in line]
+
+    @property
+    def start(self) -> float:
+        return min((line[0].start for line in self.voices.values() if line), default=0.0)
+
+    @property
+    def end(self) -> float:
+        return max((line[-1].end for line in self.voices.values() if line), default=0.0)
+
+    @property
+    def upbeat(self) -> float:
+        """Crotchets from the first note to the next bar line."""
+        return -self.start % self.metre.crotchets
+
+    @property
+    def melody(self) -> tuple[Note, ...]:
+        """The highest voice that has notes."""
+        return next((self.voices[v] for v in VOICES if self.voices.get(v)), ())
+
+    def bars(self) -> Iterator[tuple[float, float, Metre]]:
+        """Each bar's start, end and metre. A change of metre starts a bar."""
+        spans = [(0.0, self.metre), *self.metre_changes, (float("inf"), self.metre)]
+        end = self.end
+        for (at, metre), (until, _) in zip(spans, spans[1:]):
+            while at < min(until, end) - TINY:
+                yield at, min(at + metre.crotchets, until), metre
+                at += metre.crotchets
+
+    def transposed(self, semitones: int) -> "Score":
+        voices = {
+            name: tuple(n._replace(pitch=n.pitch + semitones, spelling=None) for n in line)
+            for name, line in self.voices.items()
+        }
+        return replace(self, voices=voices, key=self.key.transposed(semitones))

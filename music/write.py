@@ -1,0 +1,26 @@
+"""Writing a score in the format that a file's suffix names."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from .errors import RipienoError
+from .files import write_atomically
+from .score import Score
+from .write_abc import abc_bytes
+from .write_midi import midi_bytes
+from .write_musicxml import musicxml_bytes
+
+WRITERS: dict[str, Callable[[Score], bytes]] = {
+    ".mid": midi_bytes,
+    ".midi": midi_bytes,
+    ".musicxml": musicxml_bytes,
+    ".xml": musicxml_bytes,
+    ".abc": abc_bytes,
+}
+
+
+def write(score: Score, path: str | Path) -> None:
+    path = Path(path)
+    if path.suffix.lower() not in WRITERS:
+        raise RipienoError(f"{path}: the name must end in .mid, .musicxml or .abc")
+    write_atomically(path, WRITERS[path.suffix.lower()](score))

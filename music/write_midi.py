@@ -1,0 +1,49 @@
+"""Writing a score as a type 1 MIDI file."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import mido
+
+from .read_midi import PHRASE_MARK
+from .score import VOICES, Score
+
+TICKS = 480
+
+
+def track_of(events: Iterable[tuple[float, Any]]) -> mido.MidiTrack:
+    """From messages at times in crotchets. Those at the same tick keep their order."""
+    track, before = mido.MidiTrack(), 0
+    for tick, message in sorted(((round(at * TICKS), m) for at, m in events), key=lambda event: event[0]):
+        message.time, before = tick - before, tick
+        track.append(message)
+    return track
+
+
+def midi_file(tracks: list[mido.MidiTrack]) -> bytes:
+    buffer = io.BytesIO()
+    mido.MidiFile(type=1, ticks_per_beat=TICKS, charset="utf-8", tracks=tracks).save(file=buffer)
+    return buffer.getvalue()
+
+
+def midi_bytes(score: Score) -> bytes:
+    meta = mido.MetaMessage
+    # The first voice's track also carries the marks, so that there is just one track for each voice.
+    marks: list[tuple[float, Any]] = [(0.0, meta("key_signature", key=str(score.key)))]
+    for at, metre in ((0.0, score.metre), *score.metre_changes):
+        marks.append((at, meta("time_signature", numerator=metre.count, denominator=metre.unit)))
+    for at, tempo in ((0.0, score.tempo), *score.tempo_changes):
+        marks.append((at, meta("set_tempo", tempo=mido.bpm2tempo(max(tempo, 4)))))
+    marks += [(at, meta("marker", text=PHRASE_MARK)) for at in score.phrase_ends]
+    tracks = []
+    for channel, voice in enumerate(VOICES):
+        if voice not in score.voices:
+            continue
+        events = [(0.0, meta("track_name", name=voice)), *marks]
+        marks = []
+        for note in score.voices[voice]:
+            for at, kind, velocity in ((note.start, "note_on", note.velocity), (note.end, "note_off", 0)):
+                events.append((at, mido.Message(kind, channel=channel, note=note.pitch, velocity=velocity)))
+        tracks.append(track_of(events))
+    return midi_file(tracks)
