@@ -9,11 +9,12 @@ from ..music.workers import Progress, quiet
 from .cues import AHEAD, Cue, cues_of, phrases_of
 from .features import CHORD, CONTEXT, ECHO, HOLD, colours, outcome
 from .memory import BEFORE, COLUMN, CUE, LAST, NOW, RESTING, SPAN, UNHEARD, Memory, tokens_of
-from .perceptron import Batch, Noise, Perceptron, fit
+from .perceptron import Batch, Perceptron, fit
 
 ORDER = (0, 3, 1, 2)  # soprano, bass, alto, tenor
 _EARLIER = np.argsort(ORDER)[None, :] < np.argsort(ORDER)[:, None]  # [voice, other]
 _BATCH = 1024
+_FROM_NOTHING, _ADAPTING = (60, 3e-3, 0.4), (12, 6e-4, 0.0)  # passes, learning rate, weight decay
 _LONGEST = 2048  # steps remembered together; a longer piece is cut, so that pieces batch evenly
 # Which voices a player supplies, and how often. One network learns to accompany any of them.
 _GIVEN = np.array([[n >> v & 1 for v in range(4)] for n in range(15)], bool)
@@ -91,21 +92,13 @@ class Lessons:
             for which in np.array_split(drawn, max(len(drawn) // _BATCH, 1)):
                 yield self._batch(which, np.where(idle[which], 5.0, 1.0), rng)
 
-    def train(
-        self,
-        start: Perceptron | None = None,
-        *,
-        passes: float,
-        rate: float = 3e-3,
-        seed: int = 0,
-        progress: Progress = quiet,
-        noise: Noise = Noise(),
-    ) -> Perceptron:
-        """A new network: from nothing, or adapted from `start`."""
+    def train(self, start: Perceptron | None = None, *, seed: int = 0, progress: Progress = quiet) -> Perceptron:
+        """A new network: from nothing, or gently adapted from `start`."""
         rng = np.random.default_rng(seed)
         net = Perceptron(start.weights) if start else Perceptron.random(rng)
-        steps = max(round(passes * max(0.6 * len(self.steps) / _BATCH, 1)), 1)
-        fit(net, self._batches(rng), steps, rng, rate=rate, noise=noise, report=lambda n: progress("Training the voices", n, steps))
+        passes, rate, decay = _ADAPTING if start else _FROM_NOTHING
+        steps = round(passes * max(0.6 * len(self.steps) / _BATCH, 1))
+        fit(net, self._batches(rng), steps, rng, rate=rate, decay=decay, report=lambda n: progress("Training the voices", n, steps))
         return net
 
     def nats(self, net: Perceptron) -> tuple[np.ndarray, np.ndarray]:

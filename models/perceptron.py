@@ -1,14 +1,15 @@
 """The small network that gives a voice layer its table: two hidden layers, shared by the four voices."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .features import CLASSES, COLOURS, POINTERS, WIDTH
 
-HIDDEN = (384, 192)
+HIDDEN = (256, 160)
+# Dropout keeps it from learning a few hundred pieces by heart: of the inputs, then of each hidden layer.
+_DROP = (0.3125, 0.1875, 0.09375)
 
 
 class Batch(NamedTuple):
@@ -73,7 +74,7 @@ class Perceptron:
         chance = softmax(self.logits(self.drive(batch.inputs, batch.colours), batch.echoes))
         return -np.log(chance[np.arange(len(chance)), batch.outcome] + 1e-30)
 
-    def gradient(self, batch: Batch, noise: "Noise", rng: np.random.Generator, out: np.ndarray) -> None:
+    def gradient(self, batch: Batch, rng: np.random.Generator, out: np.ndarray) -> None:
         """Of the batch's mean weighted loss, into `out`."""
         rows = np.arange(len(batch.outcome))
 
@@ -81,13 +82,13 @@ class Perceptron:
             return (rng.integers(0, 256, shape, np.uint8) >= 256 * drop) * np.float32(1 / (1 - drop))
 
         x = np.zeros((len(rows), WIDTH + COLOURS), np.float32)
-        x[rows[:, None], batch.inputs] = kept(batch.inputs.shape, noise.inputs)
+        x[rows[:, None], batch.inputs] = kept(batch.inputs.shape, _DROP[0])
         x[:, WIDTH:] = batch.colours
         drive = x @ self.first
-        first_gate = kept(drive.shape, noise.hidden) * (drive > 0)
+        first_gate = kept(drive.shape, _DROP[1]) * (drive > 0)
         first = drive * first_gate
         drive = first @ self.second + self.second_bias
-        second_gate = kept(drive.shape, noise.hidden / 2) * (drive > 0)
+        second_gate = kept(drive.shape, _DROP[2]) * (drive > 0)
         second = drive * second_gate
         error = softmax(self._point(second, batch.echoes))
         error[rows, batch.outcome] -= 1
@@ -103,29 +104,20 @@ class Perceptron:
 _ONE_HOT = np.eye(CLASSES, dtype=np.float32)
 
 
-@dataclass(frozen=True)
-class Noise:
-    """What keeps the network from learning a few hundred pieces by heart."""
-
-    inputs: float = 0.125
-    hidden: float = 0.25
-    decay: float = 0.1
-
-
 def fit(
     net: Perceptron,
     batches: Iterable[Batch],
     steps: int,
     rng: np.random.Generator,
     *,
-    rate: float = 3e-3,
-    noise: Noise = Noise(),  # noqa: B008
+    rate: float,
+    decay: float,
     report: Callable[[int], None] = lambda step: None,
 ) -> None:
     """AdamW, in place, with a rate that warms up and then falls to nothing."""
     gradient, mean, square, work = np.zeros((4, size()), np.float32)
     for step, batch in zip(range(1, steps + 1), batches):
-        net.gradient(batch, noise, rng, gradient)
+        net.gradient(batch, rng, gradient)
         pace = rate * min(step / (0.03 * steps), (steps + 1 - step) / (0.97 * steps))
         gradient += 1e-12  # rarely used weights would otherwise decay into slow subnormal numbers
         mean *= 0.9
@@ -136,6 +128,6 @@ def fit(
         work += 1e-5
         np.divide(mean, work, out=work)
         work *= pace * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        net.weights *= 1 - pace * noise.decay
+        net.weights *= 1 - pace * decay
         net.weights -= work
         report(step)

@@ -34,12 +34,12 @@ def _rhythms(metre: Metre) -> np.ndarray:
 
 
 class Follower:
-    """Follows from a first note at `time`. `place` is that note's place in the bar, if a count-in gave it."""
+    """Follows from a first note at `time`. Its `place` in the bar and the `tempo` are hints, unless `sure`."""
 
-    def __init__(self, metre: Metre, tempo: float, time: float, place: int | None = None, sure: bool = False):
+    def __init__(self, metre: Metre, tempo: float, time: float, place: int = 0, sure: bool = False) -> None:
         self.metre = metre
         self._expected = 60 / tempo / STEPS
-        places = np.arange(0, metre.bar, 2) if place is None else np.array([place])
+        places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
         ratios = np.array([1.0]) if sure else 1.25 ** np.arange(-3, 5)
         self._place = np.repeat(places, len(ratios))
         self._step = np.tile(self._expected / ratios, len(places))
@@ -47,14 +47,14 @@ class Follower:
         self._time = np.full(size, float(time))
         spread = (0.05 if sure else 0.12) * self._step
         self._cov = np.array([np.full(size, _JITTER**2), np.zeros(size), spread**2])
-        start = np.array([-5, -4, -1.0, -1.5, 0])[[metre.weight(int(p)) for p in self._place]]
+        start = np.array([0 if p == place else -1.0 if metre.weight(p) > 1 else -4 for p in self._place.tolist()])
         self._score = start - 2.0 * np.log(self._step / self._expected) ** 2
         self._value = np.zeros(size, int)
         self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
         self._best = int(self._score.argmax())
         self._pull = 0.0 if sure else 0.15
         self.evidence = 0.0  # log likelihood of all the notes so far
-        self.surprise = 0.0  # running mean, for each note: high when the playing has no pulse
+        self.fit = 3.0  # of the last note alone
 
     @property
     def place(self) -> int:
@@ -70,6 +70,11 @@ class Follower:
     def step(self) -> float:
         """Seconds to a step."""
         return float(self._step[self._best])
+
+    @property
+    def value(self) -> int:
+        """Steps between the last two notes."""
+        return int(self._value[self._best])
 
     @property
     def best(self) -> int:
@@ -113,5 +118,5 @@ class Follower:
         top = float(score.flat[keep[0]])
         self._score, self._best = score.flat[keep] - top, 0
         self.evidence += top
-        self.surprise += 0.25 * (-top - self.surprise)
+        self.fit = top
         return parent, value

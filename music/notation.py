@@ -65,7 +65,12 @@ def _pieces(place: int, length: int, beat: int) -> Iterator[int]:
 def written_bars(score: Score, voice: str) -> Iterator[tuple[Metre, list[Written]]]:
     """The first bar starts at the upbeat, and the last ends with the music."""
     line = score.voices[voice]
-    spans = [(_ticks(n.start), _ticks(n.end), n.pitch, s) for n, s in zip(line, _spell(line, score.key))]
+    # A small gap before the next note is a breath or articulation, not a rest.
+    nexts = [*(n.start for n in line[1:]), score.end]
+    spans = [
+        (_ticks(n.start), _ticks(following if following - n.end < 0.12 else n.end), n.pitch, spelling)
+        for n, following, spelling in zip(line, nexts, _spell(line, score.key))
+    ]
     spans = [span for span in spans if span[1] > span[0]]
     starts = [span[0] for span in spans]
     paused = {bisect_left(starts, _ticks(end)) - 1 for end in score.phrase_ends}

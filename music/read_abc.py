@@ -35,16 +35,19 @@ def _tunes(text: str) -> list[list[str]]:
     """Each tune's lines, without words, comments or ornaments."""
     tunes: list[list[str]] = [[]]
     begun = False  # whether the K: line that ends the header has passed
+    loose = False  # a blank line ends a tune, but people also put them inside one
     for raw in text.splitlines():
         line = raw.split("%")[0].strip()
         if line.startswith("X:"):
             tunes.append([])
-            begun = False
+            begun = loose = False
+        elif not raw.strip():
+            loose = begun
         elif _FIELD.match(line):
             if line[0] in "TMLQKVP":
                 tunes[-1].append(line)
             begun |= line[0] == "K"
-        elif line and begun:
+        elif line and begun and (not loose or "|" in line):
             tunes[-1].append(_TOKEN.sub(_plain, line))
     return [tune for tune in tunes if any(line.startswith("K:") for line in tune)]
 

@@ -1,0 +1,65 @@
+"""Answering a phrase with a variation of it, drawing on the player's own motifs."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..models.cues import Phrase
+from ..models.memory import HELD, STRUCK
+from ..music import Key, Metre
+from ..music.measures import motifs
+from .composer import Piece, final_cadence, piece_of, under
+
+MAX_MOTIFS = 512
+
+
+def _in_key(pitch: int, key: Key, tones: Sequence[int] | None = None, avoid: int | None = None) -> int:
+    near = (p for p in range(pitch - 12, pitch + 13) if p % 12 in (tones or key.scale) and p != avoid)
+    return min(near, key=lambda p: abs(p - pitch))
+
+
+class Answers:
+    def __init__(self) -> None:
+        self.motifs: deque[tuple[int, ...]] = deque(maxlen=MAX_MOTIFS)  # three intervals each
+
+    def learn(self, pitches: Sequence[int]) -> None:
+        self.motifs.extend(motif for motif in motifs(pitches, 3) if max(map(abs, motif)) <= 12)
+
+    def vary(self, call: Sequence[int], key: Key, rng: np.random.Generator) -> list[int]:
+        """As many notes as the call: its opening, perhaps on another degree, and a new way to the close."""
+        kept = min(max(4, round(len(call) * 0.55) + 1), len(call) - 1)
+        head = list(call[:kept])
+        strays = sum(p % 12 not in key.scale for p in head)
+        shifts = [s for s in (0, 5, 7, -5, -7, 2, -2) if sum((p + s) % 12 not in key.scale for p in head) <= strays]
+        shift = shifts[rng.integers(len(shifts))]
+        answer = [p + shift for p in head]
+        rest = [b - a for a, b in zip(call[max(kept - 1, 0) :], call[kept:])]
+        centre = sum(call) / len(call)
+        while len(answer) < len(call) - 1:
+            # The call's own ending upside down, or something that the player has played: whichever stays near.
+            options = [tuple(-move for move in rest[len(answer) - kept :][:3])]
+            options += [self.motifs[i] for i in rng.integers(len(self.motifs), size=2)] if self.motifs else []
+            for move in min(options, key=lambda motif: abs(answer[-1] + sum(motif) - centre)):
+                answer.append(_in_key(answer[-1] + move, key))
+        answer = answer[: len(call) - 1]
+        before = answer[-1] if answer else call[-1]
+        # The last note is at home, and never makes the answer the call again, in any key.
+        same = [p - shift for p in answer] == list(call[:-1])
+        near_tonic = abs(_in_key(before, key, [key.tonic]) - before) <= 5 and not same
+        tones = [key.tonic] if near_tonic else key.scale[0:5:2]
+        return [*answer, _in_key(before, key, tones, call[-1] + shift * bool(answer) if same else None)]
+
+    def reply(self, call: Sequence[tuple[int, int]], key: Key, metre: Metre, place: int, rng: np.random.Generator) -> Piece:
+        """`call` is each note's pitch and step. The answer keeps its rhythm."""
+        pitches = [pitch for pitch, _ in call]
+        answer = self.vary(pitches, key, rng)
+        self.learn(pitches)
+        octaves = round((69 - sum(answer) / len(answer)) / 12)
+        lengths = [*(min(max(b[1] - a[1], 1), 16) for a, b in zip(call, call[1:])), 2 * metre.beat]
+        line: list[int] = []
+        for pitch, steps in zip(answer, lengths):
+            pitch = min(max(pitch + 12 * octaves, 36), 108)
+            line += [pitch + STRUCK] + [pitch + HELD] * (steps - 1)
+        phrase = Phrase(0, len(line) - lengths[-1], len(line), final_cadence(key, {0: line}), True)
+        return Piece(under(piece_of([phrase], key, metre, place).cues, {0: line}))

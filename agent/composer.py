@@ -1,0 +1,110 @@
+"""The plan of a piece: its key, its phrases and cadences, and which phrases come back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..models import Style
+from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
+from ..models.memory import STRUCK, UNHEARD
+from ..music import Key, Metre
+
+# Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
+FORMS = ("ABABCD", "ABABCDB", "ABABCDE", "ABCDA", "ABCDE", "ABACDB", "ABCABD")
+_FREE_CLOSE = 12  # steps before its cadence at which a returning melody is let go
+
+
+@dataclass
+class Piece:
+    cues: list[Cue]
+    echoes: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose melody it takes
+    sung: list[int] = field(default_factory=list)  # the soprano's tokens so far
+    silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+    heeded: bool = True  # whether the novelty layers listen to it
+
+    @property
+    def done(self) -> bool:
+        return len(self.sung) == len(self.cues)
+
+    def coming(self, steps: int) -> list[Cue]:
+        cues = self.cues[len(self.sung) : len(self.sung) + steps]
+        for n, cue in enumerate(cues):
+            if (source := self.echoes.get(cue.step)) is not None:
+                cues[n] = cue._replace(given=(self.sung[source], *FREE[1:]))
+                if cue.step + 8 in self.echoes and source + 8 < len(self.sung):
+                    cues[n] = cues[n]._replace(lead=0, ahead=ahead_of(self.sung, source))
+        return cues
+
+
+def piece_of(phrases: Sequence[Phrase], key: Key, metre: Metre, place: int) -> Piece:
+    return Piece([Cue(metre, (place + t) % metre.bar, key, p, t) for p in phrases for t in range(p.start, p.end)])
+
+
+def next_key(style: Style, before: Key | None, rng: np.random.Generator) -> Key:
+    """A near relation of the last key, so that one piece leads to the next."""
+    minor = bool(rng.random() < style.minor_share)
+    if before is None:
+        return Key.from_signature(int(rng.integers(-3, 4)), minor)
+    near = [s for s in range(before.sharps - 1, before.sharps + 2) if (s, minor) != (before.sharps, before.minor)]
+    appeal = np.exp(-np.square(near) / 10)  # far keys sit badly on real instruments
+    return Key.from_signature(int(rng.choice(near, p=appeal / appeal.sum())), minor)
+
+
+def compose(style: Style, key: Key, metre: Metre, place: int, repeats: bool, rng: np.random.Generator) -> Piece:
+    """A piece that starts at `place` in the bar."""
+    letters = FORMS[rng.integers(len(FORMS))]
+    last = len(letters) - 1
+    returns = [repeats and letter in letters[:n] for n, letter in enumerate(letters)]
+    exact = [again and n < last for n, again in enumerate(returns)]
+    cadences = iter(style.form.cadences(key, exact.count(False), rng))
+    shapes, phrases, echoes = style.form.shapes(), list[Phrase](), {}
+    for n, letter in enumerate(letters):
+        start = phrases[-1].end if phrases else 0
+        if returns[n]:
+            first = phrases[letters.index(letter)]
+            wait = (first.start - start) % metre.bar  # it must stand in the bar as it did before
+            phrases[-1] = replace(phrases[-1], end=start + wait)
+            shift = start + wait - first.start
+            phrase = Phrase(first.start + shift, first.arrival + shift, first.end + shift, first.cadence)
+            until = first.end if exact[n] else first.arrival - _FREE_CLOSE
+            echoes |= {t + shift: t for t in range(first.start, until)}
+        else:
+            phrase = style.form.phrase(shapes, metre, (place + start) % metre.bar, start, rng)
+        phrases.append(phrase if exact[n] else replace(phrase, cadence=next(cadences)))
+    phrases[-1] = replace(phrases[-1], end=max(phrases[-1].end, phrases[-1].arrival + 2 * metre.beat), final=True)
+    piece = piece_of(phrases, key, metre, place)
+    piece.echoes = echoes
+    return piece
+
+
+def closing(key: Key, metre: Metre, place: int) -> Piece:
+    """The shortest way home from here: a cadence on the first strong beat that leaves two to prepare it."""
+    reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
+    # It starts as if in mid-phrase, which it is.
+    phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, True), True)
+    return Piece([Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)])
+
+
+def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
+    """Cues with some voices given, and their whole future known."""
+    lead = min(lines)
+    return [
+        cue._replace(
+            given=tuple(lines[v][t] if v in lines else UNHEARD for v in range(4)),
+            lead=lead,
+            ahead=ahead_of(lines[lead], t),
+        )
+        for t, cue in enumerate(cues)
+    ]
+
+
+def final_cadence(key: Key, lines: dict[int, list[int]]) -> Cadence | None:
+    """The chord to end on under given voices: the tonic if their last notes allow, else the dominant."""
+    notes = {v: [t - STRUCK for t in line if t >= STRUCK][-2:] for v, line in lines.items()}
+    degrees = {v: [(p - key.tonic) % 12 for p in pitches] for v, pitches in notes.items() if pitches}
+    for root, minor in ((0, key.minor), (0, not key.minor), (7, False), (3 if key.minor else 9, not key.minor)):
+        tones = (0, 3 if minor else 4, 7)
+        if all((d[-1] - root) % 12 in (tones[:1] if v == 3 else tones) for v, d in degrees.items()):
+            return Cadence((key.tonic + root) % 12, minor, root == 0)
+    return None

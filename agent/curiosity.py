@@ -1,0 +1,54 @@
+"""The novelty layers' place in the ensemble: they hear a line, and lean on its next note or choose it."""
+
+from collections import deque
+
+import numpy as np
+
+from ..art import Improviser
+from ..models.cues import Cue
+from ..models.memory import HELD, STRUCK, held
+from ..models.steering import Curiosity
+
+_PITCHES = np.arange(128)
+
+
+class Curious:
+    def __init__(self, weighting: str) -> None:
+        self._improviser = Improviser(weighting)
+        self._unheard: deque[tuple[int, int]] = deque(maxlen=64)
+        self._liking: np.ndarray | None = None
+        self._struck = 0  # the step of the last note
+        self._length = 0  # that the layers chose for it, when they lead
+
+    @property
+    def improviser(self) -> Improviser:
+        """Up to date. Learning waits until now so that it never delays a note."""
+        while self._unheard:
+            self._improviser.hear(*self._unheard.popleft())
+        return self._improviser
+
+    def hear(self, pitch: int, step: int) -> None:
+        self._unheard.append((pitch, min(max(step - self._struck, 1), 8)))
+        self._struck, self._liking, self._length = step, None, 0
+
+    def lean(self, voice: int, amount: float) -> Curiosity:
+        if self._liking is None:
+            self._liking = self.improviser.by_pitch()
+        return Curiosity(voice, amount, self._liking**amount)
+
+    def lead(self, cue: Cue, step: int, before: int, span: tuple[int, int], rng: np.random.Generator) -> int:
+        """The top voice's token, chosen by the novelty layers alone. It still rests on each cadence."""
+        if not self._length:
+            dice = np.random.default_rng([self._struck & 0xFFFFFFFF, before & 255])
+            self._length = self.improviser.length(dice, cue.place - (step - self._struck))
+        phrase = cue.phrase
+        marked = phrase is not None and cue.step in (phrase.start, phrase.arrival)
+        waiting = step - self._struck < self._length or (phrase is not None and cue.step > phrase.arrival)
+        if waiting and not marked and before >= HELD:
+            return held(before)
+        return STRUCK + self.improviser.choose(rng, (span[0] <= _PITCHES) & (span[1] >= _PITCHES))
+
+    def rewards(self) -> tuple[float, ...]:
+        """Each layer's reward from the bottom up, then each one's alpha."""
+        stack = self._improviser.stack if not self._unheard else self.improviser.stack
+        return tuple(round(value, 4) for value in (*stack.rewards, *stack.alphas))

@@ -1,0 +1,114 @@
+"""What goes into the agent, and what comes out. Times are seconds on any steady clock."""
+
+from dataclasses import dataclass
+
+from ..models import Network, Style
+from ..music import Chord
+from .parameters import Value
+
+
+@dataclass(slots=True)
+class Played:
+    """A player's note. Velocity 0 releases it."""
+
+    time: float
+    pitch: int
+    velocity: int
+    voice: int | None = None  # by default the `given` one
+    source: str = ""
+
+
+@dataclass(slots=True)
+class Pedal:
+    time: float
+    down: bool
+    source: str = ""
+
+
+@dataclass(slots=True)
+class LetGo:
+    """Every key of one source is up. If the source is `gone`, so is its pedal."""
+
+    time: float
+    source: str = ""
+    gone: bool = False
+
+
+@dataclass(slots=True)
+class Harmony:
+    """A chord to play over, until the next; None frees the harmony."""
+
+    time: float
+    chord: Chord | None
+
+
+@dataclass(slots=True)
+class Set:
+    time: float
+    name: str
+    value: Value
+
+
+@dataclass(slots=True)
+class Do:
+    time: float
+    action: str
+
+
+@dataclass(slots=True)
+class Sync:
+    """An outside clock was at `position` crotchets. The agent may run up to `ahead` crotchets beyond it."""
+
+    time: float
+    position: float
+    tempo: float
+    ahead: float = 1.0
+
+
+@dataclass(slots=True)
+class Restyle:
+    """Loaded elsewhere, since the agent reads no files."""
+
+    time: float
+    style: Style
+    network: Network
+
+
+Event = Played | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle
+
+
+@dataclass(slots=True)
+class NoteOut:
+    time: float
+    voice: int
+    pitch: int
+    velocity: int  # 0 releases
+    position: float = 0.0  # steps since the start, for writing it down
+
+
+@dataclass(slots=True)
+class Beat:
+    time: float
+    bar: int
+    beat: int  # from 1
+    tempo: float
+    steps: int = 4  # in this beat
+
+
+@dataclass(slots=True)
+class Report:
+    """What the agent is thinking: `chord`, `key`, `phrase` or `reward`."""
+
+    time: float
+    topic: str
+    values: tuple[str | int | float, ...]
+
+
+@dataclass(slots=True)
+class Hush:
+    """It has stopped or panicked: whatever still sounds must be released."""
+
+    time: float
+
+
+Out = NoteOut | Beat | Report | Hush

@@ -1,0 +1,124 @@
+"""The agent on a virtual clock, writing scores."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from ..models import Network, Style
+from ..models.cues import cues_of, phrases_of
+from ..models.memory import RESTING, held, tokens_of
+from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
+from ..music.grid import step_of
+from .agent import Agent
+from .composer import Piece, final_cadence, under
+from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
+
+_CENTRES = (70, 65, 59, 50)
+Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
+
+
+def lines_of(out: Iterable[Out], first: float) -> dict[str, tuple[Note, ...]]:
+    """The agent's notes, written down with its step 0 at `first` crotchets."""
+    lines: dict[int, list[Note]] = {}
+    for note in out:
+        if isinstance(note, NoteOut):
+            at, line = first + note.position / STEPS, lines.setdefault(note.voice, [])
+            if note.velocity:
+                line.append(Note(note.pitch, at, 0, note.velocity))
+            else:
+                line[-1] = line[-1]._replace(duration=at - line[-1].start)
+    return {VOICES[v]: kept for v in sorted(lines) if (kept := tuple(n for n in lines[v] if n.duration > 0))}
+
+
+def generate(style: Style | None = None, network: Network | None = None, **settings: object) -> Iterator[Score]:
+    """New pieces, one after another, for as long as they are asked for."""
+    agent = Agent(style, network, lead=0.0, **settings | {"mode": "solo", "clock": "internal"})
+    agent.hear(Do(0, "start"))
+    while True:
+        out = agent.advance(agent.due())
+        assert agent.piece and agent.key
+        cues, key = agent.piece.cues, agent.key.transposed(agent.settings["transpose"])
+        first, skipped = cues[0].place / STEPS, agent.pulse.count - len(agent.piece.sung) + agent.resting
+        while agent.piece:
+            out += agent.advance(agent.due())
+        out += agent.release()
+        voices = lines_of(out, first - skipped / STEPS)
+        if not voices:
+            raise RipienoError("every voice is silenced, so there is nothing to write")
+        ends = tuple(first + p.end / STEPS for p in dict.fromkeys(cue.phrase for cue in cues) if p)
+        yield Score(voices, key, cues[0].metre, agent.settings["tempo"], ends, f"Improvisation in {key}")
+
+
+def harmonize(
+    score: Score,
+    style: Style | None = None,
+    network: Network | None = None,
+    *,
+    chords: Chords = (),
+    live: bool = False,
+    **settings: object,
+) -> Score:
+    """The score's voices, unaltered, with the missing ones added. `live` never looks ahead."""
+    if not score.notes:
+        raise RipienoError("there is no melody to harmonise")
+    if len(score.voices) == len(VOICES):
+        raise RipienoError("all four voices are given, so there is nothing to add")
+    agent = Agent(style, network, lead=0.0, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
+    if agent.settings["key"] != "auto":
+        score = replace(score, key=Key.parse(agent.settings["key"]))
+    added = _live(agent, score, chords) if live else _whole(agent, score, chords)
+    end = max(score.end, step_of(score.end) / STEPS)
+    voices = {name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end) for name, line in added.items()}
+    voices |= score.voices
+    return replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
+
+
+def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+    grid = Grid.of(score, legato=2)
+    tokens, lines = tokens_of(grid), {}
+    for voice in map(VOICES.index, score.voices):
+        # The layers hear a melody in its voice's own octave, wherever it really lies.
+        line = tokens[:, voice]
+        octaves = round((_CENTRES[voice] - 2 - median(n.pitch for n in score.voices[VOICES[voice]])) / 12)
+        lines[voice] = np.where(line == RESTING, line, line & ~255 | np.clip((line & 255) + 12 * octaves, 0, 127)).tolist()
+    phrases = phrases_of(score, grid)
+    phrases[-1] = replace(phrases[-1], cadence=None if chords else final_cadence(score.key, lines))
+    for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it
+        for t in (t for p in phrases for t in range(p.arrival + 1, p.end)):
+            if line[t] == RESTING and line[t - 1] != RESTING:
+                line[t] = held(line[t - 1])
+    cues = under(cues_of(grid, score.key, phrases), lines)
+    changes = [step_of(at) - grid.first for at, _ in chords]
+    for (_, chord), start, end in zip(chords, changes, [*changes[1:], len(cues)]):
+        cues[max(start, 0) : max(end, 0)] = [cue._replace(chord=chord) for cue in cues[max(start, 0) : max(end, 0)]]
+    agent.listener.loudness = median(n.velocity for n in score.notes)
+    agent.perform(Piece(cues, silent=tuple(lines), heeded=agent.settings["novelty"] > 0))
+    agent.hear(Do(0, "start"))
+    out: list[Out] = []
+    while agent.piece:
+        out += agent.advance(agent.due())
+    return lines_of(out + agent.release(), grid.first / STEPS)
+
+
+def _live(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+    """The melody is played to it as a keyboard would play it, to a click that gives the bar lines."""
+    seconds = 60 / min(max(score.tempo, 20), 300)
+    events: list[Event] = [Harmony(at * seconds, chord) for at, chord in chords]
+    for name, line in score.voices.items():
+        for note in line:
+            events.append(Played(note.start * seconds, note.pitch, note.velocity, VOICES.index(name)))
+            events.append(Played(note.end * seconds - 1e-4, note.pitch, 0))
+    metres = [(0.0, score.metre), *score.metre_changes]
+    agent.hear(Set(0, "tempo", 60 / seconds))
+    agent.hear(Do(0, "start"))
+    out: list[Out] = []
+    for event in sorted(events, key=lambda event: event.time):
+        while metres and metres[0][0] * seconds <= event.time + 1e-6:
+            at, metre = metres.pop(0)
+            out += agent.run_until(at * seconds - 1e-6)
+            agent.count_in(metre)
+        out += agent.run_until(event.time - 1e-6) + agent.hear(event)
+    out += agent.run_until(score.end * seconds - 1e-6)
+    return lines_of(out + agent.release(), 0)

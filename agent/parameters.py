@@ -1,0 +1,143 @@
+"""The one table of parameters. Flags, the config file, OSC, MQTT, MIDI, the page and the docs all read it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..art import WEIGHTINGS
+from ..models.network import network_names
+from ..models.steering import RANGES
+from ..models.style import NAME
+from ..music import VOICES, Key, Metre, RipienoError
+from ..music.errors import quoted, unknown
+from ..music.key import KEYS
+
+Value = float | int | bool | str
+SWITCH = {"1": True, "on": True, "true": True, "yes": True, "0": False, "off": False, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: Value  # whose type is the parameter's
+    help: str
+    low: float = 0
+    high: float = 1
+    choices: tuple[str, ...] = ()
+    parse: Callable[[str], str] | None = None  # for text that may go beyond the choices
+
+    @property
+    def kind(self) -> str:
+        return type(self.default).__name__
+
+    @property
+    def span(self) -> str:
+        if self.choices:
+            return ", ".join(self.choices)
+        return "on, off" if self.kind == "bool" else f"{self.low:.10g} to {self.high:.10g}"
+
+    def checked(self, value: object) -> Value:
+        """The value in its proper type, from a number or from text as people type it."""
+        if self.kind == "str":
+            text = str(value).strip()
+            if self.parse and isinstance(value, str):
+                return self.parse(text)
+            if match := [choice for choice in self.choices if choice.lower() == text.lower()]:
+                return match[0]
+            raise RipienoError(f"{self.name} must be one of {self.span}, not {quoted(value)}")
+        if self.kind == "bool" and str(value).strip().lower() in SWITCH:
+            return SWITCH[str(value).strip().lower()]
+        number = number_of(value)
+        if not self.low <= number <= self.high or (isinstance(value, bool) and self.kind != "bool"):
+            raise RipienoError(f"{self.name} must be {self.span}, not {quoted(value)}")
+        return number if self.kind == "float" else number >= 0.5 if self.kind == "bool" else round(number)
+
+    def scaled(self, fraction: float) -> Value:
+        """The value at a knob's position, from 0 to 1."""
+        if self.choices:
+            return self.choices[min(int(fraction * len(self.choices)), len(self.choices) - 1)]
+        return self.checked(self.low + fraction * (self.high - self.low))
+
+
+def number_of(value: Any) -> float:
+    """NaN for anything that is not a number, so that it fails every range check."""
+    try:
+        return float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def _name(text: str) -> str:
+    if not NAME.fullmatch(text):
+        raise RipienoError(f"{quoted(text)} is not a name: use letters, digits, spaces, _ and -")
+    return text
+
+
+def _metre(text: str) -> str:
+    metre = Metre.parse(text)
+    if not 6 <= metre.bar <= 30 or metre.bar % 2:
+        raise RipienoError(f"metre must have bars of 3 to 15 quavers, such as 4/4, 3/4 or 6/8, not {metre}")
+    return str(metre)
+
+
+def _key(text: str) -> str:
+    return "auto" if text.lower() == "auto" else str(Key.parse(text))
+
+
+def _voice(voice: str, channel: int, low: int, high: int) -> list[Parameter]:
+    return [
+        Parameter(f"{voice}_mute", False, f"Silence the {voice}"),
+        Parameter(f"{voice}_low", low, f"The {voice}'s lowest MIDI pitch", 21, 108),
+        Parameter(f"{voice}_high", high, f"The {voice}'s highest MIDI pitch", 21, 108),
+        Parameter(f"{voice}_channel", channel, f"The {voice}'s MIDI channel", 1, 16),
+    ]
+
+
+_TABLE = [
+    Parameter("mode", "auto", "auto plays alone, and accompanies while someone plays",
+              choices=("auto", "solo", "accompany", "answer", "duet")),
+    Parameter("style", "bach", "What it has learnt; changes at a phrase end", choices=("bach", "ryans"), parse=_name),
+    Parameter("network", "ensemble", "Which layers play; changes at a phrase end", choices=network_names(), parse=_name),
+    Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),
+    Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
+    Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),
+    Parameter("key", "auto", "auto wanders, and follows a player", choices=("auto", *map(str, KEYS)), parse=_key),
+    Parameter("metre", "4/4", "Changes at a phrase end", choices=("4/4", "3/4", "2/4", "6/8"), parse=_metre),
+    Parameter("clock", "follow", "follow keeps its own pulse until someone plays, then takes theirs",
+              choices=("follow", "internal", "midi", "link", "osc")),
+    Parameter("given", "soprano", "The voice that a player's notes take", choices=VOICES),
+    Parameter("temperature", 1.0, "Low is plain, high is wayward", 0.2, 2),
+    Parameter("density", 0.5, "From block chords to running lines"),
+    Parameter("dynamics", 0.5, "From soft to loud; with a player, around their level"),
+    Parameter("volume", 1.0, "Scales every velocity; 0 is silent"),
+    Parameter("swing", 0.0, "Delays off-beat quavers; 0.67 gives triplets"),
+    Parameter("transpose", 0, "Semitones added to every note sent", -24, 24),
+    Parameter("split", 0, "Keys below this pitch are read as chords; 0 is off", 0, 127),
+    Parameter("seed", 0, "The same seed and events give the same music; fresh unless set", 0, 2**32 - 1),
+    *(p for n, (voice, span) in enumerate(zip(VOICES, RANGES), 1) for p in _voice(voice, n, *span)),
+]  # fmt: skip
+PARAMETERS = {parameter.name: parameter for parameter in _TABLE}
+DEFAULTS: dict[str, Any] = {parameter.name: parameter.default for parameter in _TABLE}
+
+ACTIONS = {
+    "start": "Start playing",
+    "stop": "Stop, and release every note",
+    "panic": "Release every note and forget held keys; it plays on",
+    "cadence": "Close the piece now",
+    "tap": "Tap a beat: sets the tempo, and counts a player in",
+    "tick": "One beat, when clock is osc",
+    "forget": "Forget the player's motifs, and all that the novelty layers have learnt",
+}
+
+
+def parameter(name: str) -> Parameter:
+    """`alto_mute`, `alto-mute` and `alto/mute` are the same."""
+    found = PARAMETERS.get(name.replace("-", "_").replace("/", "_"))
+    if not found:
+        raise unknown("parameter", name, PARAMETERS)
+    return found
+
+
+def checked(values: Mapping[str, object]) -> dict[str, Value]:
+    return {parameter(name).name: parameter(name).checked(value) for name, value in values.items()}

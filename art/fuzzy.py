@@ -1,0 +1,81 @@
+"""Fuzzy ART (Carpenter, Grossberg and Rosen 1991), with a bound on its categories."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Trial(NamedTuple):
+    """For each candidate input, without learning from it."""
+
+    category: np.ndarray  # the best one, whether or not it passes the vigilance test
+    change: np.ndarray  # how much of that category's weight lies outside the input
+    resonates: np.ndarray  # whether it passes
+
+
+class FuzzyART:
+    """Inputs have `cells` values from 0 to 1, and are complement coded here."""
+
+    def __init__(
+        self,
+        cells: int,
+        vigilance: float,
+        rate: float = 1.0,
+        choice: float = 0.001,
+        capacity: int = 256,
+        dtype: type = np.float64,
+    ) -> None:
+        self.cells, self.vigilance, self.rate, self.choice = cells, vigilance, rate, choice
+        self.store = np.zeros((2 * cells, capacity), dtype)  # a column for each category
+        self.use = np.zeros(capacity, dtype)  # fades, and rises with each win
+        self.count = 0
+        self._ones = np.ones(2 * cells, dtype)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """(categories, 2 * cells)"""
+        return self.store[:, : self.count].T
+
+    def _overlap(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coded = np.concatenate([cells, 1 - cells]).astype(self.store.dtype)
+        return coded, np.minimum(self.store[:, : self.count], coded[:, None])
+
+    def learn(self, cells: np.ndarray) -> tuple[int, bool]:
+        """The input's category, and whether it is new. When full, a new one replaces the least used."""
+        coded, shared = self._overlap(cells)
+        overlap = self._ones @ shared
+        resonates = overlap / self.cells >= self.vigilance
+        self.use *= 1 - 1 / len(self.use)
+        self.use += 1e-20  # keeps it out of the slow subnormal range
+        if resonates.any():
+            size = self._ones @ self.store[:, : self.count]
+            best = int(np.where(resonates, overlap / (self.choice + size), -1).argmax())
+            self.store[:, best] = self.rate * shared[:, best] + (1 - self.rate) * self.store[:, best]
+            self.store[self.store[:, best] < 1e-20, best] = 0
+            self.use[best] += 1
+            return best, False
+        new = self.count if self.count < len(self.use) else int(self.use.argmin())
+        self.count = max(self.count, new + 1)
+        self.store[:, new], self.use[new] = coded, 1
+        return new, True
+
+    def attempt(self, cells: np.ndarray, raised: np.ndarray) -> Trial:
+        """Try the inputs made by raising some `cells` to 1; `raised` (candidates, cells) marks which.
+
+        The overlap that all candidates share is found once. What each raised cell adds is one product.
+        """
+        if not self.count:
+            return Trial(np.zeros(len(raised), int), np.zeros(len(raised)), np.zeros(len(raised), bool))
+        weights, (_, shared) = self.store[:, : self.count], self._overlap(cells)
+        gain = weights[: self.cells] - shared[: self.cells]
+        gain -= shared[self.cells :]
+        overlap = raised @ gain
+        overlap += self._ones @ shared
+        size = self._ones @ weights
+        best = (overlap / (self.choice + size)).argmax(axis=1)
+        kept = overlap[np.arange(len(best)), best]
+        return Trial(best, np.maximum(size[best] - kept, 0), kept / self.cells >= self.vigilance)
+
+    def clear_cell(self, cell: int) -> None:
+        """The cell now stands for something else, which no category has seen."""
+        self.store[cell], self.store[self.cells + cell] = 0, 1

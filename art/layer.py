@@ -1,0 +1,38 @@
+"""One novelty layer: a spatial code, the ART that sorts it, and the reward for what it would learn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .code import faded
+from .fuzzy import FuzzyART
+
+
+@dataclass(frozen=True)
+class Tuning:
+    tolerance: float  # how far, summed over cells, an input may lie outside a category: sets the vigilance
+    rate: float
+    ideal: float  # the change that is most rewarding: less is boring, more is chaos
+    capacity: int
+
+
+def reward(change: np.ndarray, resonates: np.ndarray, ideal: float) -> np.ndarray:
+    """Equation 3, scaled to reach 1. Needing a new category doubles the space `s`."""
+    delta = np.minimum(change / (2 * ideal), 1)
+    return np.log(2 - (np.abs(delta - 0.5) + 0.5)) / np.log(1.5) / np.where(resonates, 1, 2)
+
+
+class NoveltyLayer:
+    def __init__(self, cells: int, tuning: Tuning) -> None:
+        self.tuning = tuning
+        self.art = FuzzyART(cells, 1 - tuning.tolerance / cells, tuning.rate, 0.001, tuning.capacity, np.float32)
+        self.cells = np.zeros(cells, np.float32)
+
+    def attempt(self, raised: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each candidate's reward, and the category that it would wake."""
+        trial = self.art.attempt(faded(self.cells), raised)
+        return reward(trial.change, trial.resonates, self.tuning.ideal), trial.category
+
+    def learn(self, raised: np.ndarray) -> tuple[int, bool]:
+        self.cells = np.maximum(faded(self.cells), raised)
+        return self.art.learn(self.cells)

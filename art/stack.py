@@ -1,0 +1,71 @@
+"""The hierarchy of Smith and Garnett 2012: each layer codes the categories of the one below."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .code import NOTE_CELLS, PITCHES, RAISED, SILENCE
+from .layer import NoveltyLayer, Tuning
+
+WEIGHTINGS = ("feedforward", "fixed", "policy")
+TUNINGS = (Tuning(14.0, 0.15, 5.0, 192), Tuning(4.0, 0.15, 1.5, 128), Tuning(4.0, 0.15, 1.5, 96))
+
+
+class Stack:
+    """Layers run from the notes upward. `alphas[i]` is layer i's own share, against all those above it."""
+
+    def __init__(self, tunings: Sequence[Tuning] = TUNINGS, weighting: str = "feedforward") -> None:
+        sizes = [NOTE_CELLS, *(tuning.capacity for tuning in tunings)]
+        self.layers = [NoveltyLayer(cells, tuning) for cells, tuning in zip(sizes, tunings)]
+        self._cells = [np.eye(size, dtype=np.float32) for size in sizes[1:]]
+        self.weighting = weighting
+        self.last = PITCHES // 2  # the last candidate that was not a rest
+        self.rewards = [0.0] * len(tunings)  # of the last note, by layer
+        self.alphas = [1 / 3] * (len(tunings) - 1) + [1.0]
+        self.categories = [0] * len(tunings)  # woken by the last note
+        self.trend = 0.0  # of the top layer's reward
+        self._slow = 0.0
+        self._tried: tuple[np.ndarray, list[np.ndarray]] | None = None
+
+    def _try(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        if self._tried is None:
+            raised, rewards = RAISED[self.last], []
+            for layer, cells in zip(self.layers, self._cells):
+                gained, woken = layer.attempt(raised)
+                raised = cells[woken]
+                rewards.append(gained)
+            blended = [rewards[-1]]  # equations 4 and 5, from the top down
+            for own, alpha in zip(rewards[-2::-1], self.alphas[-2::-1]):
+                blended.insert(0, alpha * own + (1 - alpha) * blended[0])
+            self._tried = np.array(rewards), blended
+        return self._tried
+
+    def values(self) -> np.ndarray:
+        """What the layers together would gain from each of the 48 pitches, and from a rest."""
+        return self._try()[1][0]
+
+    def learn(self, candidate: int) -> None:
+        rewards, blended = self._try()
+        self.rewards, self._tried = rewards[:, candidate].tolist(), None
+        raised = RAISED[self.last, candidate]
+        for n, layer in enumerate(self.layers):
+            self.categories[n], new = layer.learn(raised)
+            raised = self._cells[n][self.categories[n]]
+            if new and n + 1 < len(self.layers):
+                self.layers[n + 1].art.clear_cell(self.categories[n])
+        if candidate != SILENCE:
+            self.last = candidate
+        self._slow += 0.05 * (self.rewards[-1] - self._slow)
+        self.trend += 0.3 * (self.rewards[-1] - self._slow - self.trend)
+        self._reweigh(blended)
+
+    def _reweigh(self, blended: list[np.ndarray]) -> None:
+        for n in range(len(self.layers) - 1):
+            if self.weighting == "feedforward":
+                # Equation 6. The less the weights allow on average, the freer the lower layer becomes.
+                self.alphas[n] = 1 - float(blended[n].mean())
+            elif self.weighting == "policy" and n == 0:
+                stalled = max(0.1 - self._slow, 0) * 5  # a reward that has fallen to nothing can fall no more
+                self.alphas[n] = min(max(1 / 3 - 2 * self.trend + stalled, 0.1), 0.9)
+            else:
+                self.alphas[n] = 1 / 3

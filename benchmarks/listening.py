@@ -1,0 +1,110 @@
+"""Following a player's key and pulse, on a virtual clock, with nothing given beforehand."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+from common import arguments, chorales, hymns, table
+from music21 import note, stream
+from threadpoolctl import threadpool_limits
+
+from ripieno.agent import Agent, Beat, Do, NoteOut, Played
+from ripieno.models import load_style
+from ripieno.models.keys import KeyFinder
+from ripieno.music import REST, Grid, Key, four_part
+
+
+def play(agent, events, until):
+    out = agent.hear(Do(0, "start"))
+    for event in sorted(events, key=lambda e: e.time):
+        out += agent.run_until(event.time) + agent.hear(event)
+    return out + agent.run_until(until)
+
+
+def f_measure(out, truth):
+    """Each true beat is matched by at most one that was sent within 70 ms of it."""
+    sent = np.array([b.time for b in out if isinstance(b, Beat) and truth[0] - 0.07 <= b.time <= truth[-1] + 0.07])
+    hits = sum(np.abs(sent - time).min() <= 0.07 for time in truth) if len(sent) else 0
+    return 2 * hits / (len(sent) + len(truth))
+
+
+def wandering(score, style, rng):
+    """The melody with its tempo wandering by 15% either way, and 20 ms of jitter."""
+    grid, base = Grid.of(score), rng.uniform(64, 112)
+    steps = np.arange(len(grid) + 1)
+    tempo = base * (1 + 0.15 * np.sin(2 * np.pi * (steps / rng.uniform(96, 192) + rng.random())))
+    clock = rng.uniform(2, 4) + np.cumsum(15 / tempo)
+    events = []
+    for n in score.melody:
+        on, off = np.interp([4 * n.start - grid.first, 4 * n.end - grid.first], steps, clock)
+        events += [Played(on + rng.normal(0, 0.02), n.pitch, 80), Played(off - 0.06, n.pitch, 0)]
+    out = play(Agent(style, seed=int(rng.integers(10**6))), events, clock[-1])
+    # What sounds in the middle of each of the player's own sixteenths.
+    pitch = np.full((len(grid), 4), REST)
+    pitch[:, 0] = grid.pitch[:, 0]
+    for o in out:
+        if isinstance(o, NoteOut) and o.voice:
+            pitch[np.searchsorted((clock[:-1] + clock[1:]) / 2, o.time) :, o.voice] = o.pitch if o.velocity else REST
+    last = int(4 * score.melody[-1].start - grid.first)
+    return replace(grid, pitch=pitch), f_measure(out, clock[grid.beats[grid.beats <= last]])
+
+
+def krumhansl(notes):
+    line = stream.Stream([note.Note(n.pitch, quarterLength=n.duration) for n in notes])
+    found = line.analyze("Krumhansl")
+    return Key(found.tonic.pitchClass, found.mode == "minor")
+
+
+def heard_key(style, pitches):
+    finder = KeyFinder(style.degrees)
+    for pitch in pitches:
+        finder.hear(pitch)
+    return finder.key
+
+
+def pianist(path, style, metre, beat, bar):
+    """After a bar of taps at the pianist's opening tempo. `beat` is in the file's units."""
+    rows = np.array([[float(x) for x in row] for row in list(csv.reader(path.open()))[1:]])
+    onsets, places = rows[:, 0] + 10, rows[:, 4]
+    period = (np.interp(places[0] + 6, places, onsets) - onsets[0]) / 6 * beat
+    taps = bar + round(places[0] / beat) % bar
+    events = [Do(onsets[0] - period * (taps - n), "tap") for n in range(taps)]
+    for on, (_, off, pitch, velocity, _) in zip(onsets, rows):
+        events += [Played(on, int(pitch), int(velocity)), Played(off + 10, int(pitch), 0)]
+    out = play(Agent(style, metre=metre, mode="accompany"), events, onsets[-1] + 1)
+    return f_measure(out, np.interp(np.arange(places[0], places[-1] + 0.01, beat), places, onsets))
+
+
+def main():
+    args = arguments(__doc__, seed=1, tuning=0)
+    threadpool_limits(1)
+    style, rng, (training, held_out) = load_style(), np.random.default_rng(args.seed), chorales()
+    sets = {"training chorales": training[::6]} if args.tuning else {"held-out chorales": held_out, "hymns": hymns(args.data)}
+    rows = []
+    for name, scores in sets.items():
+        scores = [s.transposed((n - s.key.tonic + 6) % 12 - 6) for n, s in enumerate(scores)]
+        if not scores:
+            continue
+        grids, beats = zip(*(wandering(score, style, rng) for score in scores))
+        found = four_part(grids)
+        ours = sum(heard_key(style, [n.pitch for n in s.melody[:8]]) != s.key for s in scores)
+        theirs = sum(krumhansl(s.melody[:8]) != s.key for s in scores)
+        jumps = []
+        for s in scores:
+            opening = [n.pitch + 6 for n in s.melody if n.start < s.start + 2 * s.metre.crotchets]
+            jumps.append(heard_key(style, [*(n.pitch for n in s.melody), *opening]) == s.key.transposed(6))
+        rows.append([name, len(scores), found["chords"], found["parallels"], np.mean(beats), ours, theirs, sum(jumps)])
+    table(["", "melodies", "chords", "parallels", "beat F", "key errors", "Krumhansl's", "tritone followed"], rows)
+    if args.data:
+        cases = [("Mozart", "6/8", 3, 2), ("Mozart", "3/4", 1, 3), ("Schubert", "3/4", 1, 3)]
+        table(
+            ["pianists", "counted in", "beat F"],
+            [
+                [name, metre, np.mean([pianist(p, style, metre, *rest) for p in sorted(args.data.glob(f"performances/{name}*.csv"))])]
+                for name, metre, *rest in cases
+            ],
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Making a style: from nothing, or by adapting another."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..music import RipienoError, Score
+from ..music.workers import Progress, quiet
+from .form import train_form
+from .keys import count_degrees
+from .lessons import Lessons
+from .network import Network, load_network, network_names
+from .style import Style
+from .thesis import slots_of, train_layers
+
+
+def train(
+    scores: Sequence[Score],
+    base: Style | None = None,
+    *,
+    networks: Iterable[Network] = (),
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Style:
+    """With a `base`, whatever these pieces are too few to teach is kept from it."""
+    harmonised = [score for score in scores if len(score.voices) > 1]
+    melodic = len(harmonised) * 4 < len(scores)
+    if not scores or (base is None and (melodic or len(harmonised) < 100)):
+        raise RipienoError("a style from nothing needs at least 100 pieces in parts" if scores else "no pieces to learn from")
+    layers = train_form(scores)
+    if not melodic:
+        every = [*map(load_network, network_names()), *networks]
+        layers |= train_layers(slots_of([replace(n, rate=r) for n in every for r in {n.rate, _other_rate(n)}]), harmonised, progress, 8)
+    minor_share = float(np.mean([score.key.minor for score in scores]))
+    if base is None:
+        voices = Lessons.of(harmonised).train(seed=seed, progress=progress)
+        return Style(voices, layers, count_degrees(scores), minor_share)
+    style = Style(base.voices, base.layers | layers, base.degrees + count_degrees(scores), minor_share)
+    if melodic:
+        tunes = [replace(score, voices={"soprano": score.melody}) for score in scores]
+        return replace(style, melody=Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress))
+    return replace(style, voices=Lessons.of(harmonised).train(base.voices, seed=seed, progress=progress))
+
+
+def _other_rate(network: Network) -> int:
+    """The shipped networks are trained at the quaver rate too, for files that extend them."""
+    return network.rate if any(layer.table == "passing" for layer in network.layers) else 2
+
+
+def with_layers(style: Style, network: Network, scores: Sequence[Score], progress: Progress = quiet) -> Style:
+    """The style, with the layers that it lacks for a network."""
+    missing = [slot for slot in slots_of([network]) if str(slot) not in style.layers]
+    return replace(style, layers=style.layers | train_layers(missing, scores, progress))

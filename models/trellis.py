@@ -1,0 +1,166 @@
+"""Forward-backward and Viterbi on a flat input-output HMM, for many sequences at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_NARROW = 8  # with no more states than this for each symbol, only those states are visited
+_CHUNK, _RUN_UP = 384, 96
+
+
+class Chain(NamedTuple):
+    start: np.ndarray  # (inputs, states)
+    moves: np.ndarray  # (inputs, states, states)
+    emission: np.ndarray  # (inputs, states, symbols)
+
+
+class Packed:
+    """Sequences laid out step by step, longest first, so that each step is one block of rows."""
+
+    def __init__(self, outputs: Sequence[np.ndarray], inputs: Sequence[np.ndarray]) -> None:
+        self.lengths = np.array([len(sequence) for sequence in outputs])
+        rank = np.argsort(np.argsort(-self.lengths, kind="stable"))
+        self.widths = len(outputs) - np.cumsum(np.bincount(self.lengths))[:-1]
+        offsets = np.cumsum(self.widths) - self.widths
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        step = np.arange(self.lengths.sum()) - np.repeat(self.starts, self.lengths)
+        self.rows = offsets[step] + np.repeat(rank, self.lengths)  # of each symbol, in the order given
+        self.outputs, self.inputs = np.empty((2, len(step)), np.intp)
+        self.outputs[self.rows], self.inputs[self.rows] = np.concatenate(outputs), np.concatenate(inputs)
+        self.first = len(outputs)
+        self.previous = np.arange(self.first, len(step)) - np.repeat(self.widths[:-1], self.widths[1:])
+        # For each step after the first: its rows, and the same sequences' rows a step earlier.
+        blocks = zip(offsets[:-1].tolist(), offsets[1:].tolist(), self.widths[1:].tolist())
+        self.steps = [(slice(before, before + n), slice(at, at + n)) for before, at, n in blocks]
+
+    def each(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each sequence."""
+        return np.add.reduceat(values[self.rows], self.starts)
+
+
+class Trellis:
+    def __init__(self, chain: Chain, data: Packed) -> None:
+        self.chain, self.data = chain, data
+        inputs, states, symbols = chain.emission.shape
+        emits = (chain.emission > 0).any(axis=0).T
+        width = max(int(emits.sum(axis=1).max()), 1)
+        u, first = data.inputs, data.first
+        self.visited: np.ndarray | None = None  # (rows, width): the state that each column stands for
+        if width <= _NARROW and (width < states or inputs > 1):
+            visited = self.visited = np.argsort(~emits, axis=1, kind="stable")[data.outputs, :width]
+            self.fit = chain.emission[u[:, None], visited, data.outputs[:, None]]
+            self.start = chain.start[u[:first, None], visited[:first]]
+            origin = (u[first:, None] * states + visited[data.previous]) * states
+            self._cells = origin[:, :, None] + visited[first:, None]
+            self._moves = np.concatenate([np.zeros((first, width, width)), chain.moves.take(self._cells)])
+        else:
+            self.fit = chain.emission.transpose(0, 2, 1).reshape(-1, states).take(u * symbols + data.outputs, 0)
+            self.start = chain.start[u[:first]]
+        self.shared = chain.moves[0] if self.visited is None and inputs == 1 else None
+
+    def moves(self, rows: slice) -> np.ndarray:
+        """Into these rows: (rows, from, to)."""
+        return self.chain.moves[self.data.inputs[rows]] if self.visited is None else self._moves[rows]
+
+    def forward(self) -> tuple[np.ndarray, np.ndarray]:
+        """The belief after each row, and the chance of each row's symbol given those before it."""
+        fit, shared, first = self.fit, self.shared, self.data.first
+        alpha, scale = np.empty_like(fit), np.empty((len(fit), 1))
+        ones = np.ones((fit.shape[1], 1))
+        with np.errstate(invalid="ignore"):  # an impossible sequence goes on as NaN, and touches no other
+            alpha[:first] = self.start * fit[:first]
+            alpha[:first] /= np.dot(alpha[:first], ones, out=scale[:first])
+            for before, rows in self.data.steps:
+                now = alpha[rows]
+                if shared is None:
+                    np.einsum("bi,bij->bj", alpha[before], self.moves(rows), out=now)
+                else:
+                    np.dot(alpha[before], shared, out=now)
+                now *= fit[rows]
+                now /= np.dot(now, ones, out=scale[rows])
+        return alpha, np.nan_to_num(scale[:, 0], copy=False)
+
+    def gradients(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Each sequence's log likelihood, its gradient in start and moves, and the emission counts."""
+        data, (inputs, states, symbols) = self.data, self.chain.emission.shape
+        alpha, scale = self.forward()
+        likelihood = data.each(log(scale))
+        if not scale.all():
+            lost = data.rows[np.repeat(np.isinf(likelihood), data.lengths)]
+            alpha[lost], scale[lost] = 0, np.inf
+        # A state that the past rules out gets no message, which might otherwise grow without bound.
+        message = np.where(alpha > 0, self.fit, 0) if not alpha.all() else self.fit.copy()
+        message /= scale[:, None]
+        beta = np.ones_like(alpha)
+        back = None if self.shared is None else self.shared.T.copy()
+        for before, rows in reversed(data.steps):
+            now = message[rows]
+            now *= beta[rows]
+            if back is None:
+                np.einsum("bij,bj->bi", self.moves(rows), now, out=beta[before])
+            else:
+                np.dot(now, back, out=beta[before])
+        first, u = data.first, data.inputs
+        message[:first] *= beta[:first]
+        origin, arrival = alpha.take(data.previous, 0), message[first:]
+        beta *= alpha
+        if self.visited is not None:
+            visited = self.visited
+            moves = _tally(self._cells, origin[:, :, None] * arrival[:, None], self.chain.moves.shape)
+        else:
+            visited = np.arange(states)
+            groups = [slice(None)] if inputs == 1 else [u[first:] == symbol for symbol in range(inputs)]
+            moves = np.array([origin[rows].T @ arrival[rows] for rows in groups])
+        starts = _tally(u[:first, None] * states + (visited[:first] if visited.ndim > 1 else visited), message[:first], (inputs, states))
+        if self.visited is None and inputs * symbols <= 64:
+            emitted = np.eye(inputs * symbols).take(u * symbols + data.outputs, 0).T @ beta
+        else:
+            emitted = _tally((u * symbols + data.outputs)[:, None] * states + visited, beta, (inputs * symbols, states))
+        return likelihood, starts, moves, emitted.reshape(inputs, symbols, states).transpose(0, 2, 1)
+
+    def viterbi(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each sequence's best log probability, and the best state for each row."""
+        data, best = self.data, log(self.fit)
+        best[: data.first] += log(self.start)
+        shared = None if self.shared is None else log(self.shared)
+        for before, rows in data.steps:
+            moves = log(self.moves(rows)) if shared is None else shared[None]
+            best[rows] += (best[before].T[:, :, None] + moves.transpose(1, 0, 2)).max(axis=0)
+        # No pointers are kept: going back, one column of moves is enough to find each again.
+        path = best.argmax(axis=1)
+        total = best.max(axis=1)[data.rows[data.starts + data.lengths - 1]]
+        into = None if shared is None else shared.T.copy()
+        for before, rows in reversed(data.steps):
+            to = path[rows]
+            moves = log(self.moves(rows)[np.arange(len(to)), :, to]) if into is None else into[to]
+            path[before] = (best[before] + moves).argmax(axis=1)
+        return total, path if self.visited is None else self.visited[np.arange(len(path)), path]
+
+
+def log(chance: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(chance)
+
+
+def _tally(cells: np.ndarray, weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.bincount(cells.ravel(), weights.ravel(), int(np.prod(shape))).reshape(shape)
+
+
+def long_likelihood(chain: Chain, outputs: np.ndarray, inputs: np.ndarray) -> float | None:
+    """One long sequence as a batch of short ones, or None if the model remembers too well for that.
+
+    Most models forget where they started. So each chunk takes a run-up from any state, and the answer
+    stands only if every run-up ends in the very belief that the chunk before it ended in.
+    """
+    cuts = range(_CHUNK, len(outputs), _CHUNK)
+    spans = [slice(0, _CHUNK), *(slice(at - _RUN_UP, at + _CHUNK) for at in cuts)]
+    data = Packed([outputs[span] for span in spans], [inputs[span] for span in spans])
+    trellis = Trellis(chain, data)
+    trellis.start[np.arange(data.first) != data.rows[0]] = 1
+    alpha, scale = trellis.forward()
+    joins = data.starts[1:]
+    if not np.allclose(alpha[data.rows[joins - 1]], alpha[data.rows[joins + _RUN_UP - 1]], 1e-12, 0):
+        return None
+    scale[data.rows[joins[:, None] + np.arange(_RUN_UP)]] = 1
+    return float(log(scale).sum())
