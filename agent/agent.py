@@ -23,6 +23,7 @@ from .performer import Performer, ranges_of
 from .pulse import Pulse
 
 FLAM = 0.09  # seconds within which a second attack would be heard as a stumble
+_THINK = 0.03  # seconds between replies at the least, however fast notes come
 BREATH = 0.45  # of a step, taken from the end of each phrase
 _OVERDUE = 0.25  # seconds of lateness past which the machine has slept, and the music resumes from now
 _CLOCK_LOST = 2.0  # seconds without an outside clock, after which its notes are released
@@ -36,17 +37,18 @@ class Agent:
     """
 
     def __init__(
-        self, style: Style | None = None, network: Network | None = None, *, lead: float = 0.0, **settings: object
+        self, style: Style | None = None, network: Network | None = None, /, **settings: object
     ) -> None:
         self.settings: dict[str, Any] = DEFAULTS | checked(settings)
         style, network = style or load_style(self.settings["style"]), network or load_network(self.settings["network"])
-        self.lead, self.running = lead, False
+        self.lead, self.running = 0.0, False
         self.musician = Musician(style, network, self.settings)
         self.listener = Listener(KeyFinder(style.degrees))
         self.answers = Answers()
         self.pulse = Pulse(Metre.parse(self.settings["metre"]), self.settings["tempo"])
         self.pulse.swing = self.settings["swing"]
         self.key: Key | None = None
+        self.centre = Key()  # that `auto` keys stay near
         self.piece: Piece | None = None
         self._performer = Performer(self.settings)
         self._restyle: Restyle | None = None
@@ -57,6 +59,7 @@ class Agent:
         self._early_beat: Beat | None = None  # whose notes have gone out with an early player
         self._breath: float | None = None
         self._mend: tuple[float, int] | None = None  # when to fit the chord to a late note, and its place
+        self._replied = -math.inf
         self._quiet_step = False  # whether the last step struck nothing, so that it can be taken again
         self._ticks: tuple[int, float] = (0, -math.inf)
         self._phrases = 0
@@ -126,6 +129,15 @@ class Agent:
         """End the notes that are sounding, at the next step."""
         self._fall_silent(self.pulse.at)
         return self._flush()
+
+    def recover(self, time: float) -> None:
+        """After an exception: drop all that was in hand, and go on from `time` with a new piece."""
+        running, self._restyle = self.running, None
+        self._do(time, "stop")
+        self.musician.start_over()
+        self._out = []
+        if running:
+            self._do(time, "start")
 
     def count_in(self, metre: Metre) -> None:
         """The next step is the first of a bar in this metre, as a conductor might show."""
@@ -263,14 +275,14 @@ class Agent:
         if self.settings["key"] != "auto":
             self.key = Key.parse(self.settings["key"])
         elif not (self._at_once and self.key):
-            self.key = next_key(musician.style, self.key, musician.dice(4))
+            self.key = next_key(musician.style, self.key, self.centre, musician.dice(4))
         unbegun = pulse.count == 0 and pulse.outside is None  # nothing yet fixes the bar lines
         wait = -pulse.place % pulse.metre.beat
         place = (pulse.place + wait) % pulse.metre.bar if self._at_once and not unbegun else None
         piece = musician.compose(self.key or Key(), pulse.metre, place)
         if unbegun:
             pulse.place = piece.cues[0].place
-        least = 0 if self._at_once else 2
+        least = 0 if self._at_once else max(round(self.settings["pause"] / pulse.step), 2)
         self.perform(piece, (piece.cues[0].place - pulse.place - least) % pulse.metre.bar + least)
 
     def perform(self, piece: Piece, rest: int = 0) -> None:
@@ -325,6 +337,7 @@ class Agent:
         leaning = self.settings["novelty"] or self.settings["mode"] == "duet"
         attend = musician.curious_voice(cue.given) if leaning else min(self.listener.parts)
         musician.commit(cue, tokens, self.pulse.count, attend)
+        self._replied = time if any(part.fresh for part in self.listener.parts.values()) else self._replied
         self.listener.answered()
         self._mend = None
         self._sound(time, cue, tokens, self._unheard_voices(cue.given), self.listener.loudness * 0.85)
@@ -346,7 +359,8 @@ class Agent:
             self._join(time)
         listener.note(time, event.pitch, event.velocity, voice)
         if pulse.stalled and (pulse.outside is None or time > pulse.at + pulse.step):
-            self._accompany(time, 0, plain=True)  # with no clock there is no beat, but still a chord
+            # With no clock there is no beat, but still a chord.
+            self._mend = (max(time, self._performer.last_attack + FLAM, self._replied + _THINK), 0)
             pulse.at = max(pulse.at, time - pulse.step)
         elif new_onset or joining:
             self._react(time, listener.locate(time, pulse, settings["clock"] == "follow"), joining)
@@ -383,8 +397,8 @@ class Agent:
         # A note that belongs to no pulse, or opens the playing, gets a chord of its own.
         plain = listener.loose or (joining and following)
         place = pulse.place - pulse.place % pulse.metre.beat if plain else pulse.place
-        if time - self._performer.last_attack < FLAM:
-            self._mend = (self._performer.last_attack + FLAM, place)
+        if time < (free := max(self._performer.last_attack + FLAM, self._replied + _THINK)):
+            self._mend = (free, place)
         else:
             if ahead == -1 and self._quiet_step and not joining:
                 self.musician.undo()
@@ -465,7 +479,7 @@ class Agent:
             pulse.retime(value, time)
             self.listener.lose_pulse()
         elif name == "seed":
-            self.musician.reseed()
+            self.musician.start_over(reseed=True)
             self.piece, self.key, self._at_once = None, None, True
         elif not changed or name in ("dynamics", "volume", "transpose") or name.endswith(("_mute", "_channel")):
             return

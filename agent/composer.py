@@ -41,13 +41,13 @@ def piece_of(phrases: Sequence[Phrase], key: Key, metre: Metre, place: int) -> P
     return Piece([Cue(metre, (place + t) % metre.bar, key, p, t) for p in phrases for t in range(p.start, p.end)])
 
 
-def next_key(style: Style, before: Key | None, rng: np.random.Generator) -> Key:
+def next_key(style: Style, before: Key | None, centre: Key, rng: np.random.Generator) -> Key:
     """A near relation of the last key, so that one piece leads to the next."""
     minor = bool(rng.random() < style.minor_share)
     if before is None:
         return Key.from_signature(int(rng.integers(-3, 4)), minor)
     near = [s for s in range(before.sharps - 1, before.sharps + 2) if (s, minor) != (before.sharps, before.minor)]
-    appeal = np.exp(-np.square(near) / 10)  # far keys sit badly on real instruments
+    appeal = np.exp(-np.square(np.array(near) - centre.sharps) / 6)
     return Key.from_signature(int(rng.choice(near, p=appeal / appeal.sum())), minor)
 
 

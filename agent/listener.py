@@ -11,7 +11,7 @@ from .pulse import Pulse
 
 STUCK = 20.0  # seconds after which a key that is still down no longer counts as playing
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
-_CHORD = 0.09  # seconds within which onsets say nothing new about the pulse
+_CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
 _NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
 
 

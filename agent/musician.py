@@ -47,8 +47,8 @@ class Musician:
         settings = self.settings
         self._steering = Steering(settings["temperature"], settings["density"], ranges_of(settings))
 
-    def reseed(self) -> None:
-        self._turn = 0
+    def start_over(self, *, reseed: bool = False) -> None:
+        self._turn = 0 if reseed else self._turn + 1
         self.use(self.style, self.network)
 
     def dice(self, purpose: int = 0) -> np.random.Generator:

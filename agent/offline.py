@@ -32,9 +32,9 @@ def lines_of(out: Iterable[Out], first: float) -> dict[str, tuple[Note, ...]]:
     return {VOICES[v]: kept for v in sorted(lines) if (kept := tuple(n for n in lines[v] if n.duration > 0))}
 
 
-def generate(style: Style | None = None, network: Network | None = None, **settings: object) -> Iterator[Score]:
+def generate(style: Style | None = None, network: Network | None = None, /, **settings: object) -> Iterator[Score]:
     """New pieces, one after another, for as long as they are asked for."""
-    agent = Agent(style, network, lead=0.0, **settings | {"mode": "solo", "clock": "internal"})
+    agent = Agent(style, network, **settings | {"mode": "solo", "clock": "internal"})
     agent.hear(Do(0, "start"))
     while True:
         out = agent.advance(agent.due())
@@ -55,6 +55,7 @@ def harmonize(
     score: Score,
     style: Style | None = None,
     network: Network | None = None,
+    /,
     *,
     chords: Chords = (),
     live: bool = False,
@@ -65,7 +66,7 @@ def harmonize(
         raise RipienoError("there is no melody to harmonise")
     if len(score.voices) == len(VOICES):
         raise RipienoError("all four voices are given, so there is nothing to add")
-    agent = Agent(style, network, lead=0.0, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
+    agent = Agent(style, network, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
     if agent.settings["key"] != "auto":
         score = replace(score, key=Key.parse(agent.settings["key"]))
     added = _live(agent, score, chords) if live else _whole(agent, score, chords)

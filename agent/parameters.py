@@ -35,7 +35,7 @@ class Parameter:
     def span(self) -> str:
         if self.choices:
             return ", ".join(self.choices)
-        return "on, off" if self.kind == "bool" else f"{self.low:.10g} to {self.high:.10g}"
+        return "on or off" if self.kind == "bool" else f"{self.low:.10g} to {self.high:.10g}"
 
     def checked(self, value: object) -> Value:
         """The value in its proper type, from a number or from text as people type it."""
@@ -112,9 +112,10 @@ _TABLE = [
     Parameter("dynamics", 0.5, "From soft to loud; with a player, around their level"),
     Parameter("volume", 1.0, "Scales every velocity; 0 is silent"),
     Parameter("swing", 0.0, "Delays off-beat quavers; 0.67 gives triplets"),
+    Parameter("pause", 0.0, "Seconds of silence between pieces", 0, 600),
     Parameter("transpose", 0, "Semitones added to every note sent", -24, 24),
     Parameter("split", 0, "Keys below this pitch are read as chords; 0 is off", 0, 127),
-    Parameter("seed", 0, "The same seed and events give the same music; fresh unless set", 0, 2**32 - 1),
+    Parameter("seed", 0, "The same seed and events give the same music; fresh unless set", 0, 2**31 - 1),
     *(p for n, (voice, span) in enumerate(zip(VOICES, RANGES), 1) for p in _voice(voice, n, *span)),
 ]  # fmt: skip
 PARAMETERS = {parameter.name: parameter for parameter in _TABLE}

@@ -76,6 +76,11 @@ def structure(slot: Slot, inputs: int | None = None) -> Hierarchy:
     return Hierarchy(parent, Tables(*(np.broadcast_to(t, (kinds, *t.shape[1:])) for t in even)))
 
 
+def layer_model(counts: Counts, slot: Slot, smoothing: float) -> HHMM:
+    """As in the thesis, only the pitch layers are smoothed."""
+    return counts.model(structure(slot), smoothing if slot.layer.hears and slot.layer.table == "counts" else 0)
+
+
 def _train(job: tuple[Slot, list[tuple[np.ndarray, np.ndarray]]]) -> Counts | None:
     slot, pairs = job
     outputs, inputs = zip(*pairs)

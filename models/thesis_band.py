@@ -19,7 +19,7 @@ from .symbols import (
     CLOSE, DEGREE, END, FIRST_HELD, MARKS, OPEN, ORNAMENTS, PITCH_SYMBOLS, PLAIN,
     beat_symbol, between, bracketed, interleaved, pitch_symbol,
 )  # fmt: skip
-from .thesis import CONTEXTS, Slot, context_of, structure
+from .thesis import CONTEXTS, Slot, context_of, layer_model, structure
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
@@ -29,9 +29,8 @@ _Filters = dict[str, Filter]
 class ThesisBand:
     """Draws a whole piece with backward messages where it can, and otherwise filters a step at a time."""
 
-    def __init__(self, layers: dict[str, Counts], network: Network, *, blind: bool = False) -> None:
+    def __init__(self, layers: dict[str, Counts], network: Network) -> None:
         self.network, self.voices = network, network.voices
-        self._blind = blind  # never look ahead, as in the thesis's random walk
         self._counts = layers
         self.contexts = [c for c in CONTEXTS if all(str(Slot.of(network, n, c)) in layers for n in network.layers)]
         if not self.contexts:
@@ -51,11 +50,9 @@ class ThesisBand:
         self._context, self._models = context, {}
         for layer in self.network.layers:
             slot = Slot.of(self.network, layer, context)
-            counts, shape = self._counts[str(slot)], structure(slot)
-            # As in the thesis, only the pitch layers are smoothed.
-            smoothing = self.network.smoothing if layer.hears and layer.table == "counts" else 0
-            self._models[layer.name] = counts.model(shape, smoothing)
-            together = counts.tables(shape).emission.sum(axis=1) + 1e-3
+            counts = self._counts[str(slot)]
+            self._models[layer.name] = layer_model(counts, slot, self.network.smoothing)
+            together = counts.tables(structure(slot)).emission.sum(axis=1) + 1e-3
             self._agrees[layer.name] = together / together.sum(axis=1, keepdims=True)
 
     def phrases(self, key: Key, metre: Metre, rng: np.random.Generator) -> tuple[int, list[Phrase]] | None:
@@ -80,7 +77,7 @@ class ThesisBand:
         filters = {name: model.filter() for name, model in self._models.items()}
         self._state = self._earlier = (filters, self._state[1])
         self._piece = {}
-        if cues[0].phrase and not self._blind:
+        if cues[0].phrase:
             try:
                 self._piece = dict(zip(cues, self._compose(cues, steering, rng)))
             except Impossible:

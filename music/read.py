@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,9 +15,11 @@ from .read_midi import read_midi
 from .read_notation import read_notation
 from .score import TINY, Note, Score
 from .voices import find_voices, pick_part
+from .workers import Progress, quiet, spread
 
 MAX_BYTES = 32 << 20
 MAX_CROTCHETS = 40_000
+MAX_FILES = 20_000
 _READERS: dict[str, Callable[[Path], list[Draft]]] = {
     **dict.fromkeys((".mid", ".midi", ".kar", ".rmi"), read_midi),
     **dict.fromkeys((".musicxml", ".xml", ".mxl", ".krn", ".kern"), read_notation),
@@ -112,3 +115,19 @@ def settle(draft: Draft, part: str | None = None) -> Score:
     if marked and (score.end - score.start) / (len(marked) + 1) <= 20:
         return replace(score, phrase_ends=(*marked, score.end))
     return replace(score, phrase_ends=find_phrases(score, marked))  # a stray fermata does not mark them all
+
+
+def _read_or_explain(path: Path) -> list[Score] | str:
+    try:
+        return read_all(path)
+    except RipienoError as error:
+        return str(error)
+
+
+def read_many(paths: Iterable[Path], progress: Progress = quiet) -> tuple[list[Score], list[str]]:
+    """The pieces in some files and folders, and why each other file was skipped."""
+    files = list(islice(files_in(paths), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise RipienoError(f"there are more than {MAX_FILES:,} files")
+    results = list(spread(_read_or_explain, files, "Reading", progress))
+    return [s for found in results if isinstance(found, list) for s in found], [r for r in results if isinstance(r, str)]

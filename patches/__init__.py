@@ -1,0 +1,1 @@
+"""Patches for Max, SuperCollider and Pure Data."""

@@ -1,0 +1,118 @@
+"""`ripieno doctor`"""
+
+import contextlib
+import select
+import socket
+import time
+from argparse import Namespace
+
+import mido
+
+from ..agent.events import NoteOut
+from ..agent.parameters import DEFAULTS
+from ..music import RipienoError
+from ..server.config import Config, load_config
+from ..server.midi_in import MidiSource
+from ..server.midi_out import MidiOut, MidiTarget
+from ..server.midi_ports import VIRTUAL
+from ..server.midi_system import MidiSystem, find_port
+from ..server.osc_in import bind
+from ..server.osc_out import OscOut
+from ..server.osc_packets import decode
+from ..server.output import Output
+from .display import printable
+from .options import overrides
+
+
+class _Doctor:
+    def __init__(self, config: Config, undo: contextlib.ExitStack) -> None:
+        self.config, self.undo, self.faults, self.heard = config, undo, 0, 0
+
+    def say(self, verdict: str, text: object) -> None:
+        self.faults += verdict == "FAULT"
+        self.heard += verdict == "heard"
+        print(f"{verdict:6}{printable(text)}", flush=True)
+
+    def port(self, what: str, port: int, kind: int, flag: str) -> socket.socket | None:
+        try:
+            bound = self.undo.enter_context(bind(self.config.host, port, kind, flag))
+        except RipienoError as error:
+            return self.say("FAULT", f"{what}: {error}")
+        self.say("ok", f"{what}: {self.config.host}:{port} is free")
+        return bound
+
+    def test_note(self, output: Output) -> None:
+        try:
+            for pitch in (60, 64, 67):
+                output.put(NoteOut(now := time.perf_counter(), 0, pitch, 80))
+                output.flush(now + 1)
+                time.sleep(0.15)
+        finally:
+            output.silence(time.perf_counter())
+        if output.state == "ok":
+            self.say("ok", f"{output.name}: played C E G. If you heard nothing, check the synth's input and volume")
+        else:
+            self.say("note", f"{output.name}: {output.state}. Open a patch from `ripieno patches`, or check the address")
+
+    def midi(self) -> None:
+        named = [wanted for wanted in self.config.midi if wanted.name != VIRTUAL]
+        try:
+            system = self.undo.enter_context(contextlib.closing(MidiSystem("Ripieno doctor")))
+        except RipienoError as error:
+            self.say("FAULT" if named else "note", f"MIDI: {error}. Run `modprobe snd-seq`, or start JACK. OSC and the page work without")
+            return
+        for inputs, kind in ((True, MidiSource), (False, MidiTarget)):
+            side, ports = "input" if inputs else "output", system.ports(inputs)
+            self.say("ok", f"MIDI {side}s ({system.kind}): {', '.join(map(repr, ports)) or 'none'}")
+            for name in [wanted.name for wanted in named if isinstance(wanted, kind)] or ports:
+                try:
+                    if not (port := find_port(name, ports)):
+                        raise RipienoError(f"no MIDI {side} has {name!r} in its name: plug it in, or name one of the above")
+                    opened = system.open(port, (lambda data, port=port: self.show_midi(port, data)) if inputs else None)
+                except RipienoError as error:
+                    self.say("FAULT", error)
+                    continue
+                self.undo.callback(opened.close)
+                if not inputs:
+                    self.test_note(MidiOut(MidiTarget(port), DEFAULTS, opened.send))
+
+    def show_midi(self, port: str, data: bytes) -> None:
+        if (message := mido.parse(data)) and message.type != "clock":
+            self.say("heard", f"{port}: {str(message).removesuffix(' time=0')}")
+
+    def broker(self) -> None:
+        if broker := self.config.broker:
+            try:
+                socket.create_connection((broker.host, broker.port), 3).close()
+                self.say("ok", f"MQTT: {broker.host}:{broker.port} answers; `serve` will say if it refuses the login")
+            except OSError as error:
+                self.say("FAULT", f"MQTT: cannot reach {broker.host}:{broker.port} ({error}): start the broker, or check the address")
+
+    def listen(self, osc: socket.socket | None, seconds: float) -> None:
+        print(f"Listening for {seconds:g} s: play or send something.", flush=True)
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            if not osc:
+                time.sleep(min(left, 1))
+            elif select.select([osc], [], [], min(left, 1))[0]:
+                try:
+                    for _, address, arguments in decode(osc.recv(65536)):
+                        self.say("heard", f"OSC {address} {arguments}")
+                except RipienoError as error:
+                    self.say("FAULT", error)
+        if not self.heard:
+            self.say("note", f"Nothing came in. OSC goes by UDP to port {self.config.osc_port}; --listen waits longer")
+
+
+def run(args: Namespace) -> int:
+    config = load_config(args.config, overrides(args))
+    with contextlib.ExitStack() as undo:
+        doctor = _Doctor(config, undo)
+        osc = doctor.port("OSC in", config.osc_port, socket.SOCK_DGRAM, "--osc-port")
+        doctor.port("Stage page", config.web_port, socket.SOCK_STREAM, "--web-port")
+        for destination in config.osc_out:
+            doctor.test_note(undo.enter_context(contextlib.closing(OscOut(destination))))
+        doctor.midi()
+        doctor.broker()
+        doctor.listen(osc, args.listen)
+    return int(doctor.faults > 0)

@@ -1,0 +1,73 @@
+"""`ripieno harmonize`"""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ..agent import harmonize
+from ..agent.parameters import PARAMETERS
+from ..music import Chord, Metre, RipienoError, Score, read, write
+from ..music.analysis import find_phrases
+from ..music.read import files_in
+from ..music.write import WRITERS
+from .display import printable
+from .options import band_of, given_parameters, seeded
+
+
+def _given(path: Path, voices: list[str], part: str | None) -> Score:
+    score = read(path, part=part)
+    if len(voices) == 1:
+        return replace(score, voices={voices[0]: score.voices.get(voices[0], score.melody)})
+    if set(voices) <= score.voices.keys():
+        return replace(score, voices={voice: score.voices[voice] for voice in voices})
+    if len(score.voices) == len(voices):
+        return replace(score, voices=dict(zip(sorted(voices, key=PARAMETERS["given"].choices.index), score.voices.values())))
+    raise RipienoError(f"{path}: it has {', '.join(score.voices)}, so it cannot give {', '.join(voices)}")
+
+
+def _chords(text: str, score: Score) -> list[tuple[float, Chord | None]]:
+    """From the first whole bar. A bar's chords share it evenly; `.` carries one on, and `N.C.` is none."""
+    bars = [(start, end) for start, end, _ in score.bars() if start >= score.start - 1e-6]
+    chords = []
+    for (start, end), names in zip(bars, (bar.split() for bar in text.strip(" |").split("|"))):
+        for n, name in enumerate(names):
+            if name not in (".", "%", "/"):
+                chords.append((start + n * (end - start) / len(names), None if name == "N.C." else Chord.parse(name)))
+    return [*chords, *((start, None) for start, _ in bars[text.strip(" |").count("|") + 1 :][:1])]
+
+
+def _targets(files: list[Path], out: Path, several: bool) -> list[Path]:
+    if not several and not out.is_dir():
+        targets = [out]
+    else:
+        targets = [out / (f.name if f.suffix.lower() in WRITERS else f"{f.stem}.mid") for f in files]
+    if len(set(targets)) < len(targets):
+        raise RipienoError("two of the melodies have the same name, so one would overwrite the other")
+    if clash := {t.resolve() for t in targets} & {f.resolve() for f in files}:
+        raise RipienoError(f"{clash.pop()} would be overwritten: choose another -o")
+    return targets
+
+
+def run(args: Namespace) -> int:
+    voices = [str(PARAMETERS["given"].checked(v)) for each in args.given or ["soprano"] for v in each.split(",")]
+    settings, files = seeded(given_parameters(args)), list(files_in(args.files))
+    if not files:
+        raise RipienoError("there are no files in that folder")
+    band, failed = band_of(args), 0
+    for path, target in zip(files, _targets(files, args.out, len(files) > 1 or args.files[0].is_dir())):
+        try:
+            score = _given(path, list(dict.fromkeys(voices)), args.part)
+            if args.metre and (metre := Metre.parse(args.metre)) != score.metre:
+                score = replace(score, metre=metre, metre_changes=())
+                score = replace(score, phrase_ends=find_phrases(score))
+            if args.tempo:
+                score = replace(score, tempo=settings["tempo"], tempo_changes=())
+            done = harmonize(score, *band, chords=_chords(args.chords, score) if args.chords else (), live=args.live, **settings)
+        except RipienoError as error:
+            print("ripieno:", printable(error), file=sys.stderr)
+            failed += 1
+            continue
+        write(done, target)
+        print(printable(f"{target}: {done.key}, {done.metre}, {len(done.phrase_ends)} phrases, seed {settings['seed']}"))
+    return int(failed > 0)

@@ -1,0 +1,63 @@
+"""Plots."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..music import Note, RipienoError
+
+
+def _save(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise RipienoError(f"{path}: a picture's name must end in .png, .svg, .pdf or .jpg")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=110)
+
+
+def line_and_rewards(notes: Sequence[Note], rewards: np.ndarray, path: Path) -> None:
+    """`rewards` is (notes and rests, layers)."""
+    figure = Figure((11, 6), layout="constrained")
+    layers = rewards.shape[1]
+    line, *rows = figure.subplots(1 + layers, height_ratios=[3] + [1] * layers)
+    line.hlines([n.pitch for n in notes], [n.start for n in notes], [n.end for n in notes], linewidth=2.5)
+    line.set(ylabel="MIDI pitch", xlabel="crotchets", xlim=(0, notes[-1].end))
+    for axes, layer in zip(rows, reversed(range(layers))):
+        axes.fill_between(range(len(rewards)), rewards[:, layer], color=f"C{layer + 1}", linewidth=0, step="mid")
+        axes.set(ylabel=("notes", "motifs", "phrases")[layer] + "\nreward", ylim=(0, 1), xlim=(0, len(rewards)))
+    rows[-1].set_xlabel("note")
+    _save(figure, path)
+
+
+def rank_frequency(series: Mapping[str, Counter[str]], path: Path) -> None:
+    figure = Figure((6, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for name, counts in series.items():
+        ordered = np.array(sorted(counts.values(), reverse=True))
+        ranks = np.arange(1, len(ordered) + 1)
+        (drawn,) = axes.loglog(ranks, ordered, "o", markersize=3, label=name)
+        axes.loglog(ranks, ordered[0] / ranks, ":", color=drawn.get_color(), label="Zipf's law")
+    axes.set(xlabel="rank", ylabel="frequency")
+    axes.legend()
+    _save(figure, path)
+
+
+def phrase_graph(names: Sequence[str], moves: np.ndarray, path: Path) -> None:
+    figure = Figure((1.9 * len(names), 2.6), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(-1, 1))
+    axes.axis("off")
+    for n, name in enumerate(names):
+        axes.text(n, 0, name, ha="center", va="center", bbox={"boxstyle": "round,pad=0.6", "facecolor": "#f3e3c0"})
+    for a, b in zip(*np.nonzero(moves > 0.005)):
+        if a == b:
+            start, end, bend, label = (a - 0.12, 0.15), (a + 0.12, 0.15), -1.8, (a, 0.62)
+        elif b == a + 1:
+            start, end, bend, label = (a + 0.24, 0), (b - 0.24, 0), 0, (a + 0.5, 0.1)
+        else:
+            start, end, bend, label = (a, -0.15), (b, -0.15), 0.3, ((a + b) / 2, -0.85)
+        axes.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": "k", "connectionstyle": f"arc3,rad={bend}"})
+        axes.text(*label, f"{moves[a, b]:.2f}", ha="center")
+    _save(figure, path)

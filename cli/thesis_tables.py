@@ -1,0 +1,86 @@
+"""`ripieno evaluate --thesis`: the counterparts of the thesis's tables, trained afresh on its kind of chorale."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..models import Network, load_network
+from ..models.counts import Counts
+from ..models.evaluation import layer_bits
+from ..models.hierarchy import lidstone
+from ..models.inspection import frequencies, transitions
+from ..models.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
+from ..models.thesis import CONTEXTS, Slot, layer_model, sample_scores, slots_of, train_layers
+from ..music import Score
+from .display import table
+from .inspect import print_transitions
+
+_CONTEXT = CONTEXTS[0]
+_TABLES = (
+    ("8.13", "B-S", 0),
+    ("8.14", "S-B", 0),
+    ("8.15", "B-S", 0.1),
+    ("8.16", "S-B", 0.1),
+    ("8.17", "B-S-flat", 0),
+    ("8.17, smoothed", "B-S-flat", 0.1),
+    ("8.18", "B-S-A-T", 0),
+    ("8.19", "B-S-A-S-T", 0),
+)
+
+
+def _endings(lines: Sequence[np.ndarray]) -> list[float]:
+    """Of some bass lines: the percentages that reach the end mark, end on the tonic, and come to it from the dominant."""
+    ended = [line for line in lines if len(line) > 4 and line[-1] == END and line[-2] == CLOSE]
+    degrees = [DEGREE[line[line >= len(MARKS)]] for line in ended]
+    home = [d for d in degrees if d[-1] == 0]
+    perfect = [d for d in home if d[d != 0][-1:].tolist() == [7]]
+    return [100 * len(some) / len(lines) for some in (ended, home, perfect)]
+
+
+def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> list[float]:
+    metre, bass = (layer_model(layers[str(s)], s, 0) for s in (Slot.of(network, n, _CONTEXT) for n in network.layers[:2]))
+    rng, lines = np.random.default_rng(0), []
+    for _ in range(300):
+        beats = metre.walk(800, stop=END, seed=rng)
+        lines.append(bass.sample(beats, seed=rng) if look_ahead else bass.walk(beats, seed=rng))
+    return _endings(lines)
+
+
+def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
+    networks = [replace(load_network(name), rate=rate) for _, name, _ in _TABLES for rate in (4, 2)]
+    layers = train_layers(slots_of(networks, [_CONTEXT]), training)
+    bass = Slot.of(networks[0], networks[0].layers[1], _CONTEXT)
+    originals, unseen = (sample_scores(scores, 4, _CONTEXT) for scores in (training, held_out))
+    print(f"{len(originals)} training and {len(unseen)} held-out chorales, major and in 4/4.")
+
+    amounts = (0, 1, 0.5, 0.1)
+    rows = zip("XYZ", *(lidstone(np.array([3, 0, 2]), amount).tolist() for amount in amounts))
+    table("Table 3.1: additive smoothing of X Z X X Z", ["", *(f"λ = {a}" for a in amounts)], list(rows))
+
+    seen, amounts = frequencies(layers[str(bass)], bass)[0], (0, 0.1, 0.3, 0.5, 1)
+    names = [name for name, _ in seen.most_common()]
+    counts = np.array([*(seen[name] for name in names), *[0] * (len(PITCH_SYMBOLS) - len(names))])
+    rows = zip([*names, "each unseen"], counts.tolist(), *((100 * lidstone(counts, a)).tolist() for a in amounts))
+    table("Table 7.1: bass symbols at the crotchet rate, in percent", ["symbol", "count", *(f"λ = {a}" for a in amounts)], list(rows))
+    print_transitions("Table 7.2: the bass, from C, given beat 4", transitions(layers[str(bass)], bass, "C", "4"))
+
+    for number, name, smoothing in _TABLES:
+        columns = [
+            layer_bits(layers, replace(load_network(name), rate=rate, smoothing=smoothing), scores, [_CONTEXT])
+            for rate in (4, 2)
+            for scores in (training, held_out)
+        ]
+        cells = [[label, *(f"{c[label].bits:.3f}" + f" ({c[label].rejected})" * bool(c[label].rejected) for c in columns)] for label in columns[0]]
+        table(
+            f"Table {number}: {name}, λ = {smoothing}; bits a symbol (pieces rejected)",
+            ["layer", "crotchets, training", "held out", "quavers, training", "held out"],
+            [*cells, ["total", *(sum(each.bits for each in column.values()) for column in columns)]],
+        )
+
+    endings = [["Bach, held out", *_endings([piece.parts["bass"] for piece in unseen])]]
+    for name in ("B-S", "B-S-flat"):
+        for look_ahead in (False, True):
+            how = "backward messages" if look_ahead else "random walk"
+            endings.append([f"{name}, {how}", *_cadences(layers, load_network(name), look_ahead)])
+    table("Endings of 300 unsmoothed bass lines, in percent", ["", "reach the end", "on the tonic", "from the dominant"], endings, 0)

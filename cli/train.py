@@ -1,0 +1,45 @@
+"""`ripieno train`"""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ..models import load_network, load_style, train
+from ..models.evaluation import voice_bits
+from ..models.style import NAME, SUFFIX, user_folder
+from ..music import RipienoError, load_corpus, split_by_tune
+from ..music.corpus import CORPORA
+from ..music.read import read_many
+from .display import printable, progress, table
+
+
+def run(args: Namespace) -> None:
+    named = NAME.fullmatch(str(args.out))
+    out = user_folder() / f"{args.out}{SUFFIX}" if named else args.out
+    if out.is_dir() or (out.exists() and out.suffix != SUFFIX):
+        raise RipienoError(f"{out} is there already and is not a style: choose a name, or a {SUFFIX} file")
+    out.parent.mkdir(parents=True, exist_ok=True)  # better to fail now than after training
+    corpora = [path for path in args.paths if path in CORPORA and not Path(path).exists()]
+    base = None if args.base == "none" or (corpora == args.paths == ["bach"]) else load_style(args.base)
+    networks = [load_network(name) for name in args.network]
+    with progress() as report:
+        scores, skipped = read_many([Path(path) for path in args.paths if path not in corpora], report)
+        scores += [score for name in corpora for score in load_corpus(name, report)]
+        for cause in skipped:
+            print("Skipped", printable(cause), file=sys.stderr)
+        # Of a handful, every piece is needed: one is held out for the report, and then learnt too.
+        few = len(scores) < 20
+        training, held_out = split_by_tune(scores, 0.25 if few else 0.15)
+        trial = style = train(training, base, networks=networks, seed=abs(args.seed), progress=report)
+        if few and held_out:
+            style = train(scores, base, networks=networks, seed=abs(args.seed), progress=report)
+    learnt = len(scores) if few else len(training)
+    replace(style, about={"pieces": learnt, "corpora": corpora, "adapted": base is not None}).save(out)
+    if held_out:
+        styles = {"new style": trial} | ({Path(args.base).stem: base} if base else {})
+        rows = [[name, voice_bits(each, held_out)["mean"]] for name, each in styles.items()]
+        table(f"Cross-entropy on {len(held_out)} held-out pieces", ["", "bits a voice a sixteenth"], rows)
+    kind = "melodic style" if style.melody else "style"
+    print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} files skipped) as {out}")
+    print(f"Play it with: ripieno serve --style {args.out}")

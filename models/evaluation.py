@@ -1,0 +1,50 @@
+"""Cross-entropy of pieces under a network's layers, in bits a symbol."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..music import VOICES, Score
+from .counts import Counts
+from .lessons import Lessons
+from .network import Network
+from .style import Style
+from .thesis import CONTEXTS, Slot, layer_model, sample_scores
+
+
+class Bits(NamedTuple):
+    bits: float  # over the pieces that the layer accepts
+    rejected: int  # pieces to which it gives no probability
+    pieces: int
+
+
+def voice_bits(style: Style, scores: Sequence[Score]) -> dict[str, float]:
+    """For each voice of the ensemble, and their mean, at each sixteenth. A melodic style hears the melody alone."""
+    alone = [replace(score, voices={"soprano": score.melody}) for score in scores]
+    nats, steps = Lessons.of(alone if style.melody else scores).nats(style.melody or style.voices)
+    by_voice = {voice: float(n / s / math.log(2)) for voice, n, s in zip(VOICES, nats, steps) if s}
+    return by_voice | {"mean": float(nats.sum() / steps.sum() / math.log(2))}
+
+
+def layer_bits(
+    layers: dict[str, Counts], network: Network, scores: Sequence[Score], contexts: Sequence[str] = CONTEXTS
+) -> dict[str, Bits]:
+    """For each layer of one of the thesis's networks, over the pieces in a mode and metre that it has learnt."""
+    sampled = {context: sample_scores(scores, network.rate, context) for context in contexts}
+    found = {}
+    for layer in network.layers:
+        likelihoods, lengths = [], []
+        for context, pieces in sampled.items():
+            slot = Slot.of(network, layer, context)
+            pairs = [pair for piece in pieces if (pair := piece.sequences(layer))]
+            if pairs and str(slot) in layers:
+                outputs, inputs = zip(*pairs)
+                likelihoods += layer_model(layers[str(slot)], slot, network.smoothing).score_each(outputs, inputs).tolist()
+                lengths += map(len, outputs)
+        kept = np.isfinite(likelihoods)
+        bits = -np.array(likelihoods)[kept].sum() / np.array(lengths)[kept].sum() / math.log(2) if kept.any() else math.nan
+        found[layer.label] = Bits(float(bits), int((~kept).sum()), len(kept))
+    return found

@@ -1,0 +1,174 @@
+"""Joins the agent to its outputs, and contains the faults of each. It tells the time but never waits."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any
+
+from ..agent import Agent
+from ..agent.events import Beat, Do, Event, Hush, NoteOut, Out, Pedal, Played
+from .echo import EchoGuard
+from .log import log
+from .output import Output
+
+LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
+_ROOM = 0.012  # seconds that must be free before anything that can wait is done
+_SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
+
+
+@dataclass
+class Chore:
+    period: float
+    work: Callable[[], object]
+    due: float = 0.0
+
+
+class Conductor:
+    def __init__(self, agent: Agent, now: Callable[[], float] = perf_counter) -> None:
+        self.agent, self.now = agent, now
+        self.outputs: list[Output] = []
+        self.fade = 1.0  # scales velocities, for opening and closing
+        self.lateness: deque[float] = deque(maxlen=1024)  # of recent beats, in seconds
+        self.counts: Counter[str] = Counter()  # of dropped messages and faults
+        self.wake: Callable[[], None] = lambda: None  # tells the timer that `due` has changed
+        self._chores: list[Chore] = []
+        self._echoes = EchoGuard()
+        self._prepare = self._chore_due = math.inf
+        self._prepared = -math.inf
+        self._beats: deque[float] = deque(maxlen=16)
+        self._running = False
+        self.agent.lead = LEAD
+
+    def add(self, output: Output) -> None:
+        self.outputs.append(output)
+        self._guard(output, output.silence, self.now())  # a crash may have left notes sounding there
+        self.relead()
+
+    def remove(self, output: Output) -> None:
+        self._guard(output, output.silence, self.now())
+        self._guard(output, output.close)
+        self.outputs.remove(output)
+        self.relead()
+
+    def relead(self) -> None:
+        self.agent.lead = LEAD + max((max(o.ahead - o.offset, 0) for o in self.outputs), default=0)
+
+    def every(self, period: float, work: Callable[[], object]) -> None:
+        """Small jobs, done between notes."""
+        self._chores.append(Chore(period, work, self.now()))
+        self._chore_due = self.now()
+
+    def exact_due(self) -> float:
+        """The next moment that can be heard."""
+        due = self.agent.due() if self.agent.listener.parts else math.inf
+        return min([due, *(output.due() for output in self.outputs if output.precise)])
+
+    def due(self) -> float:
+        return min([self.agent.due(), self._prepare, self._chore_due, *(output.due() for output in self.outputs)])
+
+    def tick(self) -> None:
+        self._flush()
+        now = self.now()
+        if self.agent.due() <= now:
+            self._run(self.agent.advance, now)
+        if min(self._prepare, self._chore_due) > now:
+            return
+        if (heard := self.exact_due()) - now < _ROOM and now - min(self._prepare, self._chore_due) < 0.2:
+            self._prepare, self._chore_due = max(self._prepare, heard), max(self._chore_due, heard)
+            if all(now - chore.due < 0.5 for chore in self._chores):
+                return
+        if self._prepare <= now:
+            self._prepare, self._prepared = math.inf, now
+            self._attempt(self.agent.prepare)
+        elif self._chores:
+            chore = min(self._chores, key=lambda chore: chore.due)
+            chore.due = now + chore.period
+            try:
+                chore.work()
+            except Exception as error:
+                self.fault("a background job", error)
+            self._chore_due = min(chore.due for chore in self._chores)
+
+    def submit(self, event: Event) -> None:
+        if isinstance(event, Played) and event.velocity and self._is_echo(event):
+            return
+        if self.agent.due() < event.time:
+            self._run(self.agent.advance, event.time)
+        self._run(self.agent.hear, event)
+        if isinstance(event, Played):
+            self.tell("played", event.pitch, event.velocity, event.source)
+        elif isinstance(event, Pedal):
+            self.tell("pedal", event.down)
+        self.wake()
+
+    def do(self, action: str) -> None:
+        self.submit(Do(self.now(), action))
+
+    def tell(self, topic: str, *values: Any) -> None:
+        for output in self.outputs:
+            self._guard(output, output.tell, topic, values)
+
+    def fault(self, where: str, error: BaseException) -> None:
+        self.counts["faults"] += 1
+        log.error("Fault in %s, which was contained: %s: %s", where, type(error).__name__, error)
+
+    def close(self) -> None:
+        self.do("stop")
+        for output in list(self.outputs):
+            self.remove(output)
+
+    def _is_echo(self, note: Played) -> bool:
+        echo = self._echoes.is_echo(note.time, note.pitch, note.velocity, note.source)
+        if echo and self._echoes.just_proved(note.source):
+            log.warning("Ripieno's own notes are coming back in on %s, and are ignored: unplug the loop", note.source)
+        return echo
+
+    def _attempt(self, work: Callable[..., list[Out] | None], *arguments: Any) -> list[Out]:
+        try:
+            return work(*arguments) or []
+        except Exception as error:
+            self.fault("the agent", error)
+            self.agent.recover(self.now() + 0.25)
+            return [Hush(self.now())]
+
+    def _run(self, work: Callable[[Any], list[Out]], argument: Any) -> None:
+        if out := self._attempt(work, argument):
+            self._route(out)
+        self._prepare = min(self._prepare, max(self.now() + _SETTLE, self._prepared + 5 * _SETTLE))
+        if self.agent.running != self._running:
+            self._running = self.agent.running
+            self.tell("running", self._running)
+
+    def _route(self, out: Iterable[Out]) -> None:
+        for item in out:
+            if isinstance(item, Hush):
+                self._beats.clear()
+                for output in self.outputs:
+                    self._guard(output, output.silence, item.time)
+                continue
+            if isinstance(item, Beat):
+                self._beats.append(item.time)
+            elif isinstance(item, NoteOut) and item.velocity:
+                if self.fade < 1:
+                    item = replace(item, velocity=max(round(item.velocity * self.fade), 1))
+                self._echoes.sent(item.time, item.pitch, item.velocity)
+            for output in self.outputs:
+                self._guard(output, output.put, item)
+        self._flush()
+
+    def _flush(self) -> None:
+        now = self.now()
+        while self._beats and self._beats[0] <= now:
+            self.lateness.append(now - self._beats.popleft())
+        for output in self.outputs:
+            if output.due() <= now:
+                self._guard(output, output.flush, now)
+
+    def _guard(self, output: Output, work: Callable[..., None], *arguments: Any) -> None:
+        try:
+            work(*arguments)
+        except Exception as error:
+            output.state = f"failed: {type(error).__name__}"
+            self.fault(output.name, error)

@@ -1,0 +1,159 @@
+"""The control desk: what a message means, whether it came by OSC, MQTT, MIDI or the page."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..agent.events import Harmony, Played, Restyle, Set
+from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
+from ..models import Network, Style, load_network, load_style
+from ..models.band import band_for
+from ..music import VOICES, Chord, RipienoError
+from ..music.errors import quoted, unknown
+from .conductor import Conductor
+from .log import log
+
+PITCH = Parameter("pitch", 60, "", 0, 127)
+VELOCITY = Parameter("velocity", 0, "", 0, 127)
+_VOICE = Parameter("voice", "soprano", "", choices=VOICES)
+COMMANDS = ("note", "chord", "preset", "learn")
+PRESETS: dict[str, dict[str, Value]] = {
+    "chorale": {"tempo": 80.0, "novelty": 0.0, "density": 0.5, "temperature": 1.0, "dynamics": 0.5},
+    "still": {"tempo": 52.0, "novelty": 0.0, "density": 0.15, "temperature": 0.8, "dynamics": 0.3},
+    "flowing": {"tempo": 72.0, "novelty": 0.15, "density": 0.8, "temperature": 1.0, "dynamics": 0.5},
+    "curious": {"tempo": 88.0, "novelty": 0.65, "density": 0.5, "temperature": 1.1, "dynamics": 0.55},
+    "wild": {"tempo": 108.0, "novelty": 1.0, "density": 0.7, "temperature": 1.4, "dynamics": 0.7},
+}
+_ERRORS_A_SECOND = 50
+
+
+def load_band(style: str, network: str) -> tuple[Style, Network]:
+    loaded = load_style(style), load_network(network)
+    band_for(*loaded)  # refuses a network that the style has no layers for
+    return loaded
+
+
+def fires(name: str, arguments: Sequence[Any]) -> bool:
+    """A button sends 1 when pressed and 0 when let go. Only the first is an action."""
+    if not arguments:
+        return True
+    number = number_of(SWITCH.get(str(arguments[0]).lower(), arguments[0]))
+    if not abs(number) < float("inf"):
+        raise RipienoError(f"{name} takes nothing, or a non-zero number, not {quoted(arguments[0])}")
+    return number != 0
+
+
+class Desk:
+    def __init__(self, conductor: Conductor) -> None:
+        self.conductor, self.settings = conductor, conductor.agent.settings
+        self.presets = dict(PRESETS)
+        self.touched: dict[str, float] = {}  # when someone last set each parameter
+        self.heard: dict[str, float] = {}  # when each input last spoke
+        self.learning: str | None = None  # the parameter that the next MIDI controller will take
+        self.on_stop: Callable[[], None] = lambda: None
+        self._told = dict(self.settings)
+        self._band = conductor.agent.musician.style, conductor.agent.musician.network
+        self._wanted: dict[str, str] = {}
+        self._loading: asyncio.Task[None] | None = None
+        self._errors = (0.0, 0)
+        conductor.every(0.1, self._announce)
+
+    def handle(self, name: str, arguments: Sequence[Any], source: str) -> None:
+        """Raises RipienoError for a message that makes no sense, and then nothing has changed."""
+        conductor = self.conductor
+        now = self.heard[source.partition(" ")[0]] = conductor.now()
+        if name == "note":
+            if not 2 <= len(arguments) <= 3:
+                raise RipienoError("note takes a pitch, a velocity (0 releases) and perhaps a voice")
+            voice = VOICES.index(str(_VOICE.checked(arguments[2]))) if arguments[2:] else None
+            pitch, velocity = int(PITCH.checked(arguments[0])), int(VELOCITY.checked(arguments[1]))
+            conductor.submit(Played(now, pitch, velocity or int(number_of(arguments[1]) > 0), voice, source))
+        elif name in ACTIONS:
+            if fires(name, arguments):
+                if name in ("stop", "panic"):
+                    self.on_stop()
+                conductor.do(name)
+        elif name == "chord":
+            conductor.submit(Harmony(now, _chord(arguments)))
+        elif name == "preset":
+            if len(arguments) != 1 or str(arguments[0]) not in self.presets:
+                raise unknown("preset", arguments[0] if arguments else "", self.presets)
+            self.set_all(self.presets[str(arguments[0])])
+        elif name == "learn":
+            self.learning = parameter(str(arguments[0])).name if arguments else None
+        elif name.replace("/", "_").replace("-", "_") not in PARAMETERS:
+            raise unknown("message", name, [*COMMANDS, *ACTIONS, *PARAMETERS])
+        elif len(arguments) > 1:
+            raise RipienoError(f"{parameter(name).name} takes one value: {parameter(name).span}")
+        elif arguments:
+            self.set(name, arguments[0])
+        else:
+            conductor.tell("param", parameter(name).name, self.settings[parameter(name).name])
+
+    def set_all(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            self.set(name, value)
+
+    def set(self, name: str, value: object, *, by_hand: bool = True) -> None:
+        known = parameter(name)
+        name, value = known.name, known.checked(value)
+        if name == "clock" and value == "link":
+            from .link import require_link
+
+            require_link()
+        if by_hand:
+            self.touched[name] = self.conductor.now()
+        if name in ("style", "network"):
+            self._wanted[name] = str(value)
+            self._loading = self._loading or asyncio.create_task(self._load())
+        else:
+            self.conductor.submit(Set(self.conductor.now(), name, value))
+
+    def refuse(self, error: Exception, source: str) -> str | None:
+        """Count and report a bad message. Returns what to tell its sender, unless there are too many."""
+        self.conductor.counts["refused"] += 1
+        now, (since, count) = self.conductor.now(), self._errors
+        self._errors = (since, count + 1) if now - since < 1 else (now, 1)
+        if self._errors[1] > _ERRORS_A_SECOND:
+            return None
+        text = str(error)[:300]
+        log.warning("%s: %s", source, text)
+        self.conductor.tell("error", text)
+        return text
+
+    async def _load(self) -> None:
+        """Files are read off the loop, and only the latest wish is."""
+        try:
+            while self._wanted:
+                wanted, self._wanted = self._wanted, {}
+                style, network = self._band
+                try:
+                    if "style" in wanted:
+                        style = await asyncio.to_thread(load_style, wanted["style"])
+                    if "network" in wanted:
+                        network = await asyncio.to_thread(load_network, wanted["network"])
+                    band_for(style, network)
+                except RipienoError as error:
+                    self.refuse(error, "loading")
+                    self._told |= dict.fromkeys(wanted)  # so that controls spring back
+                    continue
+                if style is not self._band[0] or network != self._band[1]:
+                    self._band = style, network
+                    self.conductor.submit(Restyle(self.conductor.now(), style, network))
+                self.settings.update(wanted)
+        finally:
+            self._loading = None
+
+    def _announce(self) -> None:
+        for name, value in self.settings.items():
+            if self._told[name] != value:
+                self._told[name] = value
+                self.conductor.tell("param", name, value)
+
+
+def _chord(arguments: Sequence[Any]) -> Chord | None:
+    if len(arguments) == 1 and isinstance(arguments[0], str):
+        return None if arguments[0].strip().lower() in ("", "none", "n.c.") else Chord.parse(arguments[0])
+    if len(arguments) > 32:
+        raise RipienoError("a chord takes a name, or up to 32 pitches")
+    return Chord.of([int(PITCH.checked(pitch)) for pitch in arguments]) if arguments else None

@@ -1,0 +1,149 @@
+"""Listening for OSC."""
+
+import asyncio
+import contextlib
+import errno
+import socket
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from ..agent.parameters import PARAMETERS, Parameter
+from ..music import RipienoError
+from ..music.errors import quoted
+from .desk import Desk, fires
+from .mappings import Mapper
+from .osc_out import KINDS, Destination, OscOut, resolve
+from .osc_packets import decode, encode
+
+PREFIX = "/ripieno/"
+HORIZON = 10.0  # seconds ahead that a bundle may be dated
+MAX_WAITING, MAX_SUBSCRIBERS = 4096, 16
+_PORT = Parameter("port", 1, "", 1, 65535)
+_KIND = Parameter("kind", "plain", "", choices=KINDS)
+
+
+def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
+    """A bound socket, or an error that says which flag to change."""
+    bound = None
+    try:
+        family, address = resolve(host, port)
+        bound = socket.create_server(address[:2], family=family) if kind == socket.SOCK_STREAM else socket.socket(family, kind)
+        if kind == socket.SOCK_DGRAM:
+            bound.bind(address)
+    except (OSError, UnicodeError) as error:
+        if bound:
+            bound.close()
+        if getattr(error, "errno", 0) == errno.EADDRINUSE:
+            raise RipienoError(f"port {port} is in use, perhaps by another Ripieno: choose another with {flag}") from error
+        raise RipienoError(f"cannot listen on {quoted(host)} port {port}: {error}") from error
+    bound.setblocking(False)
+    return bound
+
+
+class OscIn:
+    def __init__(self, desk: Desk, mapper: Mapper, host: str, port: int) -> None:
+        self._desk, self._mapper, self._conductor = desk, mapper, desk.conductor
+        self._socket = bind(host, port, socket.SOCK_DGRAM, "--osc-port")
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+        self.port = self._socket.getsockname()[1]
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self._socket, self._read)
+        self._waiting: set[asyncio.TimerHandle] = set()
+        self._fixed: dict[Destination, OscOut] = {}
+        self._subscribers: dict[tuple[str, int], OscOut] = {}
+        desk.on_stop = self._drop_waiting
+
+    def send_to(self, destinations: Iterable[Destination]) -> None:
+        wanted = dict.fromkeys(destinations)
+        for gone in self._fixed.keys() - wanted.keys():
+            self._conductor.remove(self._fixed.pop(gone))
+        for new in (to for to in wanted if to not in self._fixed):
+            self._fixed[new] = OscOut(new)
+            self._conductor.add(self._fixed[new])
+
+    def close(self) -> None:
+        self._drop_waiting()
+        self._loop.remove_reader(self._socket)
+        self._socket.close()
+
+    def _drop_waiting(self) -> None:
+        while self._waiting:
+            self._waiting.pop().cancel()
+
+    def _read(self) -> None:
+        try:
+            data, sender = self._socket.recvfrom(65536)
+        except OSError:
+            return  # Windows reports here that an earlier reply found no listener
+        self.receive(data, sender)
+
+    def receive(self, data: bytes, sender: Any) -> None:
+        try:
+            for when, address, arguments in decode(data):
+                wait = 0 if when is None else when - time.time()
+                if wait <= 0.0005:
+                    self._act(address, arguments, sender)
+                elif wait > HORIZON or len(self._waiting) >= MAX_WAITING:
+                    raise RipienoError(f"up to {MAX_WAITING} messages may wait, for up to {HORIZON:g} s: check the sender's clock")
+                else:
+                    self._later(wait, address, arguments, sender)
+        except RipienoError as error:
+            self._refuse(error, sender)
+
+    def _later(self, wait: float, *message: Any) -> None:
+        def act() -> None:
+            self._waiting.discard(handle)
+            self._act(*message)
+
+        handle = self._loop.call_later(wait, act)
+        self._waiting.add(handle)
+
+    def _act(self, address: str, arguments: list[Any], sender: Any) -> None:
+        name = address.removeprefix(PREFIX)
+        try:
+            if self._mapper.hear("osc", address, arguments[0] if arguments else 1) or name.startswith("out/"):
+                return  # never answer another server's output, or our own: that could go round for ever
+            if name == address:
+                raise RipienoError(f"unknown address {quoted(address)}: Ripieno's start with {PREFIX}")
+            if name == "ping":
+                if fires(name, arguments):
+                    self._conductor.tell("pong")
+                    self._reply(sender, "pong")
+            elif name in ("subscribe", "unsubscribe"):
+                self._subscribe(sender[0], arguments, name == "subscribe")
+            else:
+                self._desk.handle(name, arguments, "osc")
+                if not arguments and name in PARAMETERS:
+                    self._reply(sender, "param", name, self._desk.settings[name])
+        except RipienoError as error:
+            self._refuse(error, sender)
+
+    def _refuse(self, error: RipienoError, sender: Any) -> None:
+        if text := self._desk.refuse(error, "OSC"):
+            self._reply(sender, "error", text)
+
+    def _reply(self, sender: Any, topic: str, *values: Any) -> None:
+        """To the asker too, unless it is a destination and has heard already."""
+        if all(out.address != sender[:2] for out in (*self._fixed.values(), *self._subscribers.values())):
+            with contextlib.suppress(OSError):
+                self._socket.sendto(encode(f"{PREFIX}out/{topic}", *values), sender)
+
+    def _subscribe(self, host: str, arguments: list[Any], joining: bool) -> None:
+        if not 1 <= len(arguments) <= 2:
+            raise RipienoError(f"subscribe takes a port, and perhaps one of {_KIND.span}")
+        to = Destination(host, int(_PORT.checked(arguments[0])), str(_KIND.checked((*arguments, "plain")[1])))
+        address = (to.host, to.port)
+        if any(out.address == address for out in self._fixed.values()):
+            return  # it is sent to already, in the way that the server was told to
+        old = self._subscribers.pop(address, None)
+        if old and joining and old.to == to:
+            self._subscribers[address] = old  # now the newest, and so the last to be pushed out
+            return
+        if joining and not old and len(self._subscribers) >= MAX_SUBSCRIBERS:
+            old = self._subscribers.pop(next(iter(self._subscribers)))
+        if old:
+            self._conductor.remove(old)
+        if joining:
+            self._subscribers[address] = OscOut(to)
+            self._conductor.add(self._subscribers[address])

@@ -1,0 +1,113 @@
+"""Running a server as a process: start-up, signals, and edits to the config file."""
+
+import asyncio
+import contextlib
+import gc
+import signal
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..agent import Agent
+from ..agent.parameters import DEFAULTS, Value
+from ..music import RipienoError
+from .config import Config, load_config
+from .desk import load_band
+from .link import require_link
+from .log import Log, log
+from .server import Server
+from .state import Store
+
+MakeAgent = Callable[[dict[str, Value]], Agent]
+
+
+def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, browser: bool) -> None:
+    """Play until a signal says stop. Flags outrank saved state, which outranks the file."""
+    config = load_config(path, flags)
+    with Log(config.log):
+        state = Store(config.state).load() if config.state else None
+        saved = state.overrides(config.parameters) if state else {}
+        saved = {name: value for name, value in saved.items() if name not in flags.get("parameters", {})}
+        try:
+            _check(config.parameters | saved, saved)
+        except RipienoError as error:
+            log.warning("Not taking up the saved style, network or clock: %s", error)
+            saved = {name: value for name, value in saved.items() if name not in ("style", "network", "clock")}
+        if config.parameters.get("clock") == "link":
+            require_link()
+        agent = make_agent(config.parameters | saved)
+        if state:
+            state.teach(agent)
+
+        async def play() -> None:
+            server = Server(agent, config)
+            server.desk.touched = dict.fromkeys(saved, server.conductor.now())
+            server.mapper.learnt = state.controllers if state else {}
+            await _play(server, path, flags, browser)
+
+        sys.setswitchinterval(0.0005)  # so that no helper thread keeps the loop waiting
+        # Windows' default loop cannot watch sockets, which OSC and MQTT need.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(play())
+
+
+def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
+    """What the table of parameters cannot tell: whether the things named are here."""
+    if changed.get("clock") == "link":
+        require_link()
+    if changed.keys() & {"style", "network"}:
+        load_band(*(str((DEFAULTS | values)[name]) for name in ("style", "network")))
+
+
+async def _play(server: Server, path: Path | None, flags: dict[str, Any], browser: bool) -> None:
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        # A hang-up that nohup has set aside stays so.
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
+    loop.set_exception_handler(
+        lambda _, context: server.conductor.fault("an input", context.get("exception") or RuntimeError(context["message"]))
+    )
+    gc.freeze()  # start-up's objects need never be walked again between two notes
+    async with server:
+        if browser:
+            url = server.url + (f"?token={server.token}" if server.token else "")
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        watcher = asyncio.create_task(_watch(server, path, flags)) if path else None
+        await done.wait()
+        if watcher:
+            watcher.cancel()
+
+
+async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
+    def contents() -> bytes | None:
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return file.read(1 << 21)
+
+    def reread(old: Config) -> tuple[Config, dict[str, Value]]:
+        new = load_config(path, flags)
+        before, after = DEFAULTS | old.parameters, DEFAULTS | new.parameters
+        changed = {name: value for name, value in after.items() if value != before[name]}
+        _check(after, changed)
+        return new, changed
+
+    applied = seen = contents()
+    while True:
+        await asyncio.sleep(0.4)
+        before, seen = seen, await asyncio.to_thread(contents)
+        if seen != before or seen == applied or not seen:
+            continue  # an editor may be halfway through saving
+        applied = seen
+        try:
+            config, changed = await asyncio.to_thread(reread, server.config)
+        except RipienoError as error:
+            log.warning("%s. Nothing has changed.", error)
+            continue
+        server.apply(config)
+        for name, value in changed.items():
+            server.desk.set(name, value, by_hand=False)
+            server.desk.touched.pop(name, None)
+        log.info("Took up the changes to %s", path)

@@ -1,0 +1,151 @@
+"""The whole server: its parts put together from a config, kept up with edits to it, and taken apart."""
+
+import asyncio
+import contextlib
+import socket
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..agent import Agent
+from ..music import RipienoError
+from ..music.files import write_atomically
+from .conductor import Conductor
+from .config import Config
+from .desk import PRESETS, Desk
+from .disk import Disk
+from .gallery import Gallery
+from .guard import find_token, is_loopback
+from .health import health, tell_systemd
+from .link import LinkClock
+from .log import log
+from .mappings import Mapper
+from .midi_ports import MidiPorts
+from .midi_system import MidiSystem
+from .osc_in import OscIn, bind
+from .recorder import Recorder, Take, file_for
+from .state import State, Store
+from .timer import Timer
+from .web import Web
+
+if TYPE_CHECKING:
+    from .mqtt import Mqtt
+
+RECORD_EVERY = 2.0  # seconds: the most that a crash can lose
+
+
+class Server:
+    """Use it with `async with`. It plays from entry to exit."""
+
+    def __init__(self, agent: Agent, config: Config) -> None:
+        self.config, self.conductor = config, Conductor(agent)
+        self.desk = Desk(self.conductor)
+        self.mapper = Mapper(self.desk)
+        self.url = ""
+        self._gallery = Gallery(self.desk, config.id)
+        self._started = self.conductor.now()
+        self._mqtt: Mqtt | None = None
+        self._undo = contextlib.AsyncExitStack()
+
+    async def __aenter__(self) -> "Server":
+        try:
+            await self._open()
+        except BaseException:
+            await self._undo.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        tell_systemd("STOPPING=1")
+        await self._undo.aclose()
+
+    async def _open(self) -> None:
+        config, conductor, undo = self.config, self.conductor, self._undo
+        # Ports first: a second server that cannot start must not silence the first one's synths.
+        self.osc = undo.enter_context(contextlib.closing(OscIn(self.desk, self.mapper, config.host, config.osc_port)))
+        listener = undo.enter_context(bind(config.host, config.web_port, socket.SOCK_STREAM, "--web-port"))
+        address, self.web_port = listener.getsockname()[:2]
+        token, token_place = (None, "") if is_loopback(address) else find_token(config.state)
+        self._disk = undo.enter_context(contextlib.closing(Disk()))
+        self._keep_files()
+        name = "Ripieno" if config.id == "main" else f"Ripieno {config.id}"
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
+        self.url, self.token = f"http://{shown}:{self.web_port}/", token
+        log.info("Listening for OSC on %s:%d", config.host, self.osc.port)
+        log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
+        log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
+
+        self._midi = undo.enter_context(contextlib.closing(MidiPorts(self.desk, self.mapper, partial(MidiSystem, name))))
+        undo.callback(LinkClock(self.desk).close)
+        self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
+        web = Web(self.desk, self.health, token, name, self.osc.port)
+        undo.push_async_callback(web.close)
+        undo.push_async_callback(self._leave_broker)
+        undo.callback(conductor.close)
+        await web.serve_page(listener)
+        with contextlib.suppress(RipienoError):  # the page's port answers OSCQuery too
+            await web.serve_oscquery(bind(config.host, self.osc.port, socket.SOCK_STREAM, ""))
+        conductor.add(self._gallery)
+        conductor.every(2.0, partial(tell_systemd, "WATCHDOG=1"))
+        self.apply(config)
+        undo.callback(Timer(conductor).close)
+        tell_systemd("READY=1")
+
+    def apply(self, config: Config) -> None:
+        """Take up what can change while it plays."""
+        old, self.config = self.config, config
+        for name in ("id", "host", "osc_port", "web_port", "state", "record", "log", "save_every"):
+            if getattr(old, name) != getattr(config, name):
+                log.warning("The change to %s takes effect at the next start", name)
+        self.desk.presets = PRESETS | config.presets
+        self.mapper.use(config.mappings)
+        self.osc.send_to(config.osc_out)
+        self._midi.want(config.midi)
+        topics = {mapping.address for mapping in config.mappings if mapping.protocol == "mqtt"}
+        if self._mqtt and (old.broker != config.broker or self._mqtt.topics != topics):
+            self.conductor.remove(self._mqtt)
+            self._mqtt = None
+        if config.broker and not self._mqtt:
+            from .mqtt import Mqtt
+
+            self._mqtt = Mqtt(self.desk, self.mapper, config.broker, old.id, self.health)
+            self.conductor.add(self._mqtt)
+        self._gallery.hours, self._gallery.drift = config.hours, config.drift
+        self._gallery.keep_hours()
+
+    def health(self) -> dict[str, Any]:
+        return health(self.desk, self._started, self._midi.states | self._disk.states) | {"open": self._gallery.open}
+
+    async def _leave_broker(self) -> None:
+        if self._mqtt:
+            await asyncio.wait([self._mqtt.task], timeout=1)
+
+    def _keep_files(self) -> None:
+        config, conductor = self.config, self.conductor
+        if config.state:
+            store = Store(config.state)
+
+            def save() -> None:
+                state = State.of(conductor.agent, set(self.desk.touched), self.config.parameters, self.mapper.learnt)
+                self._disk.write("state", partial(store.save, state))
+
+            conductor.every(config.save_every, save)
+            self._undo.callback(save)
+        if config.record:
+            self._record(config.record)
+
+    def _record(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        recorder, room, written = Recorder("", self.conductor.now, 3600), self.config.id, None
+
+        def write(take: Take | None) -> None:
+            nonlocal written
+            if take and written != (take, take.size):
+                written = (take, take.size)
+                path = file_for(take, folder, room)
+                self._disk.write("recording", partial(write_atomically, path, recorder.midi(take)), path)
+
+        recorder.finished = write
+        self.conductor.add(recorder)
+        self.conductor.every(RECORD_EVERY, lambda: write(recorder.take))
+        self._undo.callback(lambda: write(recorder.take))
