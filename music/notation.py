@@ -93,3 +93,8 @@ def written_bars(score: Score, voice: str) -> Iterator[tuple[Metre, list[Written
             index += sounding and at >= end
         if bar:
             yield metre, bar
+
+
+def signature_of(key: Key) -> dict[str, int]:
+    """Sharps (or flats, below 0) by letter."""
+    return dict(letter_and_sharps(key.sharps + n) for n in range(-1, 6))

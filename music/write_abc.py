@@ -2,8 +2,7 @@
 
 from fractions import Fraction
 
-from .key import letter_and_sharps
-from .notation import DIVISIONS, Written, written_bars
+from .notation import DIVISIONS, Written, signature_of, written_bars
 from .score import VOICES, Score
 
 _SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
@@ -32,7 +31,7 @@ def abc_bytes(score: Score) -> bytes:
     lines = ["X:1", f"T:{title}", f"M:{score.metre}", "L:1/8", f"Q:1/4={round(score.tempo)}"]
     lines += [f'V:{n} name="{v}"' + " clef=bass" * (v in VOICES[2:]) for n, v in enumerate(voices, 1)]
     lines.append(f"K:{score.key}")
-    signature = dict(letter_and_sharps(score.key.sharps + i) for i in range(-1, 6))
+    signature = signature_of(score.key)
     for n, voice in enumerate(voices, 1):
         bars, stated = [], score.metre
         for metre, bar in written_bars(score, voice):

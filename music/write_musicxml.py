@@ -2,10 +2,11 @@
 
 import xml.etree.ElementTree as xml
 
-from .notation import DIVISIONS, Written, written_bars
+from .notation import DIVISIONS, Written, signature_of, written_bars
 from .score import VOICES, Score
 
 _TYPES = {192: "whole", 96: "half", 48: "quarter", 24: "eighth", 12: "16th", 6: "32nd", 3: "64th"}
+_ACCIDENTALS = ("flat-flat", "flat", "natural", "sharp", "double-sharp")
 _CLEFS = {"soprano": ("G", 2, 0), "alto": ("G", 2, 0), "tenor": ("G", 2, -1), "bass": ("F", 4, 0)}
 
 
@@ -21,7 +22,7 @@ def _group(parent: xml.Element, tag: str, children: dict[str, object]) -> None:
         _add(group, name, text)
 
 
-def _note(measure: xml.Element, w: Written, beam: str | None) -> None:
+def _note(measure: xml.Element, w: Written, beam: str | None, accidental: bool) -> None:
     note = _add(measure, "note")
     if w.letter:
         _group(note, "pitch", {"step": w.letter, "alter": w.sharps, "octave": w.octave})
@@ -34,6 +35,8 @@ def _note(measure: xml.Element, w: Written, beam: str | None) -> None:
     _add(note, "type", _TYPES[w.plain])
     if w.dots:
         _add(note, "dot")
+    if accidental:
+        _add(note, "accidental", _ACCIDENTALS[w.sharps + 2])
     if w.triplet:
         _group(note, "time-modification", {"actual-notes": 3, "normal-notes": 2})
     if beam:
@@ -60,7 +63,7 @@ def _beams(bar: list[Written], place: int, beat: int) -> list[str | None]:
 def musicxml_bytes(score: Score) -> bytes:
     root = xml.Element("score-partwise", version="4.0")
     _add(root, "movement-title", "".join(filter(str.isprintable, score.title)))
-    listing = _add(root, "part-list")
+    listing, signature = _add(root, "part-list"), signature_of(score.key)
     for order, voice in enumerate(v for v in VOICES if v in score.voices):
         _add(_add(listing, "score-part", id=voice), "part-name", voice.title())
         part, stated = _add(root, "part", id=voice), None
@@ -83,8 +86,12 @@ def musicxml_bytes(score: Score) -> bytes:
                     _add(direction, "sound", tempo=str(round(score.tempo)))
                 stated = metre
             place = 0 if number else round(score.start * DIVISIONS)
-            for written, beam in zip(bar, _beams(bar, place, metre.beat * DIVISIONS // 4)):
-                _note(measure, written, beam)
+            altered: dict[tuple[str, int], int] = {}
+            for w, beam in zip(bar, _beams(bar, place, metre.beat * DIVISIONS // 4)):
+                shown = not w.tied_from and w.sharps != altered.get((w.letter, w.octave), signature.get(w.letter, 0))
+                if shown:
+                    altered[w.letter, w.octave] = w.sharps
+                _note(measure, w, beam, shown)
         if len(part):
             _group(part[-1], "barline", {"bar-style": "light-heavy"})
     xml.indent(root)

@@ -1,0 +1,118 @@
+"""Each command's flags."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..agent.parameters import PARAMETERS
+from ..art import PRESETS
+
+_SCORE = "a .mid, .musicxml or .abc file"
+_LIVE_ONLY = ("mode", "clock", "split", "pause", "swing", "volume")
+_FILES = [name for name in PARAMETERS if name not in _LIVE_ONLY and not name.endswith("_channel")]
+
+
+def _out(command: argparse.ArgumentParser, about: str) -> None:
+    command.add_argument("-o", "--out", type=Path, required=True, help=about)
+
+
+def _count(most: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {most:,}")
+        return int(text)
+
+    return count
+
+
+def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    group = command.add_argument_group("parameters")
+    for p in (PARAMETERS[name] for name in names):
+        span = {"key": "auto, or such as G, Bb, F#m", "style": "a name or a file"}.get(p.name, p.span)
+        span += ", or a .toml file" * (p.name == "network")
+        default = "" if p.name == "seed" or p.kind == "bool" else f"; default {p.default}"
+        switch: dict[str, Any] = {"nargs": "?", "const": "on"} if p.kind == "bool" else {}
+        metavar = {"str": "NAME", "bool": "on|off"}.get(p.kind, "N")
+        group.add_argument(f"--{p.name.replace('_', '-')}", metavar=metavar, help=f"{p.help} ({span}{default})", **switch)
+
+
+def _addresses(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--config", type=Path, metavar="FILE", help="a TOML set-up; flags override it")
+    add("--host", help="the address to listen on (default 127.0.0.1)")
+    add("--osc-port", type=int, metavar="PORT", help="default 9400")
+    add("--osc-out", action="append", metavar="HOST:PORT", help="repeatable (default 127.0.0.1:9401)")
+    add("--web-port", type=int, metavar="PORT", help="default 9402")
+    add("--midi-in", action="append", metavar="NAME", help="part of a port's name; repeatable")
+    add("--midi-out", action="append", metavar="NAME", help="part of a port's name; repeatable")
+    add("--mqtt", metavar="HOST:PORT", help="a broker")
+
+
+def serve(command: argparse.ArgumentParser) -> None:
+    _addresses(command)
+    command.add_argument("--no-browser", action="store_true", help="do not open the stage page")
+    command.add_argument("--no-midi", action="store_true", help="make no virtual MIDI ports")
+    command.add_argument("--midi-clock-out", action="store_true", help="send MIDI clock to the MIDI outputs")
+    command.add_argument("--id", help="this room's name in MQTT topics (default main)")
+    command.add_argument("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
+    command.add_argument("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
+    command.add_argument("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")
+    _parameters(command, list(PARAMETERS))
+
+
+def generate(command: argparse.ArgumentParser) -> None:
+    _out(command, f"{_SCORE}; with --count, a folder")
+    command.add_argument("--count", type=_count(100_000), metavar="N", help="how many")
+    _parameters(command, [name for name in _FILES if name != "given"])
+
+
+def harmonize(command: argparse.ArgumentParser) -> None:
+    _out(command, f"{_SCORE}; with several melodies, a folder")
+    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC or kern")
+    command.add_argument("--given", action="append", metavar="VOICE", help="the melody's voice (default soprano); several keep those voices")
+    command.add_argument("--part", help="the melody's part, by number or name")
+    command.add_argument("--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C'")
+    command.add_argument("--live", action="store_true", help="never look ahead, exactly as on stage")
+    _parameters(command, [name for name in _FILES if name not in ("given", "transpose")])
+
+
+def improvise(command: argparse.ArgumentParser) -> None:
+    _out(command, _SCORE)
+    command.add_argument("--notes", type=_count(1_000_000), default=200, metavar="N", help="default 200")
+    command.add_argument("--preset", choices=PRESETS, default="full", help="bare is the paper's model")
+    command.add_argument("--prime", action="append", metavar="PATH", help="music, or a style, to hear first")
+    command.add_argument("--plot", type=Path, metavar="FILE", help="a picture of the line and the rewards")
+    _parameters(command, ["weighting", "key", "tempo", "seed"])
+
+
+def train(command: argparse.ArgumentParser) -> None:
+    _out(command, "a name to keep it under, or a .style file")
+    command.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, bach or ryans")
+    command.add_argument("--base", default="bach", metavar="STYLE", help="the style to adapt (default bach), or none")
+    command.add_argument("--network", action="append", default=[], metavar="FILE", help="also train this network's layers")
+    command.add_argument("--seed", type=int, default=0, metavar="N")
+
+
+def evaluate(command: argparse.ArgumentParser) -> None:
+    command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="scores (default: the chorales)")
+    command.add_argument("--thesis", action="store_true", help="rebuild the tables of Weiland's thesis")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    _parameters(command, ["style", "network"])
+
+
+def inspect(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--out", type=Path, metavar="DIR", help="also draw pictures here")
+    command.add_argument("--layer", help="by default the first voice")
+    command.add_argument("--from", dest="origin", default="C", metavar="PITCH", help="for the transition table (default C)")
+    command.add_argument("--input", metavar="SYMBOL", help="for the transition table (default beat 4, or pitch G)")
+    _parameters(command, ["style", "network", "key", "metre"])
+
+
+def doctor(command: argparse.ArgumentParser) -> None:
+    _addresses(command)
+    command.add_argument("--listen", type=float, default=3.0, metavar="SECONDS", help="default 3")
+
+
+def patches(command: argparse.ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, metavar="DIR")

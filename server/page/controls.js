@@ -1,0 +1,61 @@
+// The controls, built from the server's table of parameters, and the lights.
+
+const FRONT = ["mode", "style", "key", "novelty", "tempo", "density", "temperature", "dynamics"];
+const BUTTONS = ["tap", "cadence", "forget", "panic"];
+export const $ = (id) => document.getElementById(id);
+const make = (tag, properties, ...children) => {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+};
+export const option = (value) => make("option", { value, textContent: value });
+
+function control({ name, kind, help, low, high, choices }, send) {
+  const shown = make("output");
+  let input;
+  if (kind === "str") input = make("select", {}, ...choices.map(option));
+  else if (kind === "bool") input = make("input", { type: "checkbox" });
+  else input = make("input", { type: high > 1000 ? "number" : "range", min: low, max: high, step: high > 2 ? 1 : 0.01 });
+  input.id = `set-${name}`;
+  const describe = () => input.type === "range" && (shown.value = high > 2 ? input.value : Number(input.value).toFixed(2));
+  input[input.type === "range" ? "oninput" : "onchange"] = () => {
+    describe();
+    send(name, kind === "bool" ? input.checked : input.value);
+  };
+  const row = make("label", { className: "control", title: help }, make("span", {}, name.replace("_", " ")), input);
+  if (input.type === "range") row.append(shown);
+  return {
+    row,
+    show(value) {
+      if (input.matches(":active")) return; // it is being dragged
+      if (kind === "str" && ![...input.options].some((each) => each.value === value)) input.append(option(value));
+      input[kind === "bool" ? "checked" : "value"] = value;
+      describe();
+    },
+  };
+}
+
+export function buildControls({ parameters, actions, presets }, send) {
+  const controls = Object.fromEntries(parameters.map((parameter) => [parameter.name, control(parameter, send)]));
+  const others = Object.keys(controls).filter((name) => !FRONT.includes(name));
+  const rows = (names) => names.map((name) => controls[name].row);
+  $("controls").replaceChildren(...rows(FRONT));
+  $("more").replaceChildren(...rows(others.filter((name) => !name.includes("_"))));
+  $("voices").replaceChildren(...rows(others.filter((name) => name.includes("_"))));
+  $("presets").replaceChildren(...presets.map((name) => make("button", { onclick: () => send("preset", name) }, name)));
+  $("actions").replaceChildren(...BUTTONS.map((name) => make("button", { title: actions[name], onclick: () => send(name) }, name)));
+  $("learn").replaceChildren(...["", ...Object.keys(controls)].map(option));
+  return controls;
+}
+
+export function showLights({ outputs, inputs_heard_s_ago: inputs }) {
+  const light = (name, state) => {
+    const className = state === "ok" ? "on" : ["quiet", "nobody is listening"].includes(state) ? "" : "fault";
+    return make("li", { className, title: state }, className === "fault" ? `${name}: ${state}` : name);
+  };
+  const heard = { osc: Infinity, midi: Infinity, page: Infinity, ...inputs };
+  $("lights").replaceChildren(
+    ...Object.entries(heard).map(([name, ago]) => light(`${name} in`, ago < 2 ? "ok" : "quiet")),
+    ...Object.entries(outputs).map(([name, state]) => light(name, state)),
+  );
+}
