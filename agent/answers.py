@@ -61,5 +61,6 @@ class Answers:
         for pitch, steps in zip(answer, lengths):
             pitch = min(max(pitch + 12 * octaves, 36), 108)
             line += [pitch + STRUCK] + [pitch + HELD] * (steps - 1)
-        phrase = Phrase(0, len(line) - lengths[-1], len(line), final_cadence(key, {0: line}), True)
+        arrival = len(line) - lengths[-1]
+        phrase = Phrase(0, arrival, len(line), final_cadence(key, {0: line}, arrival), True)
         return Piece(under(piece_of([phrase], key, metre, place).cues, {0: line}))

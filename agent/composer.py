@@ -7,8 +7,9 @@ import numpy as np
 
 from ..models import Style
 from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
-from ..models.memory import STRUCK, UNHEARD
+from ..models.memory import HELD, UNHEARD
 from ..music import Key, Metre
+from ..music.score import BASS
 
 # Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
 FORMS = ("ABABCD", "ABABCDB", "ABABCDE", "ABCDA", "ABCDE", "ABACDB", "ABCABD")
@@ -21,6 +22,7 @@ class Piece:
     echoes: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose melody it takes
     sung: list[int] = field(default_factory=list)  # the soprano's tokens so far
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+    closing: bool = False  # whether it is only a way to the last cadence
     heeded: bool = True  # whether the novelty layers listen to it
 
     @property
@@ -78,12 +80,12 @@ def compose(style: Style, key: Key, metre: Metre, place: int, repeats: bool, rng
     return piece
 
 
-def closing(key: Key, metre: Metre, place: int) -> Piece:
+def closing(key: Key, metre: Metre, place: int, silent: tuple[int, ...]) -> Piece:
     """The shortest way home from here: a cadence on the first strong beat that leaves two to prepare it."""
     reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
     # It starts as if in mid-phrase, which it is.
     phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, True), True)
-    return Piece([Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)])
+    return Piece([Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True)
 
 
 def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
@@ -99,12 +101,20 @@ def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
     ]
 
 
-def final_cadence(key: Key, lines: dict[int, list[int]]) -> Cadence | None:
-    """The chord to end on under given voices: the tonic if their last notes allow, else the dominant."""
-    notes = {v: [t - STRUCK for t in line if t >= STRUCK][-2:] for v, line in lines.items()}
-    degrees = {v: [(p - key.tonic) % 12 for p in pitches] for v, pitches in notes.items() if pitches}
+def final_cadence(key: Key, lines: dict[int, list[int]], arrival: int) -> Cadence | None:
+    """The chord to end on under given voices: the tonic if they allow, and from its dominant if they allow that."""
+
+    def degrees(step: int) -> dict[int, int]:
+        return {v: ((line[step] & 255) - key.tonic) % 12 for v, line in lines.items() if line[step] >= HELD}
+
+    # A beat before the end, or just before it, a melody may be on the dominant seventh or on its thirteenth.
+    dominant = (7, 11, 2, 5, 4 - key.minor)
+    authentic = any(
+        all(degree in (dominant[:1] if v == BASS else dominant) for v, degree in degrees(max(arrival - back, 0)).items())
+        for back in (1, 3)
+    )
     for root, minor in ((0, key.minor), (0, not key.minor), (7, False), (3 if key.minor else 9, not key.minor)):
         tones = (0, 3 if minor else 4, 7)
-        if all((d[-1] - root) % 12 in (tones[:1] if v == 3 else tones) for v, d in degrees.items()):
-            return Cadence((key.tonic + root) % 12, minor, root == 0)
+        if all((degree - root) % 12 in (tones[:1] if v == BASS else tones) for v, degree in degrees(-1).items()):
+            return Cadence((key.tonic + root) % 12, minor, root == 0 and authentic)
     return None

@@ -46,10 +46,24 @@ class Listener:
         self._fit = 3.0
         self._follower: Follower | None = None
 
+    @property
+    def level(self) -> float:
+        """The velocity at which to accompany: a little under the players'."""
+        return 0.85 * self.loudness
+
+    def meet(self, velocity: int) -> None:
+        """Someone new, as far as it can tell."""
+        self.keys.restart()
+        self.loudness, self._follower = velocity, None
+
+    def melody(self, pitch: int, new_onset: bool) -> None:
+        """Of notes struck together, the phrase keeps only the last that counted."""
+        if self.phrase and not new_onset:
+            self.phrase.pop()
+        self.phrase.append((pitch, self.last_step))
+        self.keys.hear(pitch)
+
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> None:
-        if time - self.last_note > 8:
-            self.keys.restart()
-            self.loudness, self._follower = velocity, None
         self.loudness += 0.3 * (velocity - self.loudness)
         shift = self.parts[voice].shift if voice in self.parts else 0
         folded = into_range(pitch + shift, *_WINDOWS[voice])
@@ -62,9 +76,12 @@ class Listener:
         parts = self.parts
         return tuple(parts[v].pitch + (STRUCK if parts[v].fresh else HELD) if v in parts else UNHEARD for v in range(4))
 
-    def answered(self) -> None:
-        for part in self.parts.values():
+    def answered(self) -> bool:
+        """True if any note was waiting for that."""
+        waiting = [part for part in self.parts.values() if part.fresh]
+        for part in waiting:
             part.fresh = False
+        return bool(waiting)
 
     def silence(self, now: float) -> float:
         """Seconds since any player's note last sounded."""

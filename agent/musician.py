@@ -117,7 +117,7 @@ class Musician:
 
     def _replying(self, cue: Cue) -> Steering:
         answer = cue.place % cue.metre.beat == 0 and self.settings["mode"] != "duet"
-        return replace(self._steer(cue.given), answer=answer, discord=0.1)
+        return replace(self._steer(cue.given), answer=answer, discord=0.2)
 
     def prepare(self, cue: Cue, voice: int) -> None:
         """Make the replies to whatever the player of `voice` is likely to do at this step, holding included."""

@@ -38,10 +38,10 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
     agent.hear(Do(0, "start"))
     while True:
         out = agent.advance(agent.due())
-        assert agent.piece and agent.key
-        cues, key = agent.piece.cues, agent.key.transposed(agent.settings["transpose"])
-        first, skipped = cues[0].place / STEPS, agent.pulse.count - len(agent.piece.sung) + agent.resting
-        while agent.piece:
+        assert agent.soloist.piece and agent.session.key
+        cues, key = agent.soloist.piece.cues, agent.session.key.transposed(agent.settings["transpose"])
+        first, skipped = cues[0].place / STEPS, agent.pulse.count - len(agent.soloist.piece.sung) + agent.soloist.resting
+        while agent.soloist.piece:
             out += agent.advance(agent.due())
         out += agent.release()
         voices = lines_of(out, first - skipped / STEPS)
@@ -85,7 +85,7 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
         octaves = round((_CENTRES[voice] - 2 - median(n.pitch for n in score.voices[VOICES[voice]])) / 12)
         lines[voice] = np.where(line == RESTING, line, line & ~255 | np.clip((line & 255) + 12 * octaves, 0, 127)).tolist()
     phrases = phrases_of(score, grid)
-    phrases[-1] = replace(phrases[-1], cadence=None if chords else final_cadence(score.key, lines))
+    phrases[-1] = replace(phrases[-1], cadence=None if chords else final_cadence(score.key, lines, phrases[-1].arrival))
     for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it
         for t in (t for p in phrases for t in range(p.arrival + 1, p.end)):
             if line[t] == RESTING and line[t - 1] != RESTING:
@@ -95,10 +95,10 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
     for (_, chord), start, end in zip(chords, changes, [*changes[1:], len(cues)]):
         cues[max(start, 0) : max(end, 0)] = [cue._replace(chord=chord) for cue in cues[max(start, 0) : max(end, 0)]]
     agent.listener.loudness = median(n.velocity for n in score.notes)
-    agent.perform(Piece(cues, silent=tuple(lines), heeded=agent.settings["novelty"] > 0))
+    agent.soloist.perform(Piece(cues, silent=tuple(lines), heeded=agent.settings["novelty"] > 0))
     agent.hear(Do(0, "start"))
     out: list[Out] = []
-    while agent.piece:
+    while agent.soloist.piece:
         out += agent.advance(agent.due())
     return lines_of(out + agent.release(), grid.first / STEPS)
 

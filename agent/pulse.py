@@ -11,8 +11,8 @@ _RARITY = (2.6, 1.2, 0, 0, 0)  # how unlikely a note is, in nats, by the weight 
 
 
 class Pulse:
-    def __init__(self, metre: Metre, tempo: float) -> None:
-        self.metre, self.swing = metre, 0.0
+    def __init__(self, metre: Metre, tempo: float, swing: float) -> None:
+        self.metre, self.swing = metre, swing
         self.step = 60 / STEPS / tempo  # seconds
         self.at = 0.0  # of the next step, before swing
         self.place, self.bar, self.count = 0, 1, 0

@@ -56,7 +56,7 @@ def krumhansl(notes):
 
 
 def heard_key(style, pitches):
-    finder = KeyFinder(style.degrees)
+    finder = KeyFinder(style.keys)
     for pitch in pitches:
         finder.hear(pitch)
     return finder.key

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..music import REST, Chord, Grid, Key, Metre, Score
 from ..music.grid import step_of
-from .memory import COLUMN, CUE, HELD, UNHEARD, held
+from .memory import HELD, UNHEARD, held
 
 AHEAD = (1, 2, 4, 8)
 FREE = (UNHEARD,) * 4
@@ -42,6 +42,10 @@ class Cue(NamedTuple):
     ahead: tuple[int, ...] = FREE
     chord: Chord | None = None
 
+    @property
+    def ends_phrase(self) -> bool:
+        return self.phrase is not None and self.step + 1 == self.phrase.end
+
     def registers(self) -> list[int]:
         metre, place, phrase, key = self.metre, self.place, self.phrase, self.key
         within = place % metre.beat
@@ -64,7 +68,6 @@ class Cue(NamedTuple):
 
 
 _TRIPLE = Metre(3, 4)
-assert len(Cue(Metre(), 0).registers()) == CUE.stop - CUE.start == COLUMN["ahead"][-1] + 1 - CUE.start
 
 
 def ahead_of(line: list[int], step: int) -> tuple[int, ...]:

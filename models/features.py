@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .memory import COLUMN, HELD, LAGS, RESTING, STRUCK, UNKNOWN
+from .memory import COLUMN, HELD, LAGS, RESTING
 
 REACH = 24
 HOLD, STOP = 2 * REACH + 1, 2 * REACH + 2  # after the classes that strike a note REACH below to REACH above
@@ -17,7 +17,7 @@ LEAP = np.array([*range(-REACH, REACH + 1), 0, 0])
 COLOURS = 36
 
 _VALUES = np.arange(-1024, 1152)  # every difference of two registers
-_KIND, _INTERVAL = np.divmod(_VALUES + 128, 256)
+_KIND, _INTERVAL = np.divmod(_VALUES + 128, HELD)
 _KIND, _INTERVAL = np.clip(_KIND, 0, 4), _INTERVAL - 128
 _SOUNDS = (_KIND == 1) | (_KIND == 2)
 _APART = np.where(_KIND == 0, 0, 1)  # a rest, or a voice not yet heard
@@ -123,11 +123,10 @@ def _inputs() -> tuple[Inputs, Inputs, Inputs]:
 
 
 # CONTEXT is fixed before a step begins; CHORD changes as each voice is chosen.
-CONTEXT, CHORD, _ECHO = _inputs()
+CONTEXT, CHORD, ECHO = _inputs()
 WIDTH = CHORD.end
-POINTERS = _ECHO.plus.shape[1]
-_ECHO.table %= CLASSES
-ECHO = _ECHO  # the class that each earlier match points to
+POINTERS = ECHO.plus.shape[1]
+ECHO.table %= CLASSES  # so that it gives the class that each earlier match points to
 _TURNS = (np.arange(128)[:, None] + np.arange(12)) % 12
 _TURNS = (_TURNS[:, None, :] + 12 * np.arange(3)[:, None]).reshape(128, COLOURS)
 
@@ -140,6 +139,3 @@ def colours(colour: np.ndarray, last: np.ndarray) -> np.ndarray:
 def outcome(token: np.ndarray, last: np.ndarray, before: np.ndarray) -> np.ndarray:
     """The class that leads to `token`. Going on resting is a hold."""
     return np.where((token == RESTING) & (before == RESTING), HOLD, _OUTCOME[token - last - _VALUES[0]])
-
-
-assert (HELD, STRUCK, UNKNOWN) == (256, 512, 768)  # the kinds that _KIND counts in

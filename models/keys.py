@@ -1,52 +1,84 @@
-"""Hearing the key of a melody as it is played: an HMM over the 24 keys, with a model of scale degrees."""
+"""Hearing the key of a melody as it is played.
 
+A log-linear model scores each key from the last few notes: the degrees that they would be, the moves from
+each degree, the lowest and highest, and the first. It starts afresh from where a plain
+HMM over the keys finds the last change.
+"""
+
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..music import Key, Score
+from ..music.analysis import KEY_FIT
 from ..music.key import KEYS
+from .perceptron import softmax
 
-_NOTHING = 12  # stands for the notes before the first
-_CHANGE = 0.004  # the chance of a new key, at each note
-_TONICS, _MODES = np.arange(24) % 12, np.arange(24) // 12
-SHAPE = (2, 13, 13, 12)  # mode, the two degrees before, the degree
+_WINDOW = 20
+_GROUPS = 5 + 25  # each has a weight for each degree: heard, used, lowest, highest, first, and each interval
+_OPENING = 12  # notes for which a tune is still stating its key, and has weights of its own
+SHAPE = (2, _GROUPS * 12, 2)  # opening or later; feature; major or minor
+_TURNS = (np.arange(12)[:, None, None] + np.arange(12)) % 12 + 12 * np.arange(_GROUPS)[:, None]
+_CHANGE = 6.0  # nats that a change of key must explain
 
 
-def count_degrees(scores: Sequence[Score]) -> np.ndarray:
-    counts = np.zeros(SHAPE, np.float32)
-    for score in scores:
-        degrees = [_NOTHING, _NOTHING, *((n.pitch - score.key.tonic) % 12 for n in score.melody)]
-        # Tunes state their key as they open, and wander later.
-        weight = 0.35 + 0.65 * (np.arange(len(degrees) - 2) < 16)
-        np.add.at(counts[int(score.key.minor)], (degrees[:-2], degrees[1:-1], degrees[2:]), weight)
-    return counts
+def _features(pitches: Sequence[int], opening: bool) -> np.ndarray:
+    """(tonic, feature)"""
+    cells = [p % 12 for p in pitches] + [12 + c for c in {p % 12 for p in pitches}]
+    cells += [24 + min(pitches) % 12, 36 + max(pitches) % 12] + [48 + pitches[0] % 12] * opening
+    cells += [12 * (17 + min(max(b - a, -12), 12)) + a % 12 for a, b in zip(pitches, pitches[1:])]
+    return np.bincount(cells, minlength=SHAPE[1]).astype(np.float32)[_TURNS].reshape(12, -1)
+
+
+def learn_keys(scores: Sequence[Score]) -> np.ndarray:
+    tunes = [([n.pitch for n in score.melody], KEYS.index(score.key)) for score in scores[:2000]]
+    openings = [(_features(line[:n], True), key) for line, key in tunes for n in (5, 8, 11)]
+    later = [(_features(line[:n][-_WINDOW:], n <= _WINDOW), key) for line, key in tunes for n in (16, 26, 36, 999)]
+    return np.array([_fit(openings), _fit(later)])
+
+
+def _fit(examples: list[tuple[np.ndarray, int]]) -> np.ndarray:
+    features, answers = np.concatenate([f for f, _ in examples]), [answer for _, answer in examples]
+    weights, momentum = np.zeros((2, *SHAPE[1:]), np.float32)
+    for _ in range(400):
+        error = softmax((features @ weights).reshape(-1, 12, 2).transpose(0, 2, 1).reshape(-1, 24))
+        error[np.arange(len(answers)), answers] -= 1
+        slope = features.T @ error.reshape(-1, 2, 12).transpose(0, 2, 1).reshape(-1, 2) + 2 * weights
+        momentum = 0.95 * momentum + slope / len(answers)
+        weights = weights - 0.15 * momentum
+    return weights
 
 
 class KeyFinder:
-    def __init__(self, counts: np.ndarray) -> None:
-        def blend(counts: np.ndarray, prior: np.ndarray, strength: float) -> np.ndarray:
-            return (counts + strength * prior) / (counts.sum(axis=-1, keepdims=True) + strength)
-
-        self._alone = blend(counts.sum(axis=(1, 2)), np.full(12, 1 / 12), 20)
-        after_one = blend(counts.sum(axis=1), self._alone[:, None], 6)
-        self._after_two = blend(counts, after_one[:, None], 10)
+    def __init__(self, weights: np.ndarray) -> None:
+        self._weights = weights
         self.restart()
 
     def restart(self) -> None:
-        self.belief = np.full(24, 1 / 24)
-        self._before = [np.full(24, _NOTHING)] * 2
+        self._pitches: deque[int] = deque(maxlen=_WINDOW)
+        self._belief: np.ndarray | None = np.full(24, 1 / 24)
+        # For each key, the best account of the notes that ends in it, and how long it has lasted there.
+        self._account, self._lasted = np.zeros(24), np.zeros(24, int)
 
     def hear(self, pitch: int) -> None:
-        degree = (pitch - _TONICS) % 12
-        stay = self.belief * self._after_two[_MODES, *self._before, degree]
-        belief = stay + _CHANGE / 24 * self._alone[_MODES, degree]
-        self.belief, self._before = belief / belief.sum(), [self._before[1], degree]
+        self._pitches.append(pitch)
+        changed = self._account.max() - _CHANGE
+        self._lasted = self._lasted * (self._account >= changed) + 1
+        self._account = np.maximum(self._account - changed, 0) + KEY_FIT[:, pitch % 12]
+        self._belief = None  # weighed when asked for, so that it never delays a reply
+
+    def _weigh(self) -> np.ndarray:
+        if self._belief is None:
+            lasted = int(self._lasted[self._account.argmax()])
+            features = _features(list(self._pitches)[-lasted:], lasted <= _WINDOW)
+            self._belief = softmax((features @ self._weights[int(lasted > _OPENING)]).T.ravel())
+        return self._belief
 
     @property
-    def key(self) -> Key:
-        return KEYS[int(self.belief.argmax())]
+    def key(self) -> Key | None:
+        return KEYS[int(self._weigh().argmax())] if self._pitches else None
 
     @property
     def sure(self) -> bool:
-        return bool(self.belief.max() > 0.7)
+        return bool(self._weigh().max() > 0.6)

@@ -14,7 +14,7 @@ from .perceptron import Batch, Perceptron, fit
 ORDER = (0, 3, 1, 2)  # soprano, bass, alto, tenor
 _EARLIER = np.argsort(ORDER)[None, :] < np.argsort(ORDER)[:, None]  # [voice, other]
 _BATCH = 1024
-_FROM_NOTHING, _ADAPTING = (60, 3e-3, 0.4), (12, 6e-4, 0.0)  # passes, learning rate, weight decay
+_FROM_NOTHING, _ADAPTING = (60, 3e-3, 0.7), (12, 6e-4, 0.0)  # passes, learning rate, weight decay
 _LONGEST = 2048  # steps remembered together; a longer piece is cut, so that pieces batch evenly
 # Which voices a player supplies, and how often. One network learns to accompany any of them.
 _GIVEN = np.array([[n >> v & 1 for v in range(4)] for n in range(15)], bool)

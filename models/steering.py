@@ -69,7 +69,7 @@ class Steering:
     density: float = 0.5
     ranges: tuple[tuple[int, int], ...] = RANGES
     curiosity: Curiosity | None = None
-    discord: float = 0.3  # the factor for a beat that is not a chord
+    discord: float = 0.8  # the factor for a beat that is not a chord
     stay: float = 1.0  # the factor for holding a note: large when the chord has only just been sent
     answer: bool = False  # some voice should move, since a player has just struck a note
 

@@ -16,9 +16,10 @@ from platformdirs import user_data_path
 from ..music import RipienoError
 from ..music.errors import unknown
 from ..music.files import write_atomically
-from . import keys, perceptron
+from . import perceptron
 from .counts import Counts
 from .form import Form
+from .keys import SHAPE
 from .perceptron import Perceptron
 
 FORMAT = 1
@@ -42,7 +43,7 @@ def style_paths() -> dict[str, Path]:
 class Style:
     voices: Perceptron
     layers: dict[str, Counts]  # the phrase HHMMs and the thesis's layers
-    degrees: np.ndarray  # for finding keys
+    keys: np.ndarray  # weights for hearing the key of a melody
     minor_share: float = 0.5
     melody: Perceptron | None = None  # learnt from melodies alone; `voices` then harmonises it
     about: dict[str, Any] = field(default_factory=dict)
@@ -62,7 +63,7 @@ class Style:
         arrays = {
             "voices": self.voices.weights.astype("<f2"),
             "melody": (self.melody.weights if self.melody else np.zeros(0)).astype("<f2"),
-            "degrees": self.degrees.astype("<f4"),
+            "keys": self.keys.astype("<f4"),
             "cells": np.concatenate([self.layers[name].cells for name in names]).astype("<i4"),
             "counts": np.concatenate([self.layers[name].values for name in names]).astype("<f4"),
         }
@@ -102,7 +103,7 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
 
     def array(name: str, kind: str, *sizes: int) -> np.ndarray:
         values = np.frombuffer(read(name), kind)
-        if len(values) not in sizes or not np.isfinite(values).all() or (kind != "<f2" and (values < 0).any()):
+        if len(values) not in sizes or not np.isfinite(values).all() or (name in ("cells", "counts") and (values < 0).any()):
             raise ValueError(f"bad {name}")
         return values
 
@@ -118,7 +119,7 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
     return Style(
         Perceptron(array("voices", "<f2", perceptron.size())),
         layers,
-        array("degrees", "<f4", int(np.prod(keys.SHAPE))).reshape(keys.SHAPE),
+        array("keys", "<f4", int(np.prod(SHAPE))).reshape(SHAPE),
         float(manifest["minor_share"]),
         Perceptron(melody) if len(melody) else None,
         dict(manifest["about"]),

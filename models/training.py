@@ -8,7 +8,7 @@ import numpy as np
 from ..music import RipienoError, Score
 from ..music.workers import Progress, quiet
 from .form import train_form
-from .keys import count_degrees
+from .keys import learn_keys
 from .lessons import Lessons
 from .network import Network, load_network, network_names
 from .style import Style
@@ -35,8 +35,8 @@ def train(
     minor_share = float(np.mean([score.key.minor for score in scores]))
     if base is None:
         voices = Lessons.of(harmonised).train(seed=seed, progress=progress)
-        return Style(voices, layers, count_degrees(scores), minor_share)
-    style = Style(base.voices, base.layers | layers, base.degrees + count_degrees(scores), minor_share)
+        return Style(voices, layers, learn_keys(scores), minor_share)
+    style = Style(base.voices, base.layers | layers, base.keys, minor_share)
     if melodic:
         tunes = [replace(score, voices={"soprano": score.melody}) for score in scores]
         return replace(style, melody=Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress))

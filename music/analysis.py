@@ -16,7 +16,7 @@ _PROFILES = np.array(
         [21, 0.4, 13, 14, 0.9, 11, 0.5, 20, 6, 2.2, 7, 4],
     ]
 )
-_FIT = np.array([np.roll(np.log(_PROFILES[int(k.minor)] / 100), k.tonic) for k in KEYS])
+KEY_FIT = np.array([np.roll(np.log(_PROFILES[int(k.minor)] / 100), k.tonic) for k in KEYS])
 COMMON_METRES = (Metre(4, 4), Metre(3, 4), Metre(6, 8))
 
 
@@ -26,7 +26,7 @@ def find_key(voices: Mapping[str, Sequence[Note]], signature: Key | None = None)
     time = np.zeros(12)
     for note in (n for line in lines for n in line):
         time[note.pitch % 12] += min(note.duration, 2)
-    fit = 30 * _FIT @ (time / time.sum())
+    fit = 30 * KEY_FIT @ (time / time.sum())
     last = lines[-1][-1].pitch
     for i, key in enumerate(KEYS):
         fit[i] += {0: 4.0, 7: 1.0, 4 - key.minor: 1.0}.get((last - key.tonic) % 12, 0)

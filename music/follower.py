@@ -14,7 +14,7 @@ _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
 _JITTER = 0.022  # seconds of error in any one note
 _STRETCH = 0.05  # of a beat: how much one beat is stretched without changing the tempo
-_WANDER = 0.035  # of the tempo, in a beat
+_WANDER = 0.05  # of the tempo, in a beat
 _ONSET = (0.025, 0.17, 0.78, 0.86, 0.94)  # the chance of a note, by the weight of its place in the bar
 
 

@@ -72,4 +72,4 @@ class Gallery(Output):
             # Between pieces the tonal centre moves, and `auto` picks a key next to it.
             when = self._wall()
             sharps = round(-4 + 8 * self.drift.wander("key", self._room, when))
-            self._desk.conductor.agent.centre = Key.from_signature(sharps)
+            self._desk.conductor.agent.soloist.centre = Key.from_signature(sharps)

@@ -29,7 +29,7 @@ class Stage(Output):
         self._batch: list[Any] = []
         self._thoughts: dict[str, list[Any]] = {}  # the latest of each, for a tab that has just opened
         self._numbers = count(1)
-        self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health()))
+        self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health() | {"tabs": len(self._tabs)}))
 
     def _add(self, *event: Any) -> None:
         if self._tabs:

@@ -34,7 +34,7 @@ class State:
         # Not the seed: the same music would then start again after every power cut.
         settings = {name: agent.settings[name] for name in changed - {"seed"}}
         learnt = agent.musician.curious.improviser.state()
-        return cls(settings, dict(configured), dict(controllers), list(agent.answers.motifs), learnt)
+        return cls(settings, dict(configured), dict(controllers), list(agent.accompanist.answers.motifs), learnt)
 
     def overrides(self, configured: Mapping[str, Value]) -> dict[str, Value]:
         """The saved settings, but for those that the config file has been given a new value for since."""
@@ -42,7 +42,7 @@ class State:
 
     def teach(self, agent: Agent) -> None:
         agent.musician.curious.improviser.restore(self.learnt)
-        agent.answers.motifs.extend(self.motifs)
+        agent.accompanist.answers.motifs.extend(self.motifs)
 
 
 class Store:

@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rigs import TUNE, Take, playing
+
+from ripieno.agent import ACTIONS, PARAMETERS, Do, LetGo, Pedal, Played, Set
+from ripieno.agent.accompanist import FLAM
+from ripieno.agent.answers import Answers
+from ripieno.music import Chord, Key
+from ripieno.music.chords import IS_CHORD, mask_of
+from ripieno.music.measures import motifs
+
+STEADY = [(pitch, 1) for pitch in (72, 74, 76, 72, 77, 76, 74, 72, 71, 72, 74, 67)]
+
+
+def is_chord(take, time, *played):
+    return IS_CHORD[mask_of([*played, *take.sounding(time).values()])]
+
+
+def attack_times(take, start=0.0):
+    return sorted({n.time for n in take.struck(start)})
+
+
+@pytest.mark.parametrize("clock", ["follow", "internal"])
+def test_the_chord_goes_out_with_the_note_early_or_late(clock):
+    events = playing(STEADY, 3)
+    for event, off in zip(events[::2], [0, 0.02, -0.03, 0.03, -0.05, 0.04, 0, -0.04, 0.05, 0, -0.02, 0.02]):
+        event.time += off
+    take = Take(events, 11, mode="accompany", clock=clock, tempo=100)
+    assert {e.time for e in events[::2]} <= set(attack_times(take))
+    assert min(np.diff(attack_times(take))) >= FLAM - 1e-9
+    assert {n.voice for n in take.struck()} == {1, 2, 3}
+    assert np.mean([is_chord(take, e.time, e.pitch) for e in events[::2]]) > 0.8
+    if clock == "internal":
+        np.testing.assert_allclose(np.diff([b.time for b in take.beats()]), 0.6)
+
+
+@pytest.mark.parametrize("late", [0.08, 0.1, 0.13])
+def test_a_note_after_the_chord_has_gone_makes_no_flam(late):
+    for seed in range(4):
+        events = playing(STEADY, 3)
+        events[14].time += late
+        take = Take(events, 11, mode="accompany", clock="internal", tempo=100, seed=seed)
+        assert min(np.diff(attack_times(take))) >= FLAM - 1e-9
+
+
+def test_voices_move_under_a_held_note_then_cadence_then_carry_on_alone():
+    take = Take(playing([*STEADY, (72, 8)], 1), 30)
+    held_from, let_go = 1 + 12 * 0.6, 1 + 20 * 0.6
+    assert len(attack_times(take, held_from + 1)) > len(attack_times(take, let_go)) + 2
+    end = next(time for time, _, final in take.said("phrase") if final)
+    assert let_go < end < let_go + 7 and take.sounding(end)[3] % 12 == 0
+    assert not any(n.voice == 0 for n in take.struck(1.1, end)) and any(n.voice == 0 for n in take.struck(end))
+    assert take.beats(end)[0].tempo == pytest.approx(100, abs=4)
+    assert not Take(playing(STEADY, 1), 30, mode="accompany").sounding()
+
+
+def test_solo_ignores_the_player():
+    assert Take(playing(start=1), mode="solo") == Take(mode="solo")
+
+
+def test_notes_with_no_pulse_each_get_a_fitting_chord():
+    rng = np.random.default_rng(0)
+    times, pitches = np.cumsum(rng.uniform(0.45, 2.2, 60)), rng.choice([60, 62, 64, 65, 67, 69, 71, 72], 60)
+    events = [Played(t + d, int(p), v) for t, p in zip(times, pitches) for d, v in ((0, 80), (0.3, 0))]
+    take = Take(events, times[-1] + 1, mode="accompany")
+    assert np.mean([is_chord(take, t + FLAM, p) for t, p in zip(times, pitches)]) >= 0.95
+
+
+@pytest.mark.parametrize("shift", range(-6, 6))
+def test_it_finds_the_key_and_follows_a_jump_of_a_tritone(shift):
+    take = Take([*playing(start=1, shift=shift), *playing(start=1 + 16 * 0.6, shift=shift + 6)], 16, mode="accompany")
+
+    def key_at(time):
+        return [name for at, name in take.said("key") if at <= time][-1]
+
+    assert (key_at(1 + 15 * 0.6), key_at(1 + 24 * 0.6)) == (str(Key(shift % 12)), str(Key((shift + 6) % 12)))
+
+
+def test_it_follows_an_accelerando_and_the_players_loudness():
+    times = np.cumsum(np.linspace(0.8, 0.55, 24))
+    events = [Played(t, STEADY[n % 12][0], 40 if n < 12 else 115) for n, t in enumerate(times)]
+    take = Take(events, times[-1] + 0.1, mode="accompany")
+    assert all(min(abs(b.time - t) for b in take.beats()) < 0.05 for t in times[2:])
+    assert take.beats()[-1].tempo == pytest.approx(60 / 0.55, rel=0.06)
+    assert max(n.velocity for n in take.struck(0, times[11])) + 30 < min(n.velocity for n in take.struck(times[20]))
+
+
+def test_a_count_in_gives_tempo_and_bar_position():
+    taps = [Do(1 + 0.4 * n, "tap") for n in range(5)]
+    take = Take([*taps, *playing(STEADY, 3, 0.4)], 7, mode="accompany", metre="3/4")
+    assert [b.beat for b in take.beats(2.99)][:7] == [3, 1, 2, 3, 1, 2, 3]
+    assert take.beats(2.99)[0].tempo == pytest.approx(150)
+
+
+def test_long_notes_show_where_the_bar_line_is():
+    waltz = [(67, 1), *[(72, 2), (74, 1), (76, 2), (74, 1)] * 4]
+    take = Take(playing(waltz, 1.3, 0.5), 13, mode="accompany", metre="3/4")
+    assert all(round((b.time - 1.8) / 0.5) % 3 + 1 == b.beat for b in take.beats(6, 13))
+
+
+def test_the_left_hand_gives_chords():
+    left = [Played(2.4, p, 70) for p in (44, 48, 51)]
+    take = Take([*playing([(72, 1), (75, 1), (72, 1), (68, 1)], 3), *left], 5.4, mode="accompany", split=60)
+    assert all(Chord.of(take.sounding(3 + 0.6 * n).values()).mask & ~Chord.parse("Ab").mask == 0 for n in range(4))
+
+
+def test_two_players_each_take_a_voice():
+    bass = [(48, 1), (43, 1), (48, 1), (45, 1), (41, 1), (48, 1), (43, 1), (45, 1)]
+    take = Take([*playing(STEADY[:8], 1), *playing(bass, 1.015, voice=3)], 6, mode="accompany")
+    assert {n.voice for n in take.struck(1.2)} == {1, 2}
+    assert min(np.diff(attack_times(take))) >= FLAM - 1e-9
+    assert sum(is_chord(take, 1.13 + 0.6 * n, STEADY[n][0], bass[n][0]) for n in range(8)) >= 7
+
+
+def test_answer_waits_for_the_phrase_and_varies_it():
+    call = [pitch for pitch, _ in TUNE]
+    take = Take(playing(start=1), 30, mode="answer")
+    assert not take.struck(0, 10.6) and take.struck(10.6, 12.5) and not take.sounding()
+    answer = [n.pitch for n in take.struck() if n.voice == 0]
+    assert len(answer) == len(call) and motifs(answer, 3) != motifs(call, 3)
+    assert np.mean([m in motifs(call, 3) for m in motifs(answer, 3)]) >= 0.3
+    assert take.agent.accompanist.answers.motifs
+    take.agent.hear(Do(30, "forget"))
+    assert not take.agent.accompanist.answers.motifs
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.lists(st.integers(55, 84), min_size=1, max_size=40), st.integers(0, 23), st.integers(0, 99))
+def test_an_answer_shares_motifs_and_is_never_a_copy(call, key, seed):
+    answers = Answers()
+    answers.learn([60, 62, 64, 60, 67, 65])
+    answer = answers.vary(call, Key(key % 12, key > 11), np.random.default_rng(seed))
+    assert answer != call and (len(call) < 2 or np.diff(answer).tolist() != np.diff(call).tolist())
+    if len(call) >= 4:
+        assert np.mean([m in motifs(call, 3) for m in motifs(answer, 3)]) >= 0.3
+
+
+def test_a_duet_is_one_line_of_its_own():
+    events = playing(TUNE * 2, 1)
+    take = Take(events, 20, mode="duet")
+    line = take.struck()
+    assert {n.voice for n in line} == {3} and len({n.pitch for n in line}) > 6
+    assert sum(n.time not in {e.time for e in events} for n in line) > 4
+
+
+def test_a_key_that_is_never_released_does_not_hold_it_for_ever():
+    assert any(n.voice == 0 for n in Take([Played(1, 72, 80)], 40).struck(2))
+
+
+moments = st.floats(0, 12)
+happenings = st.one_of(
+    st.builds(Played, moments, st.integers(0, 127), st.sampled_from([0, 1, 90]), st.sampled_from([None, None, 0, 1, 2, 3])),
+    st.builds(Pedal, moments, st.booleans()),
+    st.builds(LetGo, moments),
+    st.builds(Do, moments, st.sampled_from(list(ACTIONS))),
+    st.builds(
+        lambda time, p, at: Set(time, p.name, p.scaled(at)),
+        moments,
+        st.sampled_from([*PARAMETERS.values(), *[PARAMETERS[n] for n in ("mode", "clock", "metre", "novelty")] * 4]),
+        st.floats(0, 1),
+    ),
+)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(happenings, min_size=10, max_size=60), st.sampled_from(["ensemble", "ensemble", "BS-AT"]))
+def test_whatever_happens_notes_pair_up_and_stop_ends_them(events, network):
+    take = Take([*events, Do(16, "stop")], 17, network=network)
+    assert not take.sounding()
+    assert all(0 <= n.pitch <= 127 and 1 <= n.velocity <= 127 for n in take.struck())

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from peers import jack
+from threadpoolctl import threadpool_limits
+
+threadpool_limits(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def home(tmp_path_factory):
+    """Nothing touches the user's own styles, token or MIDI. The corpus cache is shared, being slow to fill."""
+    folder = tmp_path_factory.mktemp("home")
+    os.environ.update(XDG_DATA_HOME=str(folder / "data"), XDG_STATE_HOME=str(folder / "state"))
+    os.environ.update(JACK_DEFAULT_SERVER="ripieno-none", JACK_NO_START_SERVER="1")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def jack_env():
+    with jack() as env, pytest.MonkeyPatch.context() as patch:
+        for name, value in env.items():
+            patch.setenv(name, value)
+        yield env

@@ -1,0 +1,109 @@
+"""The shipped patches, unedited. They use the default ports, so each runs in a network of its own."""
+
+import json
+import wave
+
+import mido
+import numpy as np
+import pytest
+from hearing import hears
+from peers import RIPIENO, ROOT, Process, namespace, need, until
+from py2max import Patcher, maxref
+
+PATCHES = ROOT / "patches"
+PLAYED = 77
+
+
+def serve(inside, folder):
+    """With no clock it answers a key with one chord, and holds it for two seconds."""
+    return Process(*inside, RIPIENO, "serve", "--no-midi", "--mode", "accompany", "--clock", "osc", "--record", folder)
+
+
+def check_the_chord_was_heard(folder):
+    (take,) = folder.glob("*.mid")
+    notes = {track.name: [m.note for m in track if m.type == "note_on"] for track in mido.MidiFile(take).tracks}
+    assert notes["player"] == [PLAYED] and all(len(notes[voice]) == 1 for voice in ("alto", "tenor", "bass"))
+    with wave.open(str(folder / "heard.wav")) as file:
+        frames = np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, file.getnchannels()) / 32768
+        rate, samples = file.getframerate(), frames[:, 0]
+    assert all(hears(samples, rate, pitch) for line in notes.values() for pitch in line)
+    assert not hears(samples, rate, 30) and np.abs(samples).max() < 0.95
+
+
+def test_supercollider_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
+    need("sclang", "scsynth", "jack_rec")
+    (tmp_path / "main.scd").write_text(f"""
+        "{PATCHES}/supercollider/ripieno.scd".load;
+        fork {{
+            while {{ File.exists("{tmp_path}/go").not }} {{ 0.05.wait }};
+            MIDIIn.doNoteOnAction(0, 0, {PLAYED}, 90);
+            while {{ File.exists("{tmp_path}/end").not }} {{ 0.05.wait }};
+            s.quit({{ 0.exit }});
+        }};
+    """)
+    env = {"QT_QPA_PLATFORM": "offscreen", "QTWEBENGINE_DISABLE_SANDBOX": "1", "HOME": str(tmp_path)}
+    with namespace() as inside, Process(*inside, "sclang", tmp_path / "main.scd", env=env) as sclang:
+        try:
+            sclang.says("no server", 60)
+            with serve(inside, tmp_path):
+                sclang.says("Ripieno: connected")
+                with Process("jack_rec", "-f", tmp_path / "heard.wav", "-d", 2, "SuperCollider:out_1") as recorder:
+                    (tmp_path / "go").touch()
+                    assert recorder.wait(20) == 0
+        finally:
+            (tmp_path / "end").touch()
+            sclang.wait(20)
+    assert "ERROR" not in sclang.said.replace("ERROR: Primitive '_InitMIDI' failed", ""), sclang.said
+    check_the_chord_was_heard(tmp_path)
+
+
+def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
+    need("pd", "jack_rec")
+    # Stands in for a MIDI keyboard, which Pd cannot have without ALSA.
+    (tmp_path / "key.pd").write_text(
+        "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive 3999;\n#X obj 0 40 s ripieno-key;\n#X connect 0 0 1 0;\n"
+    )
+    opened = [word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)]
+    pd = ["pd", "-nogui", "-jack", "-nojackconnect", "-nomidi", "-nrt", "-noprefs", "-stderr"]
+    with namespace() as inside, Process(*inside, *pd, *opened) as program:
+        with serve(inside, tmp_path):
+            program.says("ripieno-server: 1")
+            with Process("jack_rec", "-f", tmp_path / "heard.wav", "-d", 2, "pure_data:output_1") as recorder:
+                with Process(*inside, "pdsend", 3999, "127.0.0.1") as sender:
+                    sender.communicate(f"{PLAYED} 90;\n".encode())
+                assert recorder.wait(20) == 0
+        program.says("ripieno-server: 0")
+    assert "couldn't create" not in program.said and "connection failed" not in program.said
+    check_the_chord_was_heard(tmp_path)
+
+
+def test_the_pure_data_help_opens():
+    need("pd")
+    command = ["pd", "-nogui", "-noaudio", "-nomidi", "-nrt", "-noprefs", "-stderr", "-open", PATCHES / "puredata" / "ripieno-help.pd"]
+    with namespace() as inside, Process(*inside, *command, "-send", "pd quit") as program:
+        until(lambda: program.poll() is not None)
+    assert program.returncode == 0 and "couldn't create" not in program.said and "connection failed" not in program.said
+
+
+def boxes(patcher):
+    for box in (each["box"] for each in patcher["boxes"]):
+        yield box
+        yield from boxes(box["patcher"]) if "patcher" in box else ()
+
+
+@pytest.mark.parametrize("path", sorted((PATCHES / "max").iterdir()), ids=lambda path: path.name)
+def test_max_patches_agree_with_the_reference(path):
+    """py2max carries Cycling '74's reference pages. Nothing here runs Max."""
+    assert Patcher.from_file(path).lint() == []
+    for box in boxes(json.loads(path.read_text())["patcher"]):
+        if box["maxclass"] != "newobj" or "patcher" in box:
+            continue
+        name, *arguments = box["text"].split()
+        page = maxref.get_object_info(name)
+        formal = [arg for arg in page["objargs"] if arg["name"] != "OBJARG_NAME"]
+        ports = {"route": (len(arguments) + 1,) * 2, "trigger": (1, len(arguments)), "udpsend": (1, 0)}
+        assert (box["numinlets"], box["numoutlets"]) == ports.get(name, (len(page["inlets"]), len(page["outlets"]))), name
+        if name not in ("route", "trigger", "pack", "unpack"):  # these take any number of any type
+            assert len(arguments) <= len(formal), name
+            for argument, arg in zip(arguments, formal):
+                assert arg["type"] in ("symbol", "any", "anything") or float(argument) >= 0, name

@@ -1,0 +1,236 @@
+import asyncio
+import json
+import os
+import random
+import socket
+import subprocess
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+from peers import ROOT, Server, lacking, message, until
+from rigs import Rig, playing
+from soak import soak
+
+from ripieno.agent import ACTIONS, PARAMETERS
+from ripieno.music import RipienoError
+from ripieno.server.config import Broker, load_config
+from ripieno.server.gallery import Gallery
+from ripieno.server.log import Log, log
+from ripieno.server.mqtt import Mqtt
+from ripieno.server.osc_in import OscIn
+from ripieno.server.stage import Stage
+from ripieno.server.state import State, Store
+
+MONDAY = datetime(2024, 1, 1)
+
+
+@pytest.fixture
+def config(tmp_path):
+    def read(text, **flags):
+        (tmp_path / "a.toml").write_bytes(text.encode())
+        return load_config(tmp_path / "a.toml", flags)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[parameters]\ntemop = 90", "parameters: unknown parameter 'temop': did you mean 'tempo'"),
+        ("[parameters]\ntempo = 900", "parameters.tempo: tempo must be 20 to 300"),
+        ("[paramters]", "did you mean 'parameters'"),
+        ("tempo = 90", r"goes under \[parameters\]"),
+        ('[[osc.out]]\nto = "a:b"', r"osc.out\[1\].to: .*HOST:PORT"),
+        ('[[map]]\nosc = "/a"\npreset = "stil"', r"map\[1\].preset: .*did you mean 'still'"),
+        ('[[map]]\nmqtt = "a/#/b"\nnote = 60', "not a topic"),
+        ('[[map]]\ncc = 1\nparameter = "tempo"\nto = [0, 100]', "20 to 300"),
+        ('[hours]\nmonday = "9-5"', "ambiguous"),
+        ('[hours]\nmondy = "10:00-12:00"', "did you mean 'monday'"),
+        ('[mqtt]\nbroker = "a"\npassword = "sesame"', "password_file"),
+        ('[mqtt]\nbroker = "me:sesame@a:1"', "cannot go in an address"),
+        ('id = "a/#"', "not an id"),
+        ("a = " + "[" * 5000, "a.toml"),
+    ],
+)
+def test_a_bad_config_gives_the_place_and_the_cause(config, text, cause):
+    with pytest.raises(RipienoError, match=cause) as error:
+        config(text)
+    assert "sesame" not in str(error.value)
+
+
+def test_flags_override_a_file_as_windows_saves_it(config, tmp_path):
+    found = config('\ufeffstate = "kept"\r\n[parameters]\r\ntempo = 70\r\nkey = "bb"\r\n', parameters={"tempo": 90})
+    assert found.parameters == {"tempo": 90, "key": "Bb"} and found.state == tmp_path / "kept"
+
+
+def test_opening_hours_with_fades_and_a_night(config):
+    hours = config('[hours]\ndaily = "10am-6pm"\ntue = "closed"\nsun = ["12:00-13:00", "22:00-02:00"]\nfade = 60').hours
+    moments = [(0, 9.9), (0, 10 + 1 / 120), (0, 14), (0, 18), (1, 14), (6, 11), (6, 23.99), (0, 1), (0, 3)]
+    levels = [hours.level(MONDAY + timedelta(days=d, hours=h)) for d, h in moments]
+    assert levels == pytest.approx([0, 0.5, 1, 0, 0, 0, 1, 1, 0])
+
+
+def test_a_day_fades_in_drifts_yields_to_a_hand_and_closes(config):
+    found, rig = config('[hours]\nmon = "00:01-00:05"\n[drift]\ntempo = [50, 70]\nnovelty = [0.2, 0.4]\nhours = 0.02'), Rig()
+    gallery = Gallery(rig.desk, "a", lambda: MONDAY + timedelta(seconds=rig.time))
+    gallery.hours, gallery.drift = found.hours, found.drift
+    rig.do("novelty", 0.0)
+    rig.run(330)
+    notes = rig.struck(1)
+    assert 60 <= notes[0][0] < 62 and notes[-1][0] <= 300.5 and not rig.sounding()
+    assert notes[0][3] < 10 < 50 < np.median([n[3] for n in notes]) and notes[-1][3] < 20
+    assert 50 <= rig.agent.settings["tempo"] <= 70 and rig.agent.settings["novelty"] == 0
+
+
+def test_mappings_scale_glide_switch_and_play(config):
+    rig = Rig(mode="accompany")
+    rig.mapper.use(config("""map = [
+        {osc = "/d", parameter = "tempo", from = [400, 0], to = [60, 120], smooth = 2},
+        {mqtt = "door", field = "open", preset = "wild", otherwise = "still"},
+        {mqtt = "mat", note = 72}, {cc = 7, parameter = "volume"}]""").mappings)  # fmt: skip
+    settings = rig.agent.settings
+    rig.mapper.hear("osc", "/d", -5)
+    rig.run(1.05)
+    assert 95 < settings["tempo"] < 105
+    rig.run(1.1)
+    assert settings["tempo"] == 120
+    for payload, novelty in (('{"open": true}', 1), ('{"open": "OFF"}', 0)):
+        rig.mapper.hear("mqtt", "door", payload)
+        assert settings["novelty"] == novelty
+    with pytest.raises(RipienoError, match="JSON with the field 'open'"):
+        rig.mapper.hear("mqtt", "door", "{}")
+    rig.mapper.hear("mqtt", "mat", "on", stale=True)
+    assert not rig.struck()
+    rig.mapper.hear("mqtt", "mat", "on")
+    assert len(rig.sounding()) == 3
+    rig.run(30)
+    rig.midi("B00700")
+    assert not rig.sounding() and settings["volume"] == 0
+
+
+def test_an_edit_is_taken_up_and_a_bad_one_changes_nothing(tmp_path):
+    path = tmp_path / "a.toml"
+    path.write_text("[parameters]\ntempo = 200")
+    with Server("--config", path, "--density", 0.9) as server:
+        server.osc.expect("beat")
+        path.write_text('[parameters]\ntempo = 100\nstyle = "nothing"')
+        server.says("unknown style.*Nothing has changed")
+        assert server.osc.expect("beat")[2] == 200
+        path.write_text("[parameters]\ntempo = 150\ndensity = 0.1\n[presets.mine]\nswing = 0.5")
+        server.osc.expect("param", "tempo", 150)
+        server.osc.send("preset", "mine")
+        server.osc.expect("param", "swing", 0.5)
+        assert {p[1] for p in server.osc.of("param")} == {"tempo", "swing"}
+
+
+def learnt_state():
+    rig = Rig()
+    for event in playing(start=1):
+        rig.run(event.time - rig.time)
+        rig.conductor.submit(event)
+    rig.run(5)
+    return State.of(rig.agent, {"tempo", "seed"}, {"tempo": 70}, {21: "novelty"})
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:999], lambda data: bytes(len(data))])
+def test_damaged_state_is_kept_and_the_copy_before_it_used(tmp_path, damage):
+    store, state = Store(tmp_path), learnt_state()
+    store.save(state)
+    store.save(state)
+    (tmp_path / "state.npz").write_bytes(damage((tmp_path / "state.npz").read_bytes()))
+    back = store.load()
+    assert (back.settings, back.controllers, back.motifs) == ({"tempo": 80}, {21: "novelty"}, state.motifs) and state.motifs
+    assert all((back.learnt[name] == array).all() for name, array in state.learnt.items())
+    assert len(list(tmp_path.glob("state.npz.damaged-*"))) == 1
+    assert back.overrides({"tempo": 70}) and not back.overrides({"tempo": 75})
+
+
+def test_state_of_format_1_still_opens(tmp_path):
+    (tmp_path / "state.npz").write_bytes((ROOT / "tests" / "server" / "state-format-1.npz").read_bytes())
+    state, rig = Store(tmp_path).load(), Rig()
+    state.teach(rig.agent)
+    assert state.settings == {"tempo": 80} and rig.agent.accompanist.answers.motifs
+    assert rig.agent.musician.curious.improviser.stack.layers[0].art.count > 1
+
+
+def test_settings_and_learning_come_back_after_a_kill(tmp_path):
+    (tmp_path / "a.toml").write_text('state = "."\nsave_every = 0.1')
+    with Server("--config", tmp_path / "a.toml") as server:
+        server.osc.send("tempo", 222)
+        for _ in range(4):
+            server.osc.expect("beat")
+        server.kill()
+    assert len(Store(tmp_path).load().learnt["art0"])
+    with Server("--config", tmp_path / "a.toml") as server:
+        assert server.osc.expect("beat")[2] == 222
+
+
+def test_a_full_disk_keeps_the_last_state_and_the_music(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk], capture_output=True).returncode:
+        lacking("the right to mount a small disk")
+    try:
+        Store(disk).save(learnt_state())
+        with pytest.raises(OSError, match="No space"):
+            (disk / "filler").write_bytes(bytes(1 << 20))
+        with Server("--state", disk, "--record", disk) as server:
+            server.says("No space left")
+            server.osc.expect("beat")
+        assert server.returncode == 0 and Store(disk).load().motifs
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+def test_systemd_hears_ready_watchdog_and_stopping(tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0ripieno-test-{os.getpid()}")
+        systemd.settimeout(20)
+        with Server(env={"NOTIFY_SOCKET": f"@ripieno-test-{os.getpid()}"}):
+            assert [systemd.recv(99) for _ in range(2)] == [b"READY=1", b"WATCHDOG=1"]
+        until(lambda: systemd.recv(99) == b"STOPPING=1")
+
+
+def test_the_log_is_rate_limited_and_keeps_text_on_its_line(tmp_path):
+    with Log(tmp_path / "log") as handler:
+        for _ in range(1000):
+            log.warning("from %s", "a\nb\x1b[2J")
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert len(lines) == 5 and lines[0].endswith("from a?b?[2J") and handler.dropped == 995
+
+
+def test_a_short_soak():
+    (day,) = soak(days=1, hours=0.25, visit_every=60)
+    assert day["faults"] == day["stuck"] == day["repeats"] == 0 and day["notes"] > 1500 and day["modes"] == 5
+
+
+async def test_a_hundred_thousand_malformed_messages():
+    rng, rig = random.Random(0), Rig()
+    osc, stage = OscIn(rig.desk, rig.mapper, "127.0.0.1", 0), Stage(rig.desk, dict)
+    mqtt = Mqtt(rig.desk, rig.mapper, Broker("127.0.0.1", 9), "main", dict)
+    mqtt.task.cancel()
+    names = [*(n for n in PARAMETERS if n != "clock"), *ACTIONS, *["note"] * 20, "chord", "preset", "learn", "", "a/b"]
+    values = [0, 1, -1, 60, 127, 128, 0.5, 2**40, 1e30, float("nan"), float("-inf"), "", "x" * 99, "alto", "G7", "é\n", True, None, [], "1e999", "²"]
+
+    def spoilt(data):
+        data = bytearray(data)
+        for _ in range(rng.choice([0, 1, 1, 3])):
+            at = rng.randrange(len(data) + 1)
+            data[at : at + rng.choice([0, 1, 1, 9])] = rng.randbytes(rng.choice([0, 1, 1, 4]))
+        return bytes(data)
+
+    for n in range(25_000):
+        name, arguments = rng.choice(names), rng.choices(values, k=rng.randrange(4))
+        osc.receive(spoilt(message(f"/ripieno/{name}", *arguments)), ("127.0.0.1", 9))
+        stage.receive(spoilt(json.dumps([name, *arguments]).encode()).decode("latin-1"), "page 1")
+        payload = dict(zip(["pitch", "velocity", "voice"], arguments)) if name == "note" else rng.choice(values)
+        mqtt.receive("ripieno/main/" + rng.choice([f"set/{name}", f"do/{name}", name]), spoilt(json.dumps(payload).encode()), False)
+        rig.input.hear(rig.time, spoilt(bytes([rng.randrange(128, 256), rng.randrange(128), rng.randrange(128)])))
+        rig.run(0.002)
+        if n % 500 == 0:
+            rig.do("start")
+            await asyncio.sleep(0)
+    osc.close()
+    rig.do("stop")
+    assert rig.conductor.counts["faults"] == 0 and rig.conductor.counts["refused"] > 40_000
+    assert len(rig.struck()) > 100 and not rig.sounding()

@@ -1,0 +1,217 @@
+import signal
+import socket
+import struct
+import subprocess
+import time
+
+import mido
+import pytest
+from peers import RIPIENO, Osc, Process, Server, message, until
+from pythonosc.osc_packet import OscPacket
+from rigs import playing
+
+from ripieno.music import RipienoError, load_corpus, split_by_tune
+from ripieno.server import osc_out
+from ripieno.server.osc_packets import bundle, decode
+
+
+@pytest.fixture(scope="module")
+def shared():
+    with Server("--tempo", 200) as server:
+        yield server
+
+
+@pytest.fixture
+def osc(shared):
+    for name, value in (("mode", "auto"), ("tempo", 200), ("stop", 1), ("ping", 1)):
+        shared.osc.send(name, value)
+    shared.osc.expect("pong")
+    shared.osc.heard.clear()
+    shared.osc.send("start")
+    yield shared.osc
+    assert shared.health()["faults"] == 0
+
+
+def nested(depth):
+    data = message("/ripieno/ping")
+    for _ in range(depth):
+        data = b"#bundle\0" + struct.pack(">Qi", 1, len(data)) + data
+    return data
+
+
+BAD_PACKETS = {
+    "negative size": b"#bundle\0" + struct.pack(">Qi", 1, -4),
+    "deep": nested(600),
+    "not utf-8": b"/ripieno/key\0\0\0\0,s\0\0\xff\xfe\0\0",
+    "missing float": b"/ripieno/novelty\0\0\0\0,f\0\0",
+    "char": b"/ripieno/note\0\0\0,ci\0\0\0\0a\0\0\0\1",
+    "empty": b"",
+}
+
+
+@pytest.mark.parametrize("name", BAD_PACKETS)
+def test_packets_that_would_hang_or_mislead_python_osc_are_refused(name):
+    with pytest.raises(RipienoError, match="OSC"):
+        decode(BAD_PACKETS[name])
+
+
+def test_a_symbol_does_not_corrupt_what_follows():
+    assert decode(b"/a\0\0,Sif\0\0\0\0alto\0\0\0\0" + struct.pack(">if", 7, 0.3)) == [(None, "/a", ["alto", 7, 0.3])]
+    assert decode(nested(3)) == [(None, "/ripieno/ping", [])]
+
+
+def test_it_streams_four_voices_with_plain_types(osc):
+    osc.listen(1.5)
+    assert {note[1] for note in osc.of("note")} == {"soprano", "alto", "tenor", "bass"}
+    assert {tuple(map(type, note[1:])) for note in osc.of("note")} == {(str, int, int)}
+    assert {tuple(map(type, beat[1:])) for beat in osc.of("beat")} == {(int, int, float)}
+    assert osc.of("key") and osc.of("chord") and len(osc.of("reward")[0]) == 7
+
+
+def test_ints_and_floats_are_both_numbers_and_bad_values_name_the_range(osc):
+    osc.send("tempo", 120)
+    assert osc.expect("param", "tempo", 120.0)
+    for value in (float("nan"), float("inf"), 5000, "fast"):
+        osc.send("tempo", value)
+        assert "20 to 300" in osc.expect("error")[0]
+    osc.send("tempo")
+    assert osc.expect("param", "tempo")[1] == 120
+    osc.send("tempi", 3)
+    assert "did you mean 'tempo'" in osc.expect("error")[0]
+    osc.send("style", "/etc/passwd")
+    assert "not a name" in osc.expect("error")[0]
+    osc.send("mode", "accompany")
+    osc.listen(0.3)
+    osc.send("note", 60.0, 100.0)
+    osc.listen(0.2)
+    assert set(osc.sounding()) == {"alto", "tenor", "bass"}
+
+
+def test_a_button_fires_once_and_a_pattern_fires_nothing(osc):
+    for name, *value in (("ping", 1.0), ("ping", 0.0), ("stop", 0), ("*",)):
+        osc.send(name, *value)
+    osc.expect("error")
+    osc.expect("beat")
+    assert len(osc.of("pong")) == 1 and osc.of("running")[-1][1] == 1
+
+
+def test_bundles_wait_without_blocking_and_stop_acts_now(osc):
+    osc.raw(bundle(time.time() + 3600, message("/ripieno/start")))
+    assert "10 s" in osc.expect("error")[0]
+    sent = time.perf_counter()
+    osc.raw(bundle(time.time() + 0.4, message("/ripieno/ping")))
+    osc.expect("pong")
+    assert osc.of("pong")[0][0] > sent + 0.39
+    osc.raw(bundle(time.time() + 0.3, message("/ripieno/start")))
+    osc.send("stop")
+    osc.listen(0.6)
+    assert not osc.sounding() and osc.of("running")[-1][1] == 0
+
+
+def test_subscribers_get_time_tagged_bundles_or_superdirt(osc):
+    for kind, address in (("bundles", "/ripieno/out/note"), ("dirt", "/dirt/play")):
+        peer = Osc(osc.to)
+        peer.send("subscribe", peer.port, kind)
+        peer.socket.settimeout(10)
+        while address.encode() not in (data := peer.socket.recv(999)):
+            pass
+        assert decode(data)[0][0] == pytest.approx(time.time(), abs=2)
+        fields = OscPacket(data).messages[0].message.params
+        assert kind != "dirt" or {"s", "n", "sustain", "orbit"} <= set(fields[::2])
+        peer.send("unsubscribe", peer.port)
+
+
+def test_styles_and_networks_load_while_it_plays(osc):
+    for name, value in (("style", "ryans"), ("network", "S-B"), ("network", "ensemble"), ("style", "bach")):
+        osc.send(name, value)
+        osc.expect("param", name, value)
+    osc.send("style", "bahc")
+    assert "did you mean 'bach'" in osc.expect("error")[0]
+
+
+def test_a_held_out_melody_is_accompanied_to_its_end(osc):
+    score = split_by_tune(load_corpus())[1][0]
+    notes = [(n.pitch, n.duration) for n in score.melody][:16]
+    notes[9] = (127, notes[9][1])
+    start, events = time.perf_counter() + 0.2, playing(notes, beat=0.3)
+    for event in events:
+        osc.listen(start + event.time - time.perf_counter())
+        osc.send("note", event.pitch, event.velocity)
+    struck = [note for note in osc.of("note") if note[3] and note[0] > start + 0.3]
+    assert {note[1] for note in struck} == {"alto", "tenor", "bass"} and struck[-1][0] >= start + events[-2].time - 0.4
+
+
+def test_stop_works_in_a_flood(osc):
+    flood = Osc(osc.to)
+    for n in range(5000):
+        flood.raw(message("/ripieno/density", n / 5000) if n % 3 else b"junk")
+        if n % 50 == 0:
+            osc.listen(0.01)
+    osc.send("stop")
+    osc.expect("running", 0)
+    numbers = [beat[2] for beat in osc.of("beat")]
+    assert not osc.sounding() and len(numbers) > 2 and all(b == a % 4 + 1 for a, b in zip(numbers, numbers[1:]))
+
+
+def test_localhost_prefers_ipv4_and_is_resolved_once(monkeypatch):
+    peer, asked = Osc(), []
+
+    def both(host, port, **options):
+        asked.append(host)
+        return [(socket.AF_INET6, 0, 0, "", ("::1", port, 0, 0)), (socket.AF_INET, 0, 0, "", ("127.0.0.1", port))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", both)
+    output = osc_out.OscOut(osc_out.Destination("localhost", peer.port))
+    for _ in range(3):
+        output.note(0, 0, 60, 80)
+        peer.expect("note")
+    assert len(asked) == 1
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_note_sounding_though_another_destination_is_dead(sign):
+    with Server("--osc-out", "127.0.0.1:9", "--tempo", 20, midi=True) as server:
+        server.osc.expect("note")
+        assert server.health()["outputs"]["osc 127.0.0.1:9"] == "nobody is listening"
+        server.send_signal(sign)
+        assert server.wait(10) == 0
+        server.osc.listen(0.05)
+        assert server.osc.of("note") and not server.osc.sounding()
+        assert len(server.said.splitlines()) == 4 and server.said.count("no MIDI system") == 1
+
+
+@pytest.mark.parametrize("flag", ["--osc-port", "--web-port"])
+def test_a_busy_port_is_named(shared, flag):
+    port = shared.osc.to if flag == "--osc-port" else shared.url.split(":")[2].strip("/")
+    with Process(RIPIENO, "serve", "--osc-port", 0, "--web-port", 0, flag, port) as second:
+        assert second.wait(20) == 1 and second.said == f"ripieno: port {port} is in use, perhaps by another Ripieno: choose another with {flag}\n"
+
+
+def test_a_log_that_nobody_reads_does_not_stop_it(tmp_path):
+    ours, theirs = socket.socketpair()
+    theirs.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        while True:
+            theirs.send(bytes(4096))
+    theirs.setblocking(True)
+    with ours, theirs:
+        server = Server("--tempo", 240, stderr=theirs, stdout=subprocess.DEVNULL)
+        try:
+            for _ in range(4):
+                server.osc.expect("beat")
+        finally:
+            server.terminate()
+        assert server.wait(10) == 0
+
+
+def test_a_recording_has_both_sides_and_survives_a_kill(tmp_path):
+    def notes(name):
+        files = list(tmp_path.glob("*.mid"))
+        return [m for f in files for t in mido.MidiFile(f).tracks if t.name == name for m in t if m.type.startswith("note")]
+
+    with Server("--record", tmp_path) as server:
+        server.osc.expect("note")
+        server.osc.send("note", 97, 77)
+        until(lambda: notes("player"), 5)
+        server.kill()
+    assert [(m.type, m.note) for m in notes("player")] == [("note_on", 97), ("note_off", 97)] and notes("bass")

@@ -1,0 +1,166 @@
+import contextlib
+import http.client
+import io
+import json
+import shutil
+import socket
+import subprocess
+import sys
+
+import aiohttp
+import mido
+import numpy as np
+import pytest
+from hearing import hears
+from peers import RIPIENO, Server, free_port, namespace, need, until
+from playwright.sync_api import expect, sync_playwright
+
+from ripieno.agent import PARAMETERS
+
+# Keeps a copy of all that the page sends to the speakers.
+TAP = """
+window.samples = [];
+const connect = AudioNode.prototype.connect;
+AudioNode.prototype.connect = function (to, ...rest) {
+  if (to instanceof AudioDestinationNode) {
+    const tap = this.context.createScriptProcessor(4096, 2, 1);
+    tap.onaudioprocess = ({ inputBuffer }) => samples.push(...inputBuffer.getChannelData(0));
+    connect.call(connect.call(this, tap), to);
+    window.rate = this.context.sampleRate;
+  }
+  return connect.call(this, to, ...rest);
+};
+"""
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="class")
+def browser():
+    need("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@contextlib.contextmanager
+def tab(browser, url):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: request.url.startswith(url.split("?")[0]) or errors.append(request.url))
+    page.add_init_script(TAP)
+    page.goto(url)
+    page.wait_for_selector("#set-tempo", state="attached")
+    yield page
+    page.close()
+    assert not errors
+
+
+def audio(page, seconds):
+    page.evaluate("samples.length = 0")
+    until(lambda: page.evaluate(f"samples.length > {seconds} * rate"))
+    return np.array(json.loads(page.evaluate("JSON.stringify(samples)"))), page.evaluate("rate")
+
+
+class TestInChromium:
+    def test_keys_get_accompaniment_that_can_be_heard_in_every_timbre(self, browser):
+        flags = ("--mode", "accompany", "--clock", "osc", "--dynamics", 1)  # with no clock, each chord stays
+        with Server(*flags) as server, tab(browser, server.url) as page:
+            page.get_by_role("button", name="Sound on").click()
+            expect(page.locator("#sound")).to_have_attribute("aria-pressed", "true")
+            page.get_by_text("Sound", exact=True).click()
+            for timbre, key, pitch in (("organ", "k", 72), ("strings", "l", 74), ("voices", "j", 71), ("plucked", "h", 69)):
+                server.osc.send("panic")
+                server.osc.expect("silence")
+                page.select_option("#timbre", timbre)
+                page.keyboard.down(key)
+                samples, rate = audio(page, 1)
+                server.osc.listen(0.01)
+                page.keyboard.up(key)
+                assert set(server.osc.sounding()) == {"alto", "tenor", "bass"}
+                assert all(hears(samples, rate, p) for p in (pitch, *server.osc.sounding().values())), timbre
+                assert not hears(samples, rate, 30) and np.abs(samples).max() < 0.9
+
+    def test_controls_both_ways_download_wall_and_a_restart(self, browser):
+        flags = ("--web-port", free_port(), "--tempo", 200)
+        with Server(*flags) as server, tab(browser, server.url) as page:
+            assert page.locator("[id^=set-]").count() == len(PARAMETERS)
+            page.focus("#set-novelty")
+            page.keyboard.press("End")
+            server.osc.expect("param", "novelty", 1)
+            server.osc.send("key", "Eb")
+            expect(page.locator("#set-key")).to_have_value("Eb")
+            expect(page.locator("#now-key")).to_have_text("E♭")
+            server.osc.send("mode", "<img src=x>")
+            expect(page.locator("#notice")).to_contain_text("<img src=x>")
+            with page.expect_download() as download:
+                page.click("#take")
+            assert any(m.type == "note_on" for m in mido.MidiFile(file=io.BytesIO(download.value.path().read_bytes())))
+            page.click("#sound")
+            server.kill()
+            expect(page.locator("#notice")).to_contain_text("not there")
+            with Server(*flags):
+                expect(page.locator("#set-key")).to_have_value("auto", timeout=15000)
+                assert np.abs(audio(page, 1)[0]).max() > 0.05
+                page.click("#wall")
+                expect(page.locator("aside")).to_be_hidden()
+
+    def test_closing_the_tab_releases_its_key(self, browser):
+        with Server("--mode", "accompany", "--tempo", 240) as server:
+            with tab(browser, server.url) as page:
+                page.locator('[data-pitch="72"]').hover()
+                page.mouse.down()
+                server.osc.expect("note")
+            assert server.osc.expect("phrase", seconds=12)[1] == 1  # a key still down would hold it for 20 s
+
+
+def get(url, path="/", **headers):
+    connection = http.client.HTTPConnection(url.split("/")[2], timeout=10)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
+
+
+def test_foreign_hosts_and_origins_are_refused_and_oscquery_answers():
+    with Server() as server:
+        for path in ("/", "/socket", "/health", "/take.mid"):
+            for header in ({"Host": "example.test"}, {"Origin": "http://example.test"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}):
+                assert get(server.url, path, **header)[0] == 403
+        assert get(server.url, Origin=server.url.rstrip("/"))[0] == 200 and get(server.url, "/../web.py")[0] == 404
+        query = f"http://127.0.0.1:{server.osc.to}/"
+        tree = json.loads(get(query)[1])["CONTENTS"]["ripieno"]["CONTENTS"]
+        assert tree.keys() >= PARAMETERS.keys() and tree["tempo"]["RANGE"] == [{"MIN": 20, "MAX": 300}]
+        assert json.loads(get(query, "/ripieno/mode?VALUE")[1]) == {"VALUE": ["auto"]}
+        assert json.loads(get(query, "/?HOST_INFO")[1])["OSC_PORT"] == server.osc.to
+
+
+ASK = """
+import sys, urllib.request as r, urllib.error
+for path in sys.argv[2:]:
+    try:
+        opener = r.build_opener(r.HTTPCookieProcessor())
+        print(opener.open(r.Request(sys.argv[1] + path, headers={"Accept": "text/html"})).status)
+    except urllib.error.HTTPError as error:
+        print(error.code)
+"""
+
+
+def test_beyond_loopback_the_page_needs_its_token(tmp_path):
+    with namespace() as inside, Server("--host", "0.0.0.0", "--state", tmp_path, program=(*inside, RIPIENO)) as server:
+        token = (tmp_path / "token").read_text()
+        paths = ["", "health", "socket", "?token=wrong", f"?token={token}", f"health?token={token}"]
+        found = subprocess.run([*inside, sys.executable, "-c", ASK, server.url, *paths], capture_output=True, text=True)
+        assert found.stdout.split() == ["401"] * 4 + ["200"] * 2
+        assert token not in server.said and (tmp_path / "token").stat().st_mode & 0o77 == 0
+
+
+async def test_a_stalled_tab_is_dropped_and_the_others_play_on():
+    handshake = "GET /socket HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    handshake += "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+    with Server() as server, socket.create_connection(("127.0.0.1", int(server.url.split(":")[2][:-1]))) as stalled:
+        stalled.sendall(handshake.encode())
+        async with aiohttp.ClientSession() as session, session.ws_connect(server.url + "socket") as healthy:
+            counts = []
+            async for each in healthy:
+                counts += [event[2]["tabs"] for event in each.json()["events"] if event[0] == "health"]
+                if counts[-2:] == [2, 1] or len(counts) > 30:
+                    break
+        assert counts[-2:] == [2, 1]

@@ -1,0 +1,41 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+from peers import ROOT
+
+MAY_IMPORT = {
+    "music": set(),
+    "models": {"music"},
+    "art": {"music"},
+    "agent": {"music", "models", "art"},
+    "server": {"music", "models", "art", "agent"},
+    "cli": {"music", "models", "art", "agent", "server", "patches"},
+}
+
+
+def imports(folder):
+    for path in (ROOT / folder).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((0, alias.name.split(".")[0]) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.level, (node.module or node.names[0].name).split(".")[0]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_folders_import_only_those_before_them_and_do_so_relatively(folder):
+    found = set(imports(folder))
+    assert {name for level, name in found if level == 2} <= MAY_IMPORT[folder]
+    assert not {name for level, name in found if level == 0} & {"ripieno", "pickle", *MAY_IMPORT}
+
+
+def test_the_agent_has_no_clock_and_no_sockets():
+    assert not {name for level, name in imports("agent") if level == 0} & {"time", "datetime", "asyncio", "socket", "os", "threading"}
+
+
+def test_playing_imports_nothing_slow():
+    code = "import sys, ripieno.cli.serve, ripieno.agent as a; next(a.generate()); print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+    assert not loaded & {"music21", "sklearn", "scipy", "matplotlib", "symusic"}
