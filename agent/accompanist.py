@@ -1,6 +1,7 @@
 """Playing with someone: the reply to each note as it comes, and what to do between notes and after the last."""
 
 import math
+from typing import NamedTuple
 
 from ..models.cues import Cue
 from ..models.ensemble import Tokens
@@ -13,9 +14,18 @@ from .soloist import Soloist
 
 FLAM = 0.09  # seconds within which a second attack would be heard as a stumble
 _THINK = 0.03  # seconds between replies at the least, however fast notes come
+_GATHER = 0.035  # seconds for which one player's note waits for the others'
 _NEWCOMER = 8.0  # seconds of quiet after which the next note may be anyone's, in any key
 # How much the notes already sounding are preferred: after a late note, and when the chord has only just gone.
 _LATE, _MENDING = 30.0, 300.0
+
+
+class Mend(NamedTuple):
+    """A reply that has been put off."""
+
+    time: float
+    place: int
+    stay: float = _MENDING
 
 
 class Accompanist:
@@ -24,7 +34,7 @@ class Accompanist:
         self._pulse, self._musician, self._listener = session.pulse, session.musician, session.listener
         self.answers = Answers()
         self.early_beat: Beat | None = None  # whose notes have gone out already, with an early player
-        self.mend: tuple[float, int] | None = None  # when to fit the chord to a late note, and its place
+        self.mend: Mend | None = None
         self._replied = -math.inf
 
     @property
@@ -74,7 +84,7 @@ class Accompanist:
         """No note has come. With no pulse to move to, the chord stays."""
         self._play(time, self._pulse.place, still=self._listener.loose and not self.mend, plain=self._listener.loose and bool(self.mend))
 
-    def _play(self, time: float, place: int, *, stay: float = 1.0, plain: bool = False, still: bool = False) -> None:
+    def _play(self, time: float, place: int, *, stay: float = 1.0, plain: bool = False, still: bool = False, late: int = 0) -> None:
         session, musician, listener = self._session, self._musician, self._listener
         self.mend = None
         if self._settings["mode"] == "answer":
@@ -89,7 +99,7 @@ class Accompanist:
         musician.commit(cue, tokens, self._pulse.count, musician.curious_voice(cue.given) if leaning else min(listener.parts))
         if listener.answered():
             self._replied = time
-        session.sound(time, cue, tokens, self._not_ours(cue.given), listener.level)
+        session.sound(time, cue, tokens, self._not_ours(cue.given), listener.level, late)
 
     def played(self, note: Played, listening: bool) -> None:
         listener, pulse, time = self._listener, self._pulse, note.time
@@ -107,12 +117,14 @@ class Accompanist:
         listener.note(time, note.pitch, note.velocity, voice)
         new_onset = joining or listener.is_new_onset(time)
         if pulse.stalled and (pulse.outside is None or time > pulse.at + pulse.step):
-            self.mend = (max(time, self._free_at), 0)  # with no clock there is no beat, but still a chord
+            self.mend = Mend(max(time, self._free_at), 0)  # with no clock there is no beat, but still a chord
             pulse.at = max(pulse.at, time - pulse.step)
         elif new_onset:
             self._react(time, listener.locate(time, pulse, self._following), joining)
         elif not self.mend:  # another player's note for the same step, or the top of a rolled chord
-            self.mend = (max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar)
+            self.mend = Mend(max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar)
+        elif all(part.fresh for part in listener.parts.values()):
+            self.mend = self.mend._replace(time=max(time, self._free_at))
         if voice == min(listener.parts):
             listener.melody(note.pitch, new_onset)
 
@@ -145,19 +157,24 @@ class Accompanist:
         plain = self._listener.loose or (joining and following)
         place = pulse.place - pulse.place % pulse.metre.beat if plain else pulse.place
         if time < self._free_at:
-            self.mend = (self._free_at, place)
+            # Only a chord that was sent for this very step has a claim to stay.
+            self.mend = Mend(self._free_at, place, _MENDING if ahead < 0 or joining else 1.0)
         else:
             if ahead == -1 and not session.struck and not joining:
                 self._musician.undo()  # nothing was heard of that step, so it can be taken again
-            self._play(time, place, stay=_LATE if ahead < 0 and session.struck and not (joining or plain) else 1.0, plain=plain)
+            stay = _LATE if ahead < 0 and session.struck and not (joining or plain) else 1.0
+            if all(part.fresh for part in self._listener.parts.values()):
+                self._play(time, place, stay=stay, plain=plain)
+            else:
+                self.mend = Mend(time + _GATHER, place, stay)
         # Under the player's clock the pulse goes on from this note; under any other, from where it was.
         pulse.move(1 if following else max(-ahead, 1))
 
     def mend_chord(self, now: float) -> None:
-        """The chord went out before the note came. Move only the voices that clash with it."""
         mend, self.mend = self.mend, None
         if mend and self._listener.parts:
-            self._play(now, mend[1], stay=_MENDING, plain=self._listener.loose or self._pulse.stalled)
+            plain, late = self._listener.loose or self._pulse.stalled, int(mend.place != self._pulse.place)
+            self._play(mend.time, mend.place, stay=mend.stay, plain=plain, late=late)
 
     def send_early_beat(self, now: float) -> None:
         self._session.out += [self.early_beat] if self.early_beat else []
@@ -169,7 +186,7 @@ class Accompanist:
             self._musician.chord = chord
             self._musician.rethink()
             if chord and self._listener.parts and pulse.place % pulse.metre.beat == 1:
-                self.mend = (max(time, self._free_at), pulse.place - 1)  # it was meant for the beat just gone
+                self.mend = Mend(max(time, self._free_at), pulse.place - 1)  # it was meant for the beat just gone
 
     def watch(self, time: float) -> None:
         """Notice the end of a phrase, and a player who has stopped."""

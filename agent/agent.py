@@ -121,7 +121,7 @@ class Agent:
         if accompanist.early_beat:
             agenda.append((accompanist.early_beat.time, accompanist.send_early_beat))
         if accompanist.mend:
-            agenda.append((accompanist.mend[0], accompanist.mend_chord))
+            agenda.append((accompanist.mend.time, accompanist.mend_chord))
         if soloist.breath is not None:
             agenda.append((soloist.breath - self.lead, soloist.breathe))
         if soloist.think is not None:

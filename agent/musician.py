@@ -117,7 +117,9 @@ class Musician:
 
     def _replying(self, cue: Cue) -> Steering:
         answer = cue.place % cue.metre.beat == 0 and self.settings["mode"] != "duet"
-        return replace(self._steer(cue.given), answer=answer, discord=0.2)
+        steering = self._steer(cue.given)
+        # A little calmer, since a quick note just before the beat may collide with an early player.
+        return replace(steering, answer=answer, density=0.92 * steering.density)
 
     def prepare(self, cue: Cue, voice: int) -> None:
         """Make the replies to whatever the player of `voice` is likely to do at this step, holding included."""

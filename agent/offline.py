@@ -11,6 +11,7 @@ from ..models.cues import cues_of, phrases_of
 from ..models.memory import RESTING, held, tokens_of
 from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
 from ..music.grid import step_of
+from ..music.score import TINY
 from .agent import Agent
 from .composer import Piece, final_cadence, under
 from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
@@ -70,8 +71,8 @@ def harmonize(
     if agent.settings["key"] != "auto":
         score = replace(score, key=Key.parse(agent.settings["key"]))
     added = _live(agent, score, chords) if live else _whole(agent, score, chords)
-    end = max(score.end, step_of(score.end) / STEPS)
-    voices = {name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end) for name, line in added.items()}
+    end = score.end
+    voices = {name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY) for name, line in added.items()}
     voices |= score.voices
     return replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
 

@@ -48,8 +48,9 @@ class Session:
             self.said[topic] = values
             self.out.append(Report(time, topic, values))
 
-    def sound(self, time: float, cue: Cue, tokens: Tokens, silent: Container[int], level: float) -> None:
-        notes = self.performer.play(time, self.pulse.count, cue, tokens, silent, level)
+    def sound(self, time: float, cue: Cue, tokens: Tokens, silent: Container[int], level: float, late: int = 0) -> None:
+        """`late` is how many steps ago these notes belong, for writing them down."""
+        notes = self.performer.play(time, self.pulse.count - late, cue, tokens, silent, level)
         self.out += notes
         self.struck = any(note.velocity for note in notes)
         shift = self.settings["transpose"]

@@ -1,13 +1,17 @@
 """What the benchmarks share."""
 
 import argparse
+import sys
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ripieno.music import load_corpus, read, split_by_tune
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real peers and its rigs
 
 
 def arguments(about, **options):
@@ -25,7 +29,7 @@ def table(header, rows):
         return f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else f"{value:.0f}" if isinstance(value, float) else str(value)
 
     print()
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..music import Chord
 from ..music.chords import IS_CHORD
 from ..music.score import BASS, SOPRANO
-from .cues import Cue
+from .cues import FREE, Cue
 from .features import CLASSES, HOLD, LEAP, REACH, STOP
 from .memory import BEFORE, HELD, LAST, NOW, STRUCK, UNKNOWN
 from .perceptron import softmax
@@ -25,6 +25,7 @@ _SOUNDS = (_TOKENS >= HELD) & (_TOKENS < UNKNOWN)
 _TOKEN_BITS = np.where(_SOUNDS, 1 << (_TOKENS & 255) % 12, 0)
 _FLOOR, _CEILING = np.where(_SOUNDS, _TOKENS & 255, -99), np.where(_SOUNDS, _TOKENS & 255, 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
+_LAST_RESORT = 1e-5 * np.exp(-np.abs(LEAP) / 3)  # when all that the style likes is ruled out, the nearest note
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -39,8 +40,8 @@ def _completable() -> list[np.ndarray]:
 def _parallels() -> np.ndarray:
     """(another voice's move + 128, class): the factor when the two are a fifth or an octave apart."""
     move = np.arange(-128, 128)[:, None]
-    table = np.where(move == LEAP, 1e-4, np.where((move - LEAP) % 12 == 0, 0.15, 1.0))
-    table[move[:, 0] % 12 == 0] = np.where(move[move[:, 0] % 12 == 0] == LEAP, 1e-4, 1.0)
+    table = np.where(move == LEAP, 1e-6, np.where((move - LEAP) % 12 == 0, 0.15, 1.0))
+    table[move[:, 0] % 12 == 0] = np.where(move[move[:, 0] % 12 == 0] == LEAP, 1e-6, 1.0)
     table[128] = 1
     return table
 
@@ -91,7 +92,7 @@ class Steering:
             moving *= 30 ** (2 * self.density - 1)
         chance[:, :HOLD] = moves * (moving / moves.sum(axis=1, keepdims=True))
         chance[:, HOLD] *= self.stay
-        chance += 1e-9
+        chance += _LAST_RESORT
         chance[:, STOP] = 0
         return chance / chance.sum(axis=1, keepdims=True)
 
@@ -124,14 +125,16 @@ class Steering:
             bits = _BITS[last]
             mask = np.bitwise_or.reduce(_TOKEN_BITS[now], axis=1)[:, None] | bits
             if cue.chord:
-                factor *= _fits(cue.chord, bits, mask, voice, left, 1e-5 if on_beat else 0.3)
+                factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if on_beat else 0.3)
             elif phrase and phrase.cadence and arrived:
                 aim = phrase.cadence
-                factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-5)
+                factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
                 if phrase.final and voice == SOPRANO:
                     factor[bits != 1 << aim.root] *= 0.02
             else:
-                factor[~_COMPLETABLE[left][mask]] *= min(self.discord, 0.02) if arrived else self.discord
+                # Under a voice that it did not choose, a discord is less likely to be one that resolves.
+                discord = self.discord * (1 if cue.given == FREE else 0.25)
+                factor[~_COMPLETABLE[left][mask]] *= min(discord, 0.02) if arrived else discord
         if voice == BASS and phrase and phrase.cadence and phrase.cadence.authentic and not cue.chord:
             if cue.step == phrase.arrival:
                 factor[:, (LEAP != 5) & (LEAP != -7)] *= 1e-2

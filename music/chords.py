@@ -69,8 +69,8 @@ class Chord:
 
     @classmethod
     def on(cls, root: int, quality: str = "", bass: int | None = None) -> "Chord":
-        bass = root if bass is None else bass
-        return cls(mask_of([bass, *(root + d for d in _QUALITIES[quality])]), root % 12, bass % 12, quality)
+        root, bass = root % 12, (root if bass is None else bass) % 12
+        return cls(mask_of([bass, *(root + d for d in _QUALITIES[quality])]), root, bass, quality)
 
     @classmethod
     def parse(cls, text: str) -> "Chord":

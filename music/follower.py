@@ -30,6 +30,7 @@ def _rhythms(metre: Metre) -> np.ndarray:
         # Once a note has outlasted a beat, it is a long one and may well go on.
         chance[metre.beat :] = np.minimum(chance[metre.beat :], 0.65)
         table[place] = chance * np.cumprod([1, *(1 - chance[:-1])])
+        table[place, metre.beat + 1 :] *= 1.4 if metre.weight(place) > 2 else 0.55  # long notes start on strong beats
     return np.log(table + 1e-7)
 
 
@@ -97,7 +98,9 @@ class Follower:
         # Heavy tails: a breath between phrases is not a new rhythm.
         score = self._score[:, None] - 3.0 * np.log1p(misfit / 5) - 0.5 * np.log(spread) + habit
         score += _rhythms(self.metre)[self._place[:, None], value - 1]
-        score -= (0.1 + self._pull) * np.log(step / self._expected) ** 2
+        # Of two tempos that both fit, the one nearer the expected; and minims rather than very slow crotchets.
+        slower = np.log(step / self._expected)
+        score -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
         place = (self._place[:, None] + value) % bar
         trust = 1 / (spread * np.maximum(1, misfit / 6))
         new_step = np.clip(step + ahead_ts * trust * error, 0.04, 0.6)

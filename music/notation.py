@@ -35,6 +35,8 @@ class Written:
 def _ticks(crotchets: float) -> int:
     """The nearest demisemiquaver or triplet semiquaver, so that played lengths can be written."""
     exact = crotchets * DIVISIONS
+    if abs(exact / 4 - round(exact / 4)) < 1e-3:
+        return round(exact)
     return min(round(exact / 6) * 6, round(exact / 8) * 8, key=lambda t: abs(t - exact) + (t % 6 > 0))
 
 

@@ -8,7 +8,9 @@ import os
 import re
 import subprocess
 import tempfile
+from bisect import bisect_right
 from pathlib import Path
+from typing import Any
 
 from .draft import Draft
 from .errors import RipienoError
@@ -59,25 +61,32 @@ def read_abc(path: Path) -> list[Draft]:
     return [_convert(tune) for tune in tunes]
 
 
-def _convert(tune: list[str]) -> Draft:
+def _perform(text: str) -> Any:
     import symusic  # noqa: F401  (it tells the environment where its abc2midi is)
 
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.abc").write_text("\n".join(["X:1", "%%MIDI chordattack 0", *tune, ""]), "utf-8")
+        Path(folder, "in.abc").write_text(f"X:1\n%%MIDI chordattack 0\n{text}\n", "utf-8")
         command = [os.environ["SYMUSIC_ABC2MIDI"], "in.abc", "-o", "out.mid"]
         said = subprocess.run(command, cwd=folder, capture_output=True, timeout=30).stdout.decode(errors="replace")
         # Anything that it could not read as a note would silently shift the rest of the tune.
         fault = re.search(r"Error in line-char \d+-\d+ : ((?:Malformed note|Unrecognized char|First K:).*)", said)
         if fault or not Path(folder, "out.mid").exists():
             raise RipienoError(f"the ABC cannot be read: {(fault[1] if fault else said).strip()[-200:]}")
-        midi = parse_midi(Path(folder, "out.mid").read_bytes())
+        return parse_midi(Path(folder, "out.mid").read_bytes())
+
+
+def _convert(tune: list[str]) -> Draft:
+    midi = _perform(text := "\n".join(tune))
+    # It holds back a mark that falls inside a tied note, so marks are read from the tune without ties.
+    untied = re.sub(r"-\s*(?=\[I:MIDI)", "", text)
+    marked = midi if untied == text else _perform(untied)
     draft, ticks = draft_of(midi), midi.ticks_per_quarter
 
     def snap(time: float) -> float:
         return round(time * 48) / 48  # abc2midi starts each note a tick late
 
-    def marks(track: int, number: int) -> list[float]:
-        return [snap(c.time / ticks) for c in midi.tracks[track].controls if c.number == number]
+    def marks(number: int) -> list[float]:
+        return [snap(c.time / ticks) for c in marked.tracks[0].controls if c.number == number]
 
     for part in draft.parts:
         part.notes = [
@@ -88,8 +97,9 @@ def _convert(tune: list[str]) -> Draft:
     if not any(re.match(r"M:\s*[\dC]", line) for line in tune):
         draft.metres = []
     if draft.parts:
-        first_bar = next((at for at in marks(0, _BAR) if at > TINY), 0.0)
+        first_bar = next((at for at in marks(_BAR) if at > TINY), 0.0)
         draft.lead_in = -first_bar % draft.metres[0][1].crotchets if draft.metres else None
-        paused = set(marks(0, _FERMATA))
-        draft.phrase_ends = sorted({n.end for n in draft.parts[0].notes if n.start in paused})
+        line = sorted(draft.parts[0].notes, key=lambda n: n.start)
+        starts = [n.start for n in line]
+        draft.phrase_ends = [line[bisect_right(starts, at + TINY) - 1].end for at in marks(_FERMATA)]
     return draft

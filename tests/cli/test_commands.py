@@ -18,7 +18,8 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(line, *more, status=0):
         assert main([*line.split(), *more]) == status
-        return "".join(capsys.readouterr())
+        out, err = capsys.readouterr()
+        return out if "--json" in line else out + err
 
     return run
 

@@ -180,7 +180,7 @@ def test_a_played_file_is_put_on_beats_and_keeps_its_timing(tmp_path):
 
 
 def test_six_parts_give_the_outer_two_and_two_inner(tmp_path):
-    text = "X:1\nL:1/4\nK:C\n" + "".join(f"V:{n}\n{bar}|\n" for n, bar in enumerate(["gagg", "efed", "cdcB", "G4", "z3E", "C,F,G,C,"]))
+    text = "X:1\nL:1/4\nK:C\n" + "".join(f"V:{n}\n{bar}|\n" for n, bar in enumerate(["gagg", "efed", "cdcB", "G4", "z3E", "C,F,G,C,"], 1))
     score = read(saved(tmp_path, "a.abc", text))
     assert len(score.voices) == 4 and (score.melody[0].pitch, score.voices["bass"][0].pitch) == (79, 48)
     assert read(tmp_path / "a.abc", part="5").melody[0].pitch == 64

@@ -1,6 +1,7 @@
 """The shipped patches, unedited. They use the default ports, so each runs in a network of its own."""
 
 import json
+import subprocess
 import wave
 
 import mido
@@ -61,7 +62,7 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
     need("pd", "jack_rec")
     # Stands in for a MIDI keyboard, which Pd cannot have without ALSA.
     (tmp_path / "key.pd").write_text(
-        "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive 3999;\n#X obj 0 40 s ripieno-key;\n#X connect 0 0 1 0;\n"
+        "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive -u 3999;\n#X obj 0 40 s ripieno-key;\n#X connect 0 0 1 0;\n"
     )
     opened = [word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)]
     pd = ["pd", "-nogui", "-jack", "-nojackconnect", "-nomidi", "-nrt", "-noprefs", "-stderr"]
@@ -69,8 +70,7 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
         with serve(inside, tmp_path):
             program.says("ripieno-server: 1")
             with Process("jack_rec", "-f", tmp_path / "heard.wav", "-d", 2, "pure_data:output_1") as recorder:
-                with Process(*inside, "pdsend", 3999, "127.0.0.1") as sender:
-                    sender.communicate(f"{PLAYED} 90;\n".encode())
+                subprocess.run([*inside, "bash", "-c", f"echo '{PLAYED} 90;' > /dev/udp/127.0.0.1/3999"], check=True)
                 assert recorder.wait(20) == 0
         program.says("ripieno-server: 0")
     assert "couldn't create" not in program.said and "connection failed" not in program.said

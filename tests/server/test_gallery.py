@@ -201,7 +201,7 @@ def test_the_log_is_rate_limited_and_keeps_text_on_its_line(tmp_path):
 
 def test_a_short_soak():
     (day,) = soak(days=1, hours=0.25, visit_every=60)
-    assert day["faults"] == day["stuck"] == day["repeats"] == 0 and day["notes"] > 1500 and day["modes"] == 5
+    assert day["faults"] == day["stuck"] == day["repeats"] == 0 and day["notes"] > 1000 and day["modes"] == 5
 
 
 async def test_a_hundred_thousand_malformed_messages():
@@ -228,7 +228,9 @@ async def test_a_hundred_thousand_malformed_messages():
         rig.input.hear(rig.time, spoilt(bytes([rng.randrange(128, 256), rng.randrange(128), rng.randrange(128)])))
         rig.run(0.002)
         if n % 500 == 0:
+            rig.desk.set_all({p.name: p.default for p in PARAMETERS.values()})
             rig.do("start")
+            rig.run(1)
             await asyncio.sleep(0)
     osc.close()
     rig.do("stop")

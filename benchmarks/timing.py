@@ -1,0 +1,238 @@
+"""Replies and beats as another process hears them, beside a bare echo, a plain asyncio loop and isobar."""
+
+import asyncio
+import contextlib
+import json
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from common import arguments, chorales, table
+from peers import Osc, Process, Server, free_port, jack, message, mosquitto, until
+
+TEMPO, PERIOD = 120, 0.5
+
+
+def helper(*words, **options):
+    return Process(sys.executable, __file__, "helper", *words, **options)
+
+
+async def _plain_loop(send):
+    loop = asyncio.get_running_loop()
+    start = loop.time()
+    for n in range(1, 10**6):
+        await asyncio.sleep(start + n * PERIOD - loop.time())
+        send()
+
+
+async def _tabs(url, count):
+    import aiohttp
+
+    async def tab(session):
+        async with session.ws_connect(url + "socket") as page:
+            async for _ in page:
+                pass
+
+    async with aiohttp.ClientSession() as session:
+        await asyncio.gather(*(tab(session) for _ in range(count)))
+
+
+def run_helper(kind, where):
+    out, beat = socket.socket(type=socket.SOCK_DGRAM), message("/ripieno/out/beat")
+
+    def send():
+        out.sendto(beat, ("127.0.0.1", int(where)))
+
+    if kind == "echo":
+        out.bind(("127.0.0.1", 0))
+        print("port", out.getsockname()[1], flush=True)
+        while True:
+            out.recv(999)
+            out.sendto(message("/ripieno/out/note", "alto", 60, 80), ("127.0.0.1", int(where)))
+    elif kind == "asyncio":
+        asyncio.run(_plain_loop(send))
+    elif kind == "isobar":
+        import isobar
+
+        timeline = isobar.Timeline(TEMPO, output_device=isobar.io.DummyOutputDevice())
+        timeline.schedule({"action": send, "duration": 1})
+        timeline.run()
+    elif kind == "tabs":
+        asyncio.run(_tabs(where, 20))
+    elif kind == "flood":
+        kinds = [message("/ripieno/density", n / 99) for n in range(100)] + [b"junk", message("/ripieno/nothing")] * 25
+        start = time.perf_counter()
+        for n in range(5000 * 1500):
+            out.sendto(kinds[n % len(kinds)], ("127.0.0.1", int(where)))
+            if n % 10 == 0:
+                time.sleep(max(start + n / 5000 - time.perf_counter(), 0))
+    elif kind == "midi-echo":
+        from ripieno.server.midi_system import MidiSystem
+
+        system = MidiSystem("Echo")
+        port = system.open(None)
+        ports = [port, system.open(None, lambda data: port.send(tuple(data)))]
+        time.sleep(3600 * len(ports))
+
+
+def replies(send, wait, count):
+    """Held-out melodies, a crotchet at a time, with 20 ms of jitter. `wait` gives the time of the next attack."""
+    pitches = [n.pitch for score in chorales()[1] for n in score.melody][:count]
+    rng, start, found = np.random.default_rng(0), time.perf_counter() + 0.3, []
+    for n, pitch in enumerate(pitches):
+        due = start + n * PERIOD + rng.normal(0, 0.02)
+        while (left := due - time.perf_counter()) > 0:
+            wait(left)
+        sent = time.perf_counter()
+        send(pitch, 127)
+        heard = None
+        while not heard and (left := sent + 0.2 - time.perf_counter()) > 0:
+            heard = wait(left)
+        found.append(1000 * (heard - sent) if heard else np.inf)
+        time.sleep(0.05)
+        send(pitch, 0)
+    found = np.array(found[2:])
+    # A note that comes after the chord has gone is not answered at once, by design: that would be a flam.
+    prompt = found[found < 30]
+    return [*np.percentile(prompt, [50, 99]).tolist(), f"{len(found) - len(prompt)} of {len(found)}"]
+
+
+def osc_replies(osc, count):
+    def wait(seconds):
+        return next((heard[0] for heard in osc.read(seconds) if heard[1] == "note" and heard[4]), None)
+
+    return replies(lambda pitch, velocity: osc.send("note", pitch, velocity), wait, count)
+
+
+def queued_replies(send, attacks, count):
+    """For transports that call back on a thread of their own."""
+    from queue import Empty
+
+    def wait(seconds):
+        with contextlib.suppress(Empty):
+            return attacks.get(timeout=seconds)
+
+    return replies(send, wait, count)
+
+
+def midi_replies(name, count):
+    from queue import SimpleQueue
+
+    from ripieno.server.midi_system import MidiSystem
+
+    system, attacks = MidiSystem("Player"), SimpleQueue()
+    source, target = (until(lambda i=i: [p for p in system.ports(i) if p.startswith(name)])[0] for i in (True, False))
+    ear = system.open(source, lambda m: m[0] >> 4 == 9 and m[2] and attacks.put(time.perf_counter()))
+    keys = system.open(target)
+    with contextlib.closing(system), contextlib.closing(ear), contextlib.closing(keys):
+        return queued_replies(lambda pitch, velocity: keys.send((0x90, pitch, velocity)), attacks, count)
+
+
+def mqtt_replies(port, count):
+    from queue import SimpleQueue
+
+    from paho.mqtt.client import CallbackAPIVersion, Client
+
+    client, attacks = Client(CallbackAPIVersion.VERSION2), SimpleQueue()
+    client.on_message = lambda _, __, m: json.loads(m.payload)["velocity"] and attacks.put(time.perf_counter())
+    client.connect("127.0.0.1", port)
+    client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    client.subscribe("ripieno/main/out/note")
+    client.loop_start()
+    found = queued_replies(lambda p, v: client.publish("ripieno/main/note", json.dumps({"pitch": p, "velocity": v})), attacks, count)
+    client.disconnect()
+    return found
+
+
+def page_replies(url, count):
+    import aiohttp
+
+    loop = asyncio.new_event_loop()
+
+    async def connect():
+        session = aiohttp.ClientSession()
+        return session, await session.ws_connect(url + "socket")
+
+    session, page = loop.run_until_complete(connect())
+
+    def wait(seconds):
+        with contextlib.suppress(TimeoutError):
+            events = loop.run_until_complete(page.receive_json(timeout=seconds))["events"]
+            return time.perf_counter() if any(e[0] == "note" and e[4] for e in events) else None
+
+    found = replies(lambda *note: loop.run_until_complete(page.send_json(["note", *note])), wait, count)
+    loop.run_until_complete(session.close())
+    return found
+
+
+def beats(osc, process, seconds):
+    """Lateness against an exact grid through the earliest beat; and how far the last tenth stands from the first."""
+    osc.expect("beat")
+    osc.listen(1)
+    osc.heard.clear()
+    watched = psutil.Process(process.pid)
+    watched.cpu_percent()
+    osc.listen(seconds)
+    times = np.array([heard[0] for heard in osc.of("beat")])
+    steps = np.round((times - times[0]) / PERIOD)
+    late, tenth = 1000 * (times - steps * PERIOD), max(len(times) // 10, 1)
+    late -= late.min()
+    drift = np.median(late[-tenth:]) - np.median(late[:tenth])
+    return [*np.percentile(late, [50, 99]).tolist(), float(drift), int(steps[-1] + 1 - len(times)), watched.cpu_percent()]
+
+
+def reply_table(count):
+    flags, rows = ("--novelty", 0.5, "--mode", "accompany", "--tempo", TEMPO), []
+    with helper("echo", (osc := Osc()).port) as echo:
+        osc.to = int(echo.says(r"port (\d+)")[1])
+        rows.append(["OSC, bare echo", *osc_replies(osc, count)])
+    with Server(*flags) as server:
+        rows.append(["OSC", *osc_replies(server.osc, count)])
+    with Server(*flags) as server, helper("tabs", server.url):
+        rows.append(["OSC, 20 tabs open", *osc_replies(server.osc, count)])
+    with Server(*flags) as server:
+        rows.append(["the page's socket", *page_replies(server.url, count // 2)])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mosquitto(port := free_port(), Path(folder), "allow_anonymous true", "set_tcp_nodelay true"),
+        Server(*flags, "--mqtt", f"127.0.0.1:{port}") as server,
+    ):
+        server.says("connected")
+        rows.append(["MQTT", *mqtt_replies(port, count // 2)])
+    with jack(128) as env:
+        import os
+
+        os.environ.update(env)
+        with helper("midi-echo", 0):
+            rows.append(["JACK MIDI, bare echo (2.7 ms periods)", *midi_replies("Echo", count // 2)])
+        with Server(*flags, midi=True):
+            rows.append(["JACK MIDI", *midi_replies("Ripieno", count // 2)])
+    table(["note in to chord out", "median, ms", "99th", "not answered at once"], rows)
+
+
+def beat_table(args):
+    rows, flags = [], ("--novelty", 0.5, "--tempo", TEMPO)
+    for peer in ("asyncio", "isobar"):
+        with helper(peer, (osc := Osc()).port) as process:
+            rows.append([peer, args.seconds, *beats(osc, process, args.seconds)])
+    for name, load, length in (("Ripieno", None, args.long), ("20 tabs open", "tabs", args.seconds), ("5,000 messages a second", "flood", args.loaded)):
+        with Server(*flags) as server, helper(load, server.url if load == "tabs" else server.osc.to) if load else contextlib.nullcontext():
+            rows.append([name, length, *beats(server.osc, server, length)])
+            server.osc.send("stop")
+            server.osc.expect("running", 0, seconds=1)
+    table(["beat lateness", "seconds", "median, ms", "99th", "drift, ms", "missed", "% of a core"], rows)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["helper"]:
+        run_helper(*sys.argv[2:])
+    else:
+        given = arguments(__doc__, notes=300, seconds=150, long=600, loaded=1200)
+        if given.notes:
+            reply_table(given.notes)
+        if given.seconds:
+            beat_table(given)
