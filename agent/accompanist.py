@@ -82,9 +82,16 @@ class Accompanist:
 
     def step(self, time: float) -> None:
         """No note has come. With no pulse to move to, the chord stays."""
-        self._play(time, self._pulse.place, still=self._listener.loose and not self.mend, plain=self._listener.loose and bool(self.mend))
+        self._play(
+            time,
+            self._pulse.place,
+            still=self._listener.loose and not self.mend,
+            plain=self._listener.loose and bool(self.mend),
+        )
 
-    def _play(self, time: float, place: int, *, stay: float = 1.0, plain: bool = False, still: bool = False, late: int = 0) -> None:
+    def _play(
+        self, time: float, place: int, *, stay: float = 1.0, plain: bool = False, still: bool = False, late: int = 0
+    ) -> None:
         session, musician, listener = self._session, self._musician, self._listener
         self.mend = None
         if self._settings["mode"] == "answer":
@@ -96,7 +103,9 @@ class Accompanist:
         else:
             tokens = musician.reply(cue, stay=stay, plain=plain)
         leaning = self._settings["novelty"] or self._settings["mode"] == "duet"
-        musician.commit(cue, tokens, self._pulse.count, musician.curious_voice(cue.given) if leaning else min(listener.parts))
+        musician.commit(
+            cue, tokens, self._pulse.count, musician.curious_voice(cue.given) if leaning else min(listener.parts)
+        )
         if listener.answered():
             self._replied = time
         session.sound(time, cue, tokens, self._not_ours(cue.given), listener.level, late)
@@ -122,7 +131,9 @@ class Accompanist:
         elif new_onset:
             self._react(time, listener.locate(time, pulse, self._following), joining)
         elif not self.mend:  # another player's note for the same step, or the top of a rolled chord
-            self.mend = Mend(max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar)
+            self.mend = Mend(
+                max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar
+            )
         elif all(part.fresh for part in listener.parts.values()):
             self.mend = self.mend._replace(time=max(time, self._free_at))
         if voice == min(listener.parts):

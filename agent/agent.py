@@ -28,7 +28,10 @@ class Agent:
 
     def __init__(self, style: Style | None = None, network: Network | None = None, /, **settings: object) -> None:
         self.settings: dict[str, Any] = DEFAULTS | checked(settings)
-        style, network = style or load_style(self.settings["style"]), network or load_network(self.settings["network"])
+        style, network = (
+            style or load_style(self.settings["style"]),
+            network or load_network(self.settings["network"]),
+        )
         session = self.session = Session(style, network, self.settings)
         self.pulse, self.musician, self.listener = session.pulse, session.musician, session.listener
         self.soloist = Soloist(session)
@@ -196,8 +199,9 @@ class Agent:
             self.accompanist.leave()
         elif name == "mode" and (value not in ("auto", "solo") or not soloist.piece):
             soloist.drop(at_once=True)
-        elif name == "pause" and soloist.resting * pulse.step > value + 4:
-            soloist.resting -= int(soloist.resting - value / pulse.step) // pulse.metre.bar * pulse.metre.bar
+        elif name == "pause":
+            spare = max(int(soloist.resting - self.settings["pause"] / pulse.step), 0)
+            soloist.resting -= spare // pulse.metre.bar * pulse.metre.bar
         elif name == "clock":
             pulse.free(time if pulse.stalled else max(time, pulse.at), value in _OUTSIDE)
             self.listener.lose_pulse()
@@ -227,7 +231,14 @@ class Agent:
         elif action == "tick" and self.settings["clock"] == "osc":
             (count, before), beat = self._ticks, self.pulse.metre.beat / STEPS
             self._ticks = (count + 1, time)
-            self._sync(Sync(time, count * beat, 60 * beat / (time - before) if 0.05 < time - before < 4 else self.pulse.tempo, beat))
+            self._sync(
+                Sync(
+                    time,
+                    count * beat,
+                    60 * beat / (time - before) if 0.05 < time - before < 4 else self.pulse.tempo,
+                    beat,
+                )
+            )
         elif action == "forget":
             self.accompanist.answers, self.musician.curious = Answers(), Curious(self.settings["weighting"])
             self.musician.rethink()

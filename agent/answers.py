@@ -51,7 +51,9 @@ class Answers:
         tones = [key.tonic] if near_tonic else key.scale[0:5:2]
         return [*answer, _in_key(before, key, tones, call[-1] + shift if same else None)]
 
-    def reply(self, call: Sequence[tuple[int, int]], key: Key, metre: Metre, place: int, rng: np.random.Generator) -> Piece:
+    def reply(
+        self, call: Sequence[tuple[int, int]], key: Key, metre: Metre, place: int, rng: np.random.Generator
+    ) -> Piece:
         """`call` is each note's pitch and step. The answer keeps its rhythm."""
         pitches = [pitch for pitch, _ in call]
         answer = self.vary(pitches, key, rng)

@@ -85,7 +85,9 @@ def closing(key: Key, metre: Metre, place: int, silent: tuple[int, ...]) -> Piec
     reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
     # It starts as if in mid-phrase, which it is.
     phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, True), True)
-    return Piece([Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True)
+    return Piece(
+        [Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True
+    )
 
 
 def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
@@ -110,7 +112,9 @@ def final_cadence(key: Key, lines: dict[int, list[int]], arrival: int) -> Cadenc
     # A beat before the end, or just before it, a melody may be on the dominant seventh or on its thirteenth.
     dominant = (7, 11, 2, 5, 4 - key.minor)
     authentic = any(
-        all(degree in (dominant[:1] if v == BASS else dominant) for v, degree in degrees(max(arrival - back, 0)).items())
+        all(
+            degree in (dominant[:1] if v == BASS else dominant) for v, degree in degrees(max(arrival - back, 0)).items()
+        )
         for back in (1, 3)
     )
     for root, minor in ((0, key.minor), (0, not key.minor), (7, False), (3 if key.minor else 9, not key.minor)):

@@ -116,7 +116,9 @@ class Listener:
             place = (pulse.place + ahead) % metre.bar
             if counted is None and (place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07):
                 place = 0  # not in time with the ensemble, so the player is setting out afresh
-            follower = self._follower = Follower(metre, pulse.tempo, time, place if counted is None else counted, counted is not None)
+            follower = self._follower = Follower(
+                metre, pulse.tempo, time, place if counted is None else counted, counted is not None
+            )
             ahead, self._fit = 0, 3.0
         else:
             follower.hear(time)

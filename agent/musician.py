@@ -86,12 +86,14 @@ class Musician:
         if self.settings["mode"] == "duet" and given != FREE:
             amount = max(amount, 0.6)
             steering = replace(steering, density=min(steering.density + 0.15, 1))
-        return replace(steering, curiosity=self.curious.lean(voice, amount)) if amount and voice is not None else steering
+        return (
+            replace(steering, curiosity=self.curious.lean(voice, amount)) if amount and voice is not None else steering
+        )
 
     def _adapted(self, cue: Cue, piece: Piece, step: int) -> Cue:
         """A planned cue, after what has been asked for since it was planned."""
         low, high = self._steering.ranges[SOPRANO]
-        top, novel = cue.given[SOPRANO], self.settings["novelty"] >= 1 and self.network.learnt and not piece.silent
+        top, novel = (cue.given[SOPRANO], self.settings["novelty"] >= 1 and self.network.learnt and not piece.silent)
         if cue.step in piece.echoes:
             lost = top < STRUCK and top != held(self.tokens[SOPRANO]) and cue.step == len(piece.sung)
             if self.chord or novel or lost or not low <= top & 255 <= high:
@@ -136,7 +138,12 @@ class Musician:
         if stay == 1 and not plain and cue in self._ready:
             return self._ready[cue]
         steering = self._replying(cue)
-        steering = replace(steering, stay=stay, answer=steering.answer and stay == 1, discord=1e-7 if plain else steering.discord / stay**1.5)
+        steering = replace(
+            steering,
+            stay=stay,
+            answer=steering.answer and stay == 1,
+            discord=1e-7 if plain else steering.discord / stay**1.5,
+        )
         return self.band.replies(cue, [cue.given], steering, self.dice())[0]
 
     def commit(self, cue: Cue, tokens: Tokens, step: int, attend: int | None = None) -> None:

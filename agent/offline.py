@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-import numpy as np
-
 from ..models import Network, Style
 from ..models.cues import cues_of, phrases_of
-from ..models.memory import RESTING, held, tokens_of
+from ..models.memory import CENTRES, RESTING, held, tokens_of
+from ..models.steering import RANGES
 from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
 from ..music.grid import step_of
 from ..music.score import TINY
 from .agent import Agent
 from .composer import Piece, final_cadence, under
 from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
+from .listener import into_range
+from .performer import ranges_of
 
-_CENTRES = (70, 65, 59, 50)
 Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
 
 
@@ -41,7 +41,10 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
         out = agent.advance(agent.due())
         assert agent.soloist.piece and agent.session.key
         cues, key = agent.soloist.piece.cues, agent.session.key.transposed(agent.settings["transpose"])
-        first, skipped = cues[0].place / STEPS, agent.pulse.count - len(agent.soloist.piece.sung) + agent.soloist.resting
+        first, skipped = (
+            cues[0].place / STEPS,
+            agent.pulse.count - len(agent.soloist.piece.sung) + agent.soloist.resting,
+        )
         while agent.soloist.piece:
             out += agent.advance(agent.due())
         out += agent.release()
@@ -72,19 +75,41 @@ def harmonize(
         score = replace(score, key=Key.parse(agent.settings["key"]))
     added = _live(agent, score, chords) if live else _whole(agent, score, chords)
     end = score.end
-    voices = {name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY) for name, line in added.items()}
+    voices = {
+        name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY)
+        for name, line in added.items()
+    }
     voices |= score.voices
     return replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
 
 
+def _within_reach(score: Score) -> tuple[Score, int]:
+    """The score as the layers should hear it, and how far that has raised the harmony.
+
+    A line in a far octave is heard in its voice's own. A melody that then still lies low is heard higher,
+    and the accompaniment comes down by as much, so as to stay under it.
+    """
+    voices, raised = {}, 0
+    for name, line in score.voices.items():
+        middle, centre = round(median(n.pitch for n in line)), CENTRES[VOICES.index(name)]
+        near = (
+            into_range(middle, centre - 14, centre + 8)
+            if name == "soprano"
+            else into_range(middle, centre - 8, centre + 8)
+        )
+        raised = min(max(centre - 5 - near, 0), 7) if list(score.voices) == ["soprano"] else 0
+        voices[name] = tuple(n._replace(pitch=into_range(n.pitch + near - middle, 12, 115)) for n in line)
+    return replace(score, voices=voices).transposed(raised), raised
+
+
 def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+    heard, raised = _within_reach(score)
+    if ranges_of(agent.settings) != RANGES:  # ranges that were asked for stay where they are
+        heard, raised = heard.transposed(-raised), 0
+    score, agent.settings["transpose"] = heard, -raised
+    chords = [(at, chord and chord.transposed(raised)) for at, chord in chords]
     grid = Grid.of(score, legato=2)
-    tokens, lines = tokens_of(grid), {}
-    for voice in map(VOICES.index, score.voices):
-        # The layers hear a melody in its voice's own octave, wherever it really lies.
-        line = tokens[:, voice]
-        octaves = round((_CENTRES[voice] - 2 - median(n.pitch for n in score.voices[VOICES[voice]])) / 12)
-        lines[voice] = np.where(line == RESTING, line, line & ~255 | np.clip((line & 255) + 12 * octaves, 0, 127)).tolist()
+    lines = {voice: tokens_of(grid)[:, voice].tolist() for voice in map(VOICES.index, score.voices)}
     phrases = phrases_of(score, grid)
     phrases[-1] = replace(phrases[-1], cadence=None if chords else final_cadence(score.key, lines, phrases[-1].arrival))
     for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it

@@ -26,6 +26,7 @@ class Parameter:
     high: float = 1
     choices: tuple[str, ...] = ()
     parse: Callable[[str], str] | None = None  # for text that may go beyond the choices
+    described: str = ""  # its values in words, where a list would not do
 
     @property
     def kind(self) -> str:
@@ -34,7 +35,7 @@ class Parameter:
     @property
     def span(self) -> str:
         if self.choices:
-            return ", ".join(self.choices)
+            return self.described or ", ".join(self.choices)
         return "on or off" if self.kind == "bool" else f"{self.low:.10g} to {self.high:.10g}"
 
     def checked(self, value: object) -> Value:
@@ -97,13 +98,17 @@ def _voice(voice: str, channel: int, low: int, high: int) -> list[Parameter]:
 _TABLE = [
     Parameter("mode", "auto", "auto plays alone, and accompanies while someone plays",
               choices=("auto", "solo", "accompany", "answer", "duet")),
-    Parameter("style", "bach", "What it has learnt; changes at a phrase end", choices=("bach", "ryans"), parse=_name),
-    Parameter("network", "ensemble", "Which layers play; changes at a phrase end", choices=network_names(), parse=_name),
+    Parameter("style", "bach", "What it has learnt; changes at a phrase end", choices=("bach", "ryans"),
+              parse=_name, described="bach, ryans, or the name of one that you have trained"),
+    Parameter("network", "ensemble", "Which layers play; changes at a phrase end", choices=network_names(),
+              parse=_name),
     Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),
     Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
     Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),
-    Parameter("key", "auto", "auto wanders, and follows a player", choices=("auto", *map(str, KEYS)), parse=_key),
-    Parameter("metre", "4/4", "Changes at a phrase end", choices=("4/4", "3/4", "2/4", "6/8"), parse=_metre),
+    Parameter("key", "auto", "auto wanders, and follows a player", choices=("auto", *map(str, KEYS)), parse=_key,
+              described="auto, or such as G, Bb, F#m"),
+    Parameter("metre", "4/4", "Changes at a phrase end", choices=("4/4", "3/4", "2/4", "6/8"), parse=_metre,
+              described="4/4, 3/4, 2/4, 6/8, or any other of 3 to 15 quavers"),
     Parameter("clock", "follow", "follow keeps its own pulse until someone plays, then takes theirs",
               choices=("follow", "internal", "midi", "link", "osc")),
     Parameter("given", "soprano", "The voice that a player's notes take", choices=VOICES),
@@ -115,7 +120,7 @@ _TABLE = [
     Parameter("pause", 0.0, "Seconds of silence between pieces", 0, 600),
     Parameter("transpose", 0, "Semitones added to every note sent", -24, 24),
     Parameter("split", 0, "Keys below this pitch are read as chords; 0 is off", 0, 127),
-    Parameter("seed", 0, "The same seed and events give the same music; fresh unless set", 0, 2**31 - 1),
+    Parameter("seed", 0, "The same seed and events give the same music", 0, 2**31 - 1),
     *(p for n, (voice, span) in enumerate(zip(VOICES, RANGES), 1) for p in _voice(voice, n, *span)),
 ]  # fmt: skip
 PARAMETERS = {parameter.name: parameter for parameter in _TABLE}

@@ -58,9 +58,9 @@ class Session:
         if self.key:
             self.say(time, "key", str(key))
         if cue.place % cue.metre.beat == 0 and max(tokens) >= HELD:
-            chord = Chord.of((token & 255) + shift + 24 for token in tokens if token >= HELD)
+            chord = Chord.of(token & 255 for token in tokens if token >= HELD)
             if chord.quality is not None:
-                self.say(time, "chord", chord.name(key))
+                self.say(time, "chord", chord.transposed(shift).name(key))
 
     def release(self, time: float, early: float = 0.0) -> None:
         """End every note, `early` steps before the next."""

@@ -21,7 +21,9 @@ def midi_rows(beats):
     system, arrived, returned = MidiSystem("Master"), [], []
     master, witness = system.open(None), MidiSystem("Witness")
     # The transport's own delay is what a plain listener on the same port sees.
-    ear = witness.open(until(lambda: witness.ports(True))[0], lambda m: m == b"\xf8" and arrived.append(time.perf_counter()))
+    ear = witness.open(
+        until(lambda: witness.ports(True))[0], lambda m: m == b"\xf8" and arrived.append(time.perf_counter())
+    )
     with Server("--clock", "midi", "--midi-in", "Master", midi=True) as server:
         server.says("input: 'Master")
         start = time.perf_counter() + 0.2
@@ -64,7 +66,10 @@ def main():
         rows = midi_rows(args.beats)
     with namespace() as inside, Process(*inside, sys.executable, ROOT / "tests" / "link_peer.py", args.beats) as peer:
         _, tempo, phase = np.array(json.loads(peer.says(r"(?m)^\[.*\]$", 30 + args.beats)[0])).T
-    table(["beyond the transport's delay", "median, ms", "95th of size", "worst"], [*rows, row("Link", (phase - phase.round()) * 60_000 / tempo)])
+    table(
+        ["beyond the transport's delay", "median, ms", "95th of size", "worst"],
+        [*rows, row("Link", (phase - phase.round()) * 60_000 / tempo)],
+    )
 
 
 if __name__ == "__main__":

@@ -18,11 +18,10 @@ from ripieno.music import split_by_tune, write
 
 
 def timed(line):
-    start = time.perf_counter()
-    process = subprocess.Popen([RIPIENO, *line.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return [f"`{line}`", time.perf_counter() - start, usage.ru_maxrss / 1000]
+    """Through GNU time, since a child of this process would count this one's memory as its own."""
+    done = subprocess.run(["time", "-f", "%e %M", RIPIENO, *line.split()], capture_output=True, text=True, check=True)
+    took, kilobytes = map(float, done.stderr.split()[-2:])
+    return [f"`{line}`", took, kilobytes / 1000]
 
 
 def first_note():
@@ -35,7 +34,9 @@ def first_note():
 
 
 def evaluated(line):
-    return json.loads(subprocess.run([RIPIENO, "evaluate", "--json", *line.split()], capture_output=True, check=True).stdout)
+    return json.loads(
+        subprocess.run([RIPIENO, "evaluate", "--json", *line.split()], capture_output=True, check=True).stdout
+    )
 
 
 def hymn_styles(data):
@@ -51,7 +52,15 @@ def hymn_styles(data):
         took = timed(f"train {name} -o {name}.style")[1]
         timed(f"generate --style {name}.style --count 50 -o from-{name}")
         found = evaluated(f"from-{name}")["measures"]["these"]
-        rows.append([name, took, evaluated(f"unseen --style {name}.style")["cross_entropy"]["these"]["mean"], found["chords"], found["parallels"]])
+        rows.append(
+            [
+                name,
+                took,
+                evaluated(f"unseen --style {name}.style")["cross_entropy"]["these"]["mean"],
+                found["chords"],
+                found["parallels"],
+            ]
+        )
     table(["style", "seconds to train", "bits on held-out hymns", "chords", "parallels"], rows)
 
 
@@ -70,8 +79,17 @@ def main():
                 write(score, f"{count}-files/{n}.mid")
         rows = [["`serve`, to its first note", *np.median([first_note() for _ in range(5)], axis=0).tolist()]]
         lines = ["--help", "generate -o a.mid", "generate --count 100 -o many", "evaluate many"]
-        lines += [f"harmonize {name} -o a.mid" for name in ("16-bars.mid", "160-bars.mid", "1600-bars.mid", "16-bars.musicxml")]
-        lines += ["improvise --notes 2000 -o a.mid", "train 25-files -o a.style", "train 250-files -o a.style", "inspect", "evaluate --thesis"]
+        lines += [
+            f"harmonize {name} -o a.mid"
+            for name in ("16-bars.mid", "160-bars.mid", "1600-bars.mid", "16-bars.musicxml")
+        ]
+        lines += [
+            "improvise --notes 2000 -o a.mid",
+            "train 25-files -o a.style",
+            "train 250-files -o a.style",
+            "inspect",
+            "evaluate --thesis",
+        ]
         table(["", "seconds", "peak MB"], rows + [timed(line) for line in lines])
         if data:
             hymn_styles(data)

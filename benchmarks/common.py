@@ -26,7 +26,13 @@ def table(header, rows):
     """As Markdown, ready for the docs."""
 
     def cell(value):
-        return f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else f"{value:.0f}" if isinstance(value, float) else str(value)
+        return (
+            f"{value:.3g}"
+            if isinstance(value, float) and abs(value) < 100
+            else f"{value:.0f}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
     print()
     for row in chain([header, ["---"] * len(header)], rows):

@@ -63,8 +63,11 @@ def main():
         agent.advance(agent.due())
         times.append(1000 * (time.perf_counter() - start))
     tune = melody_of(next(s for s in held_out if 62 <= s.end <= 68))
-    long = replace(tune, voices={"soprano": tuple(n._replace(start=n.start + 68 * k) for k in range(10) for n in tune.melody)},
-                   phrase_ends=tuple(at + 68 * k for k in range(10) for at in tune.phrase_ends))  # fmt: skip
+    long = replace(
+        tune,
+        voices={"soprano": tuple(n._replace(start=n.start + 68 * k) for k in range(10) for n in tune.melody)},
+        phrase_ends=tuple(at + 68 * k for k in range(10) for at in tune.phrase_ends),
+    )
     table(
         ["", "ms"],
         [

@@ -38,8 +38,29 @@ def main():
     threadpool_limits(1)
     days = soak(args.days, args.hours, 300, hourly=lambda: psutil.Process().memory_info().rss / 1e6)
     table(
-        ["day", "notes", "faults", "stuck notes", "16 bars heard again", "CPU ms a second, solo", "MB after an hour", "at closing"],
-        ([d["day"], d["notes"], d["faults"], d["stuck"], d["repeats"], 1000 * d["cpu"], d["samples"][0], d["samples"][-1]] for d in days),
+        [
+            "day",
+            "notes",
+            "faults",
+            "stuck notes",
+            "16 bars heard again",
+            "CPU ms a second, solo",
+            "MB after an hour",
+            "at closing",
+        ],
+        (
+            [
+                d["day"],
+                d["notes"],
+                d["faults"],
+                d["stuck"],
+                d["repeats"],
+                1000 * d["cpu"],
+                d["samples"][0],
+                d["samples"][-1],
+            ]
+            for d in days
+        ),
     )
     if args.kills:
         kills(args.kills)

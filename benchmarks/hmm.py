@@ -17,7 +17,9 @@ STEPS = 10  # of EM in each timed call
 
 def hmmlearn_twin(model):
     start, moves, emission = (np.array(t[0]) for t in model.chain)
-    peer = CategoricalHMM(len(start), n_features=emission.shape[1], implementation="scaling", init_params="", n_iter=STEPS, tol=-np.inf)
+    peer = CategoricalHMM(
+        len(start), n_features=emission.shape[1], implementation="scaling", init_params="", n_iter=STEPS, tol=-np.inf
+    )
     dead = moves.sum(axis=1) == 0  # hmmlearn wants every row to sum to 1
     peer.startprob_, peer.transmat_, peer.emissionprob_ = start, moves + np.diag(dead), emission
     return peer
@@ -61,7 +63,9 @@ def main():
         dynamax = dynamax_step(model, short)
         rows.append([f"dense, {states} states", ours, hmmlearn, dynamax, min(hmmlearn, dynamax) / ours])
     training, network = chorales()[0], load_network("B-S")
-    basses = [p.parts["bass"] for p in sample_scores(training, 4, CONTEXTS[0]) if (p.parts["bass"] == 0).sum() >= 4][:80]
+    basses = [p.parts["bass"] for p in sample_scores(training, 4, CONTEXTS[0]) if (p.parts["bass"] == 0).sum() >= 4][
+        :80
+    ]
     ours, hmmlearn = em_step(HHMM(structure(Slot.of(network, network.layers[1], CONTEXTS[0]), 1)), basses)
     rows.append(["the thesis's four phrases, 113 states", ours, hmmlearn, "", hmmlearn / ours])
     table(["one EM step, 80 sequences", "Ripieno, ms", "hmmlearn", "dynamax", "times the faster"], rows)
@@ -70,18 +74,28 @@ def main():
     for states in (16, 64):
         model = HHMM.random([states], 47, seed=rng)
         peer = hmmlearn_twin(model)
-        for name, sequences in (("1 of 50,000", [rng.integers(0, 47, 50_000)]), ("1,000 of 50", list(rng.integers(0, 47, (1000, 50))))):
+        for name, sequences in (
+            ("1 of 50,000", [rng.integers(0, 47, 50_000)]),
+            ("1,000 of 50", list(rng.integers(0, 47, (1000, 50)))),
+        ):
             calls = {
                 "score": (lambda m=model, s=sequences: m.score(s), lambda p=peer, s=sequences: p.score(*joined(s))),
                 "decode": (lambda m=model, s=sequences: m.decode(s), lambda p=peer, s=sequences: p.decode(*joined(s))),
-                "sample": (lambda m=model, s=sequences: [m.sample(len(x), seed=rng) for x in s], lambda p=peer, s=sequences: [p.sample(len(x)) for x in s]),
+                "sample": (
+                    lambda m=model, s=sequences: [m.sample(len(x), seed=rng) for x in s],
+                    lambda p=peer, s=sequences: [p.sample(len(x)) for x in s],
+                ),
             }
             for call, pair in calls.items():
                 ours, theirs = (1000 * seconds(work, 2) for work in pair)
                 rows.append([f"{call}, {states} states, {name}", ours, theirs, theirs / ours])
     table(["", "Ripieno, ms", "hmmlearn", "ratio"], rows)
 
-    networks = [replace(n, rate=r) for n in map(load_network, network_names()) for r in {n.rate, 4 if "passing" in n.name else 2}]
+    networks = [
+        replace(n, rate=r)
+        for n in map(load_network, network_names())
+        for r in {n.rate, 4 if "passing" in n.name else 2}
+    ]
     slots, rows = slots_of(networks), []
     for copies in (1, 10):
         start = time.perf_counter()

@@ -79,7 +79,11 @@ def main():
     args = arguments(__doc__, seed=1, tuning=0)
     threadpool_limits(1)
     style, rng, (training, held_out) = load_style(), np.random.default_rng(args.seed), chorales()
-    sets = {"training chorales": training[::6]} if args.tuning else {"held-out chorales": held_out, "hymns": hymns(args.data)}
+    sets = (
+        {"training chorales": training[::6]}
+        if args.tuning
+        else {"held-out chorales": held_out, "hymns": hymns(args.data)}
+    )
     rows = []
     for name, scores in sets.items():
         scores = [s.transposed((n - s.key.tonic + 6) % 12 - 6) for n, s in enumerate(scores)]
@@ -100,7 +104,13 @@ def main():
         table(
             ["pianists", "counted in", "beat F"],
             [
-                [name, metre, np.mean([pianist(p, style, metre, *rest) for p in sorted(args.data.glob(f"performances/{name}*.csv"))])]
+                [
+                    name,
+                    metre,
+                    np.mean(
+                        [pianist(p, style, metre, *rest) for p in sorted(args.data.glob(f"performances/{name}*.csv"))]
+                    ),
+                ]
                 for name, metre, *rest in cases
             ],
         )

@@ -14,12 +14,15 @@ from ripieno.music import REST, one_line
 
 
 def line(weighting, preset, seed):
-    improviser, rng, pitches, rewards = Improviser(weighting, PRESETS[preset]), np.random.default_rng(seed), [], []
+    improviser, rng, pitches, rewards = (Improviser(weighting, PRESETS[preset]), np.random.default_rng(seed), [], [])
     while len(pitches) < 2000 and len(rewards) < 8000:
         pitch, _ = improviser.play(rng)
         pitches += [pitch] * (pitch != REST)
         rewards.append(max(improviser.stack.rewards))
-    return pitches, {"no reward, %": 100 * np.mean(np.array(rewards) < 0.01), "categories": improviser.stack.layers[0].art.count}
+    return pitches, {
+        "no reward, %": 100 * np.mean(np.array(rewards) < 0.01),
+        "categories": improviser.stack.layers[0].art.count,
+    }
 
 
 def main():
@@ -31,20 +34,33 @@ def main():
         found = [one_line(pitches) | more for pitches, more in lines]
         rows.append([f"{preset}, {weighting}", *np.median([list(f.values()) for f in found], axis=0).tolist()])
         if len(rows) == 1:
-            rows.append(["the same, shuffled", *np.median([list(one_line(rng.permutation(p)).values()) for p, _ in lines], axis=0).tolist(), "", ""])
+            rows.append(
+                [
+                    "the same, shuffled",
+                    *np.median([list(one_line(rng.permutation(p)).values()) for p, _ in lines], axis=0).tolist(),
+                    "",
+                    "",
+                ]
+            )
     table(["medians", *found[0]], rows)
 
     rows = []
     for count in (300, 2000):
         inputs = rng.random((count, NOTE_CELLS))
-        ours, peer = FuzzyART(NOTE_CELLS, 0.99, capacity=count, dtype=np.float32), Peer(rho=0.99, alpha=0.001, beta=1.0)
+        ours, peer = (
+            FuzzyART(NOTE_CELLS, 0.99, capacity=count, dtype=np.float32),
+            Peer(rho=0.99, alpha=0.001, beta=1.0),
+        )
         for row in inputs:
             ours.learn(row)
         peer.fit(np.hstack([inputs, 1 - inputs]))
         base = rng.random(NOTE_CELLS)
         candidates = np.maximum(base, RAISED[24])
         coded = np.hstack([candidates, 1 - candidates])
-        assert ours.count == len(peer.W) == count and (ours.attempt(base, RAISED[24]).category == peer.predict(coded)).mean() > 0.95
+        assert (
+            ours.count == len(peer.W) == count
+            and (ours.attempt(base, RAISED[24]).category == peer.predict(coded)).mean() > 0.95
+        )
         fast = seconds(lambda a=ours, b=base: a.attempt(b, RAISED[24]), 200)
         slow = seconds(lambda p=peer, c=coded: p.predict(c))
         rows.append([count, 1000 * fast, 1000 * slow, slow / fast])
@@ -65,7 +81,14 @@ def main():
             improviser.play(rng)
         held = tracemalloc.get_traced_memory()[0] / 1000
         tracemalloc.stop()
-        rows.append([mark, *np.percentile(times, [50, 99]).tolist(), held, ", ".join(f"{r:.2f}" for r in np.mean(rewards, axis=0))])
+        rows.append(
+            [
+                mark,
+                *np.percentile(times, [50, 99]).tolist(),
+                held,
+                ", ".join(f"{r:.2f}" for r in np.mean(rewards, axis=0)),
+            ]
+        )
     table(["at note", "a step, median ms", "99th", "kB held after 500 more", "mean reward by layer"], rows)
 
 

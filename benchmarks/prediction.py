@@ -18,7 +18,11 @@ def lessons(pieces):
     grids = [Grid.of_pitches(np.array(piece).astype(int)) for piece in pieces]
     made = Lessons([(grid, cues_of(grid, None, [])) for grid in grids])
     # Each class must name the very pitch, or the figure would flatter.
-    named = (made.registers[:, LAST] + LEAP[made.outcome] == made.tokens & 255) | (made.outcome == STOP) | (made.outcome == HOLD)
+    named = (
+        (made.registers[:, LAST] + LEAP[made.outcome] == made.tokens & 255)
+        | (made.outcome == STOP)
+        | (made.outcome == HOLD)
+    )
     assert named.all(), f"{(~named).sum()} leaps are out of reach"
     return made
 
@@ -32,7 +36,10 @@ def main():
     net = lessons(splits["train"]).train()
     print(f"\nTrained in {time.perf_counter() - start:.0f} s.")
     losses = {name: lessons(splits[name]).nats(net) for name in ["valid", *["test"] * args.test]}
-    table(["split", "nats a voice a step"], [[name, f"{loss.sum() / steps.sum():.4f}"] for name, (loss, steps) in losses.items()])
+    table(
+        ["split", "nats a voice a step"],
+        [[name, f"{loss.sum() / steps.sum():.4f}"] for name, (loss, steps) in losses.items()],
+    )
 
 
 if __name__ == "__main__":

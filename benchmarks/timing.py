@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import json
+import os
 import socket
+import struct
 import sys
 import tempfile
 import time
@@ -15,6 +17,7 @@ from common import arguments, chorales, table
 from peers import Osc, Process, Server, free_port, jack, message, mosquitto, until
 
 TEMPO, PERIOD = 120, 0.5
+SO_TIMESTAMPNS = 35  # Linux
 
 
 def helper(*words, **options):
@@ -143,7 +146,9 @@ def mqtt_replies(port, count):
     client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client.subscribe("ripieno/main/out/note")
     client.loop_start()
-    found = queued_replies(lambda p, v: client.publish("ripieno/main/note", json.dumps({"pitch": p, "velocity": v})), attacks, count)
+    found = queued_replies(
+        lambda p, v: client.publish("ripieno/main/note", json.dumps({"pitch": p, "velocity": v})), attacks, count
+    )
     client.disconnect()
     return found
 
@@ -169,20 +174,36 @@ def page_replies(url, count):
     return found
 
 
+def arrivals(listener, seconds):
+    """When the kernel delivered each beat, so that this process's own waking is not charged to the sender."""
+    listener.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+    listener.settimeout(5)
+    times, end = [], time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        data, [(_, _, stamp)], _, _ = listener.recvmsg(999, 99)
+        whole, nanoseconds = struct.unpack("qq", stamp)
+        if data.startswith(b"/ripieno/out/beat"):
+            times.append((whole * 10**9 + nanoseconds - time.time_ns() + time.perf_counter_ns()) / 1e9)
+    return np.array(times[1:])
+
+
 def beats(osc, process, seconds):
     """Lateness against an exact grid through the earliest beat; and how far the last tenth stands from the first."""
     osc.expect("beat")
     osc.listen(1)
-    osc.heard.clear()
     watched = psutil.Process(process.pid)
     watched.cpu_percent()
-    osc.listen(seconds)
-    times = np.array([heard[0] for heard in osc.of("beat")])
+    times = arrivals(osc.socket, seconds)
     steps = np.round((times - times[0]) / PERIOD)
     late, tenth = 1000 * (times - steps * PERIOD), max(len(times) // 10, 1)
     late -= late.min()
     drift = np.median(late[-tenth:]) - np.median(late[:tenth])
-    return [*np.percentile(late, [50, 99]).tolist(), float(drift), int(steps[-1] + 1 - len(times)), watched.cpu_percent()]
+    return [
+        *np.percentile(late, [50, 99]).tolist(),
+        float(drift),
+        int(steps[-1] + 1 - len(times)),
+        watched.cpu_percent(),
+    ]
 
 
 def reply_table(count):
@@ -204,8 +225,6 @@ def reply_table(count):
         server.says("connected")
         rows.append(["MQTT", *mqtt_replies(port, count // 2)])
     with jack(128) as env:
-        import os
-
         os.environ.update(env)
         with helper("midi-echo", 0):
             rows.append(["JACK MIDI, bare echo (2.7 ms periods)", *midi_replies("Echo", count // 2)])
@@ -219,8 +238,15 @@ def beat_table(args):
     for peer in ("asyncio", "isobar"):
         with helper(peer, (osc := Osc()).port) as process:
             rows.append([peer, args.seconds, *beats(osc, process, args.seconds)])
-    for name, load, length in (("Ripieno", None, args.long), ("20 tabs open", "tabs", args.seconds), ("5,000 messages a second", "flood", args.loaded)):
-        with Server(*flags) as server, helper(load, server.url if load == "tabs" else server.osc.to) if load else contextlib.nullcontext():
+    for name, load, length in (
+        ("Ripieno", None, args.long),
+        ("20 tabs open", "tabs", args.seconds),
+        ("5,000 messages a second", "flood", args.loaded),
+    ):
+        with (
+            Server(*flags) as server,
+            helper(load, server.url if load == "tabs" else server.osc.to) if load else contextlib.nullcontext(),
+        ):
             rows.append([name, length, *beats(server.osc, server, length)])
             server.osc.send("stop")
             server.osc.expect("running", 0, seconds=1)

@@ -36,10 +36,12 @@ def progress() -> Iterator[Progress]:
         yield bar
 
 
-def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]], digits: int = 3) -> None:
+def table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[object]], digits: int = 3, aligned: bool = True
+) -> None:
     """Aligned for reading, and also Markdown."""
     cells = [[f"{v:.{digits}f}" if isinstance(v, float) else printable(v) for v in row] for row in (header, *rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*cells)]
+    widths = [max(3, *map(len, column)) if aligned else 3 for column in zip(*cells)]
     print(f"\n{printable(title)}\n")
     for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
         print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")

@@ -52,14 +52,19 @@ class _Doctor:
         if output.state == "ok":
             self.say("ok", f"{output.name}: played C E G. If you heard nothing, check the synth's input and volume")
         else:
-            self.say("note", f"{output.name}: {output.state}. Open a patch from `ripieno patches`, or check the address")
+            self.say(
+                "note", f"{output.name}: {output.state}. Open a patch from `ripieno patches`, or check the address"
+            )
 
     def midi(self) -> None:
         named = [wanted for wanted in self.config.midi if wanted.name != VIRTUAL]
         try:
             system = self.undo.enter_context(contextlib.closing(MidiSystem("Ripieno doctor")))
         except RipienoError as error:
-            self.say("FAULT" if named else "note", f"MIDI: {error}. Run `modprobe snd-seq`, or start JACK. OSC and the page work without")
+            self.say(
+                "FAULT" if named else "note",
+                f"MIDI: {error}. Run `modprobe snd-seq`, or start JACK. OSC and the page work without",
+            )
             return
         for inputs, kind in ((True, MidiSource), (False, MidiTarget)):
             side, ports = "input" if inputs else "output", system.ports(inputs)
@@ -67,7 +72,9 @@ class _Doctor:
             for name in [wanted.name for wanted in named if isinstance(wanted, kind)] or ports:
                 try:
                     if not (port := find_port(name, ports)):
-                        raise RipienoError(f"no MIDI {side} has {name!r} in its name: plug it in, or name one of the above")
+                        raise RipienoError(
+                            f"no MIDI {side} has {name!r} in its name: plug it in, or name one of the above"
+                        )
                     opened = system.open(port, (lambda data, port=port: self.show_midi(port, data)) if inputs else None)
                 except RipienoError as error:
                     self.say("FAULT", error)
@@ -86,7 +93,10 @@ class _Doctor:
                 socket.create_connection((broker.host, broker.port), 3).close()
                 self.say("ok", f"MQTT: {broker.host}:{broker.port} answers; `serve` will say if it refuses the login")
             except OSError as error:
-                self.say("FAULT", f"MQTT: cannot reach {broker.host}:{broker.port} ({error}): start the broker, or check the address")
+                self.say(
+                    "FAULT",
+                    f"MQTT: cannot reach {broker.host}:{broker.port} ({error}): start the broker, or check the address",
+                )
 
     def listen(self, osc: socket.socket | None, seconds: float) -> None:
         print(f"Listening for {seconds:g} s: play or send something.", flush=True)

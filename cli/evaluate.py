@@ -23,7 +23,9 @@ def _bits(style: Style, network: Network, scores: Sequence[Score]) -> dict[str, 
     found = layer_bits(style.layers, network, scores)
     bits = {label: each.bits for label, each in found.items()} | {"total": sum(each.bits for each in found.values())}
     worst = max(found.values(), key=lambda each: each.rejected)
-    return {label: None if math.isnan(value) else value for label, value in bits.items()} | {"rejected": f"{worst.rejected} of {worst.pieces}"}
+    return {label: None if math.isnan(value) else value for label, value in bits.items()} | {
+        "rejected": f"{worst.rejected} of {worst.pieces}"
+    }
 
 
 def run(args: Namespace) -> None:
@@ -41,7 +43,11 @@ def run(args: Namespace) -> None:
         print_tables(training, held_out)
         return
     sets = ({"these": scores} if scores else {"Bach, training": training}) | {"Bach, held out": held_out}
-    results = {"cross_entropy": {name: _bits(style, network, each) for name, each in sets.items()}, "measures": {}, "line": {}}
+    results = {
+        "cross_entropy": {name: _bits(style, network, each) for name, each in sets.items()},
+        "measures": {},
+        "line": {},
+    }
     known = [Grid.of(score) for score in training]
     if in_parts := [Grid.of(score) for score in scores if len(score.voices) > 1]:
         results["measures"]["these"] = four_part(in_parts, known)
@@ -52,7 +58,11 @@ def run(args: Namespace) -> None:
     if args.json:
         print(json.dumps(results, indent=1))
         return
-    titles = (f"Cross-entropy by layer of {network.name}, in bits a symbol", "Four-part measures", "Single lines, medians")
+    titles = (
+        f"Cross-entropy by layer of {network.name}, in bits a symbol",
+        "Four-part measures",
+        "Single lines, medians",
+    )
     for title, digits, rows in zip(titles, (3, 2, 1), results.values()):
         if rows:
             columns = list(max(rows.values(), key=len))

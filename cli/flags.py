@@ -29,12 +29,13 @@ def _count(most: int) -> Callable[[str], int]:
 def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
     group = command.add_argument_group("parameters")
     for p in (PARAMETERS[name] for name in names):
-        span = {"key": "auto, or such as G, Bb, F#m", "style": "a name or a file"}.get(p.name, p.span)
-        span += ", or a .toml file" * (p.name == "network")
+        span = p.span + ", or a file" * (p.name in ("style", "network"))
         default = "" if p.name == "seed" or p.kind == "bool" else f"; default {p.default}"
         switch: dict[str, Any] = {"nargs": "?", "const": "on"} if p.kind == "bool" else {}
         metavar = {"str": "NAME", "bool": "on|off"}.get(p.kind, "N")
-        group.add_argument(f"--{p.name.replace('_', '-')}", metavar=metavar, help=f"{p.help} ({span}{default})", **switch)
+        group.add_argument(
+            f"--{p.name.replace('_', '-')}", metavar=metavar, help=f"{p.help} ({span}{default})", **switch
+        )
 
 
 def _addresses(command: argparse.ArgumentParser) -> None:
@@ -70,7 +71,12 @@ def generate(command: argparse.ArgumentParser) -> None:
 def harmonize(command: argparse.ArgumentParser) -> None:
     _out(command, f"{_SCORE}; with several melodies, a folder")
     command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC or kern")
-    command.add_argument("--given", action="append", metavar="VOICE", help="the melody's voice (default soprano); several keep those voices")
+    command.add_argument(
+        "--given",
+        action="append",
+        metavar="VOICE",
+        help="the melody's voice (default soprano); several keep those voices",
+    )
     command.add_argument("--part", help="the melody's part, by number or name")
     command.add_argument("--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C'")
     command.add_argument("--live", action="store_true", help="never look ahead, exactly as on stage")
@@ -90,7 +96,9 @@ def train(command: argparse.ArgumentParser) -> None:
     _out(command, "a name to keep it under, or a .style file")
     command.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, bach or ryans")
     command.add_argument("--base", default="bach", metavar="STYLE", help="the style to adapt (default bach), or none")
-    command.add_argument("--network", action="append", default=[], metavar="FILE", help="also train this network's layers")
+    command.add_argument(
+        "--network", action="append", default=[], metavar="FILE", help="also train this network's layers"
+    )
     command.add_argument("--seed", type=int, default=0, metavar="N")
 
 
@@ -104,7 +112,9 @@ def evaluate(command: argparse.ArgumentParser) -> None:
 def inspect(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--out", type=Path, metavar="DIR", help="also draw pictures here")
     command.add_argument("--layer", help="by default the first voice")
-    command.add_argument("--from", dest="origin", default="C", metavar="PITCH", help="for the transition table (default C)")
+    command.add_argument(
+        "--from", dest="origin", default="C", metavar="PITCH", help="for the transition table (default C)"
+    )
     command.add_argument("--input", metavar="SYMBOL", help="for the transition table (default beat 4, or pitch G)")
     _parameters(command, ["style", "network", "key", "metre"])
 
@@ -116,3 +126,7 @@ def doctor(command: argparse.ArgumentParser) -> None:
 
 def patches(command: argparse.ArgumentParser) -> None:
     command.add_argument("folder", type=Path, metavar="DIR")
+
+
+def parameters(command: argparse.ArgumentParser) -> None:
+    """It has none."""

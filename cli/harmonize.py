@@ -22,7 +22,9 @@ def _given(path: Path, voices: list[str], part: str | None) -> Score:
     if set(voices) <= score.voices.keys():
         return replace(score, voices={voice: score.voices[voice] for voice in voices})
     if len(score.voices) == len(voices):
-        return replace(score, voices=dict(zip(sorted(voices, key=PARAMETERS["given"].choices.index), score.voices.values())))
+        return replace(
+            score, voices=dict(zip(sorted(voices, key=PARAMETERS["given"].choices.index), score.voices.values()))
+        )
     raise RipienoError(f"{path}: it has {', '.join(score.voices)}, so it cannot give {', '.join(voices)}")
 
 
@@ -63,11 +65,15 @@ def run(args: Namespace) -> int:
                 score = replace(score, phrase_ends=find_phrases(score))
             if args.tempo:
                 score = replace(score, tempo=settings["tempo"], tempo_changes=())
-            done = harmonize(score, *band, chords=_chords(args.chords, score) if args.chords else (), live=args.live, **settings)
+            done = harmonize(
+                score, *band, chords=_chords(args.chords, score) if args.chords else (), live=args.live, **settings
+            )
         except RipienoError as error:
             print("ripieno:", printable(error), file=sys.stderr)
             failed += 1
             continue
         write(done, target)
-        print(printable(f"{target}: {done.key}, {done.metre}, {len(done.phrase_ends)} phrases, seed {settings['seed']}"))
+        print(
+            printable(f"{target}: {done.key}, {done.metre}, {len(done.phrase_ends)} phrases, seed {settings['seed']}")
+        )
     return int(failed > 0)

@@ -15,7 +15,7 @@ from .options import given_parameters, priming, seeded
 def run(args: Namespace) -> None:
     threadpool_limits(1)
     settings = DEFAULTS | seeded(given_parameters(args))
-    improviser, rng = Improviser(settings["weighting"], PRESETS[args.preset]), np.random.default_rng(settings["seed"])
+    improviser, rng = (Improviser(settings["weighting"], PRESETS[args.preset]), np.random.default_rng(settings["seed"]))
     improviser.prime(priming(args.prime))
     key = None if settings["key"] == "auto" else Key.parse(settings["key"])
     lean = np.where(np.isin(np.arange(128) % 12, key.scale), 1, 1e-4) if key else None
@@ -24,10 +24,17 @@ def run(args: Namespace) -> None:
         pitch, steps = improviser.play(rng, lean)
         rewards.append(improviser.stack.rewards)
         if pitch != REST:
-            notes.append(Note(pitch, at, steps / STEPS, round(64 + 32 * improviser.stack.rewards[0]) + 6 * (at % 1 == 0)))
+            notes.append(
+                Note(pitch, at, steps / STEPS, round(64 + 32 * improviser.stack.rewards[0]) + 6 * (at % 1 == 0))
+            )
         at += steps / STEPS
     line = {"soprano": tuple(notes)}
-    write(Score(line, key or find_key(line), tempo=settings["tempo"], phrase_ends=(notes[-1].end,), title="Improvisation"), args.out)
+    write(
+        Score(
+            line, key or find_key(line), tempo=settings["tempo"], phrase_ends=(notes[-1].end,), title="Improvisation"
+        ),
+        args.out,
+    )
     measures = ", ".join(f"{name} {value:.3g}" for name, value in one_line([n.pitch for n in notes]).items())
     print(f"{args.out}: {len(notes)} notes, {measures}, seed {settings['seed']}")
     if args.plot:

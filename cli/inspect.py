@@ -23,7 +23,11 @@ def _print_cadences(style: Style, key: Key) -> None:
     counts = style.layers["cadences"].tables(cadence_structure()).emission[int(key.minor)].sum(axis=0)
     made = Counter(dict(zip(CADENCES, counts.tolist())))
     rows = [
-        [Chord.on(c.root + key.tonic, "m" * c.minor).name(key), "its dominant" if c.authentic else "elsewhere", round(n)]
+        [
+            Chord.on(c.root + key.tonic, "m" * c.minor).name(key),
+            "its dominant" if c.authentic else "elsewhere",
+            round(n),
+        ]
         for c, n in made.most_common(10)
     ]
     table(f"Where phrases end, in {key}", ["chord", "from", "phrases"], rows)
@@ -60,11 +64,17 @@ def run(args: Namespace) -> None:
     title = f"{counted.name}, {slot.layer.label}, {context}: from {args.origin}, given {given}"
     print_transitions(title, transitions(style.layers[str(slot)], slot, args.origin, given))
     symbols, pairs = frequencies(style.layers[str(slot)], slot)
-    table("The commonest symbols", ["rank", "symbol", "count"], [[n, *s] for n, s in enumerate(symbols.most_common(12), 1)])
+    table(
+        "The commonest symbols",
+        ["rank", "symbol", "count"],
+        [[n, *s] for n, s in enumerate(symbols.most_common(12), 1)],
+    )
     if args.out:
         from . import pictures
 
-        pictures.rank_frequency({slot.layer.plays[0]: symbols, f"{slot.layer.label} pairs": pairs}, args.out / "rank-frequency.png")
+        pictures.rank_frequency(
+            {slot.layer.plays[0]: symbols, f"{slot.layer.label} pairs": pairs}, args.out / "rank-frequency.png"
+        )
         if graph is not None:
             pictures.phrase_graph(names, graph, args.out / "phrase-graph.png")
         print(f"\nThe pictures are in {args.out}")

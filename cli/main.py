@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "Learn a style",
     "evaluate": "Cross-entropy by layer, and musical measures beside Bach's",
     "inspect": "Show what a style has learnt",
+    "parameters": "List the parameters and actions",
     "doctor": "Check the ports, play a test note on each output, and show what comes in",
     "patches": "Copy out the Max, SuperCollider and Pure Data patches",
 }
@@ -34,7 +35,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             getattr(import_module(".flags", __package__), name)(command)
     args = top.parse_args(argv)
     if not args.command:
-        print(f"ripieno {import_module('importlib.metadata').version('ripieno')}" if args.version else top.format_help())
+        print(
+            f"ripieno {import_module('importlib.metadata').version('ripieno')}" if args.version else top.format_help()
+        )
         top.exit()
     return args
 

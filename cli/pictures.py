@@ -21,7 +21,7 @@ def line_and_rewards(notes: Sequence[Note], rewards: np.ndarray, path: Path) -> 
     """`rewards` is (notes and rests, layers)."""
     figure = Figure((11, 6), layout="constrained")
     layers = rewards.shape[1]
-    line, *rows = figure.subplots(1 + layers, height_ratios=[3] + [1] * layers)
+    line, *rows = figure.subplots(1 + layers, squeeze=False, height_ratios=[3] + [1] * layers)[:, 0]
     line.hlines([n.pitch for n in notes], [n.start for n in notes], [n.end for n in notes], linewidth=2.5)
     line.set(ylabel="MIDI pitch", xlabel="crotchets", xlim=(0, notes[-1].end))
     for axes, layer in zip(rows, reversed(range(layers))):
@@ -58,6 +58,8 @@ def phrase_graph(names: Sequence[str], moves: np.ndarray, path: Path) -> None:
             start, end, bend, label = (a + 0.24, 0), (b - 0.24, 0), 0, (a + 0.5, 0.1)
         else:
             start, end, bend, label = (a, -0.15), (b, -0.15), 0.3, ((a + b) / 2, -0.85)
-        axes.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": "k", "connectionstyle": f"arc3,rad={bend}"})
+        axes.annotate(
+            "", end, start, arrowprops={"arrowstyle": "-|>", "color": "k", "connectionstyle": f"arc3,rad={bend}"}
+        )
         axes.text(*label, f"{moves[a, b]:.2f}", ha="center")
     _save(figure, path)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..models import Network, load_network
 from ..models.counts import Counts
-from ..models.evaluation import layer_bits
+from ..models.evaluation import Bits, layer_bits
 from ..models.hierarchy import lidstone
 from ..models.inspection import frequencies, transitions
 from ..models.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
@@ -29,8 +29,12 @@ _TABLES = (
 )
 
 
+def _cell(bits: float, rejected: int) -> str:
+    return ("-" if np.isnan(bits) else f"{bits:.3f}") + f" ({rejected})" * bool(rejected)
+
+
 def _endings(lines: Sequence[np.ndarray]) -> list[float]:
-    """Of some bass lines: the percentages that reach the end mark, end on the tonic, and come to it from the dominant."""
+    """The percentages of some bass lines that reach the end mark, end on the tonic, and do so from the dominant."""
     ended = [line for line in lines if len(line) > 4 and line[-1] == END and line[-2] == CLOSE]
     degrees = [DEGREE[line[line >= len(MARKS)]] for line in ended]
     home = [d for d in degrees if d[-1] == 0]
@@ -39,7 +43,9 @@ def _endings(lines: Sequence[np.ndarray]) -> list[float]:
 
 
 def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> list[float]:
-    metre, bass = (layer_model(layers[str(s)], s, 0) for s in (Slot.of(network, n, _CONTEXT) for n in network.layers[:2]))
+    metre, bass = (
+        layer_model(layers[str(s)], s, 0) for s in (Slot.of(network, n, _CONTEXT) for n in network.layers[:2])
+    )
     rng, lines = np.random.default_rng(0), []
     for _ in range(300):
         beats = metre.walk(800, stop=END, seed=rng)
@@ -62,25 +68,39 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     names = [name for name, _ in seen.most_common()]
     counts = np.array([*(seen[name] for name in names), *[0] * (len(PITCH_SYMBOLS) - len(names))])
     rows = zip([*names, "each unseen"], counts.tolist(), *((100 * lidstone(counts, a)).tolist() for a in amounts))
-    table("Table 7.1: bass symbols at the crotchet rate, in percent", ["symbol", "count", *(f"λ = {a}" for a in amounts)], list(rows))
+    table(
+        "Table 7.1: bass symbols at the crotchet rate, in percent",
+        ["symbol", "count", *(f"λ = {a}" for a in amounts)],
+        list(rows),
+    )
     print_transitions("Table 7.2: the bass, from C, given beat 4", transitions(layers[str(bass)], bass, "C", "4"))
 
+    def bits(name: str, rate: int, smoothing: float, scores: Sequence[Score]) -> dict[str, Bits]:
+        return layer_bits(layers, replace(load_network(name), rate=rate, smoothing=smoothing), scores, [_CONTEXT])
+
+    def total(found: dict[str, Bits]) -> float:
+        return sum(each.bits for each in found.values())
+
     for number, name, smoothing in _TABLES:
-        columns = [
-            layer_bits(layers, replace(load_network(name), rate=rate, smoothing=smoothing), scores, [_CONTEXT])
-            for rate in (4, 2)
-            for scores in (training, held_out)
-        ]
-        cells = [[label, *(f"{c[label].bits:.3f}" + f" ({c[label].rejected})" * bool(c[label].rejected) for c in columns)] for label in columns[0]]
+        columns = [bits(name, rate, smoothing, scores) for rate in (4, 2) for scores in (training, held_out)]
+        cells = [[label, *(_cell(*column[label][:2]) for column in columns)] for label in columns[0]]
         table(
             f"Table {number}: {name}, λ = {smoothing}; bits a symbol (pieces rejected)",
             ["layer", "crotchets, training", "held out", "quavers, training", "held out"],
-            [*cells, ["total", *(sum(each.bits for each in column.values()) for column in columns)]],
+            [*cells, ["total", *(_cell(total(column), 0) for column in columns)]],
         )
+    amounts = (0.01, 0.03, 0.1, 0.3)
+    rows = [[name, *(total(bits(name, 4, a, held_out)) for a in amounts)] for name in ("B-S", "S-B", "B-S-flat")]
+    table("Held-out totals at the crotchet rate, by smoothing", ["", *(f"λ = {a}" for a in amounts)], rows)
 
     endings = [["Bach, held out", *_endings([piece.parts["bass"] for piece in unseen])]]
     for name in ("B-S", "B-S-flat"):
         for look_ahead in (False, True):
             how = "backward messages" if look_ahead else "random walk"
             endings.append([f"{name}, {how}", *_cadences(layers, load_network(name), look_ahead)])
-    table("Endings of 300 unsmoothed bass lines, in percent", ["", "reach the end", "on the tonic", "from the dominant"], endings, 0)
+    table(
+        "Endings of 300 unsmoothed bass lines, in percent",
+        ["", "reach the end", "on the tonic", "from the dominant"],
+        endings,
+        0,
+    )

@@ -41,5 +41,5 @@ def run(args: Namespace) -> None:
         rows = [[name, voice_bits(each, held_out)["mean"]] for name, each in styles.items()]
         table(f"Cross-entropy on {len(held_out)} held-out pieces", ["", "bits a voice a sixteenth"], rows)
     kind = "melodic style" if style.melody else "style"
-    print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} files skipped) as {out}")
+    print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} skipped) as {out}")
     print(f"Play it with: ripieno serve --style {args.out}")

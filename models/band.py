@@ -24,7 +24,9 @@ class Band(Protocol):
         """Tokens for the first of these steps at least. Proposing changes nothing."""
         ...
 
-    def replies(self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
+    def replies(
+        self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator
+    ) -> list[Tokens]:
         """The next step, for each thing that the players might give."""
         ...
 

@@ -51,7 +51,10 @@ class Ensemble:
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         past = self._past
-        self._earlier, self._past = past, _Past(past.known, (*past.steps, tokens)) if len(past.steps) < 8 else _Past(past.memory, (tokens,))
+        self._earlier, self._past = (
+            past,
+            _Past(past.known, (*past.steps, tokens)) if len(past.steps) < 8 else _Past(past.memory, (tokens,)),
+        )
 
     def undo(self) -> None:
         self._past = self._earlier
@@ -63,7 +66,9 @@ class Ensemble:
         for n, cue in enumerate(cues, 1):
             rows = np.arange(len(weight))
             given = np.tile(cue.given, (len(rows), 1))
-            parent, now, weight = self._step(memory, rows, 0 * rows, given, weight, cue, steering, rng, particles, n == len(cues))
+            parent, now, weight = self._step(
+                memory, rows, 0 * rows, given, weight, cue, steering, rng, particles, n == len(cues)
+            )
             trail.append((parent, now))
             if n < len(cues):
                 memory = memory.rows(parent).after(now)
@@ -73,11 +78,23 @@ class Ensemble:
             row = parent[row]
         return path[::-1]
 
-    def replies(self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
+    def replies(
+        self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator
+    ) -> list[Tokens]:
         """The next step for each of several things that the players might do. All give the same voices."""
         groups = np.arange(len(options))
-        _, now, _ = self._step(self._past.memory, 0 * groups, groups, np.array(options), groups * 0 + 1.0,
-                               cue._replace(given=options[0]), steering, rng, PARTICLES, True)  # fmt: skip
+        _, now, _ = self._step(
+            self._past.memory,
+            0 * groups,
+            groups,
+            np.array(options),
+            groups * 0 + 1.0,
+            cue._replace(given=options[0]),
+            steering,
+            rng,
+            PARTICLES,
+            True,
+        )
         return [tuple(row) for row in now.tolist()]
 
     def expects(self, cue: Cue, voice: int) -> np.ndarray:

@@ -42,9 +42,13 @@ def layer_bits(
             pairs = [pair for piece in pieces if (pair := piece.sequences(layer))]
             if pairs and str(slot) in layers:
                 outputs, inputs = zip(*pairs)
-                likelihoods += layer_model(layers[str(slot)], slot, network.smoothing).score_each(outputs, inputs).tolist()
+                likelihoods += (
+                    layer_model(layers[str(slot)], slot, network.smoothing).score_each(outputs, inputs).tolist()
+                )
                 lengths += map(len, outputs)
         kept = np.isfinite(likelihoods)
-        bits = -np.array(likelihoods)[kept].sum() / np.array(lengths)[kept].sum() / math.log(2) if kept.any() else math.nan
+        bits = (
+            -np.array(likelihoods)[kept].sum() / np.array(lengths)[kept].sum() / math.log(2) if kept.any() else math.nan
+        )
         found[layer.label] = Bits(float(bits), int((~kept).sum()), len(kept))
     return found

@@ -52,10 +52,15 @@ def train_form(scores: Sequence[Score]) -> dict[str, Counts]:
         grid = Grid.of(score)
         phrases = phrases_of(score, grid)
         if len(phrases) > 2 and phrases[-1].cadence:
-            ends = [CADENCES.index(p.cadence.transposed(-score.key.tonic)) if p.cadence else OPEN_ENDED for p in phrases]
+            ends = [
+                CADENCES.index(p.cadence.transposed(-score.key.tonic)) if p.cadence else OPEN_ENDED for p in phrases
+            ]
             cadences.append(([*ends, END], [int(score.key.minor)] * (len(ends) + 1)))
         pairs = [
-            (_SHAPE_OF.get((p.arrival - p.start, p.end - p.arrival)), _start(grid.metres[p.start], int(grid.place[p.start])))
+            (
+                _SHAPE_OF.get((p.arrival - p.start, p.end - p.arrival)),
+                _start(grid.metres[p.start], int(grid.place[p.start])),
+            )
             for p in phrases
         ]
         if pairs := [pair for pair in pairs if None not in pair]:
@@ -95,7 +100,9 @@ class Form:
         allowed[:, OPEN_ENDED:] = allowed[count] = 0
         allowed[count, END] = 1
         allowed[count - 1, :OPEN_ENDED] *= [c.root == 0 and c.authentic for c in CADENCES]
-        allowed[max(count - 2 - int(rng.integers(2)), 0), :OPEN_ENDED] *= [c.root != 0 and c.authentic for c in CADENCES]
+        allowed[max(count - 2 - int(rng.integers(2)), 0), :OPEN_ENDED] *= [
+            c.root != 0 and c.authentic for c in CADENCES
+        ]
         try:
             symbols = self.cadence_model.sample([mode] * (count + 1), allowed=allowed, seed=rng)[:-1]
         except Impossible:

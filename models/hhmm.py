@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from ..music import RipienoError
 from .hierarchy import Hierarchy, Shape, Tables
+from .long import LONG, long_path, long_score
 from .sampling import Filter, Impossible, random_walk, sample_given
-from .trellis import Chain, Packed, Trellis, log, long_likelihood
+from .trellis import Chain, Packed, Trellis, log
 
 Sequences = Sequence[ArrayLike]
 Seed = int | np.random.Generator | None
-_LONG = 4000
 
 
 def _symbols(sequences: Sequences, count: int, what: str) -> list[np.ndarray]:
@@ -80,6 +80,7 @@ class HHMM:
             self.counts = self.hierarchy.expected(*gradients)
             done = step == iterations - 1 or (step and self.history[-1] - self.history[-2] < tolerance * len(data.rows))
             self.hierarchy = structure.with_counts(self.counts, smoothing if done else 0.0)
+            vars(self).pop("_no_dead_end", None)
             del self.chain
             if done:
                 break
@@ -88,7 +89,7 @@ class HHMM:
     def score_each(self, sequences: Sequences, inputs: Sequences | None = None) -> np.ndarray:
         """Each sequence's log likelihood, in nats; minus infinity for one that the model rejects."""
         outputs, given = self._checked(sequences, inputs)
-        found = [long_likelihood(self.chain, o, u) if len(o) > _LONG else None for o, u in zip(outputs, given)]
+        found = [long_score(self.chain, o, u) if len(o) > LONG else None for o, u in zip(outputs, given)]
         scores = np.array(found, float)
         if rest := [i for i, value in enumerate(found) if value is None]:
             data = Packed([outputs[i] for i in rest], [given[i] for i in rest])
@@ -104,9 +105,17 @@ class HHMM:
 
     def decode(self, sequences: Sequences, inputs: Sequences | None = None) -> tuple[float, list[np.ndarray]]:
         """The likeliest production states for each sequence, and their total log probability."""
-        data = Packed(*self._checked(sequences, inputs))
-        total, path = Trellis(self.chain, data).viterbi()
-        return float(total.sum()), np.split(path[data.rows], data.starts[1:])
+        (outputs, given), (start, moves, emission) = self._checked(sequences, inputs), self.chain
+        found = [long_path(self.chain, o, u) if len(o) > LONG else None for o, u in zip(outputs, given)]
+        if rest := [i for i, path in enumerate(found) if path is None]:
+            data = Packed([outputs[i] for i in rest], [given[i] for i in rest])
+            for i, path in zip(rest, np.split(Trellis(self.chain, data).viterbi()[1][data.rows], data.starts[1:])):
+                found[i] = path
+        paths = [path for path in found if path is not None]
+        states, u, firsts = (np.concatenate(paths), np.concatenate(given), np.cumsum([0, *map(len, paths[:-1])]))
+        steps = moves[u, np.roll(states, 1), states]
+        steps[firsts] = start[u[firsts], states[firsts]]
+        return float(log(steps * emission[u, states, np.concatenate(outputs)]).sum()), paths
 
     def _steps(self, steps: int | ArrayLike) -> np.ndarray:
         if isinstance(steps, int):
@@ -124,7 +133,7 @@ class HHMM:
             raise RipienoError(f"allowed must have the shape (steps, symbols), here {shape}")
         return sample_given(chain, inputs, weights, rng)
 
-    @property
+    @cached_property
     def _no_dead_end(self) -> bool:
         return all(np.abs(table.sum(axis=-1) - 1).max() < 1e-9 for table in self.chain)
 

@@ -30,7 +30,10 @@ def transitions(counts: Counts, slot: Slot, origin: str, given: str) -> list[lis
     tables, emits = layer_model(counts, slot, 0).hierarchy.tables, state_of_symbol(slot.layer.plays[0])
     u, size, columns = inputs.index(given), int(emits.max()) + 1, []
     for at in range(0, size * max(slot.phrases, 1), size):
-        chance = tables.horizontal[u, at + emits[PITCH_SYMBOLS.index(origin)], : len(tables.emission[u])] @ tables.emission[u]
+        chance = (
+            tables.horizontal[u, at + emits[PITCH_SYMBOLS.index(origin)], : len(tables.emission[u])]
+            @ tables.emission[u]
+        )
         columns.append([(PITCH_SYMBOLS[s], float(chance[s])) for s in np.argsort(chance) if chance[s] >= 5e-5])
     return columns
 

@@ -98,7 +98,15 @@ class Lessons:
         net = Perceptron(start.weights) if start else Perceptron.random(rng)
         passes, rate, decay = _ADAPTING if start else _FROM_NOTHING
         steps = round(passes * max(0.6 * len(self.steps) / _BATCH, 1))
-        fit(net, self._batches(rng), steps, rng, rate=rate, decay=decay, report=lambda n: progress("Training the voices", n, steps))
+        fit(
+            net,
+            self._batches(rng),
+            steps,
+            rng,
+            rate=rate,
+            decay=decay,
+            report=lambda n: progress("Training the voices", n, steps),
+        )
         return net
 
     def nats(self, net: Perceptron) -> tuple[np.ndarray, np.ndarray]:

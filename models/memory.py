@@ -15,7 +15,7 @@ RESTING = SILENT + 64
 UNHEARD = UNKNOWN + 64
 LAGS = (1, 2, 4, 6, 8, 12, 16)
 MATCHERS = 6  # each voice alone; all four exactly; all four loosely
-_CENTRES = (70, 65, 59, 50)
+CENTRES = (70, 65, 59, 50)
 _ECHOES = np.arange(4, 513, 4)  # how far back a repeat is looked for, in steps
 _PREFER = (_ECHOES % 8 == 0) * 0.3 + (_ECHOES % 16 == 0) * 0.3 - _ECHOES * 1e-4
 _FADE = np.array([0.8, 0.95, 0.993], np.float32)[:, None]
@@ -84,7 +84,7 @@ class Memory:
     def blank(cls, rows: int = 1) -> "Memory":
         registers = np.zeros((rows, REGISTERS), np.intp)
         registers[:, NOW] = UNHEARD
-        registers[:, SPAN["notes"]] = _CENTRES * 5
+        registers[:, SPAN["notes"]] = CENTRES * 5
         registers[:, SPAN["past"]] = registers[:, SPAN["echo"]] = RESTING
         return cls(
             registers,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 def _completable() -> list[np.ndarray]:
     """For 0 to 3 voices yet to choose: whether each set of pitch classes can still become a chord."""
-    tables = [IS_CHORD]
+    tables: list[Any] = [IS_CHORD]
     for _ in range(3):
         tables.append(tables[-1][_MASKS[:, None] | 1 << np.arange(12)].any(axis=1))
     return tables

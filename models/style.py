@@ -89,7 +89,16 @@ def load_style(name: str | Path = "bach") -> Style:
         raise RipienoError(f"style {name}: {error}") from error
     except OSError as error:
         raise RipienoError(f"style {name}: {error.strerror or 'it is damaged'}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
         raise RipienoError(f"style {name}: it is damaged, or is not a style ({error})") from error
 
 
@@ -103,7 +112,11 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
 
     def array(name: str, kind: str, *sizes: int) -> np.ndarray:
         values = np.frombuffer(read(name), kind)
-        if len(values) not in sizes or not np.isfinite(values).all() or (name in ("cells", "counts") and (values < 0).any()):
+        if (
+            len(values) not in sizes
+            or not np.isfinite(values).all()
+            or (name in ("cells", "counts") and (values < 0).any())
+        ):
             raise ValueError(f"bad {name}")
         return values
 
@@ -111,7 +124,9 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
     if manifest["format"] > FORMAT:
         raise RipienoError(f"it has format {manifest['format']}, from a newer Ripieno: upgrade to open it")
     edges = np.cumsum(list(manifest["layers"].values()))
-    cells, counts = (np.split(array(n, kind, edges[-1]), edges[:-1]) for n, kind in (("cells", "<i4"), ("counts", "<f4")))
+    cells, counts = (
+        np.split(array(n, kind, edges[-1]), edges[:-1]) for n, kind in (("cells", "<i4"), ("counts", "<f4"))
+    )
     layers = {name: Counts(*pair) for name, *pair in zip(manifest["layers"], cells, counts)}
     if not {"cadences", "shapes"} <= layers.keys():
         raise ValueError("no phrase layers")

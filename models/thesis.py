@@ -112,7 +112,8 @@ def train_layers(
     jobs = [
         (slot, pairs)
         for slot in slots
-        if len(pairs := [p for piece in sampled[slot.rate, slot.context] if (p := piece.sequences(slot.layer))]) >= fewest
+        if len(pairs := [p for piece in sampled[slot.rate, slot.context] if (p := piece.sequences(slot.layer))])
+        >= fewest
     ]
     trained = list(spread(_train, jobs, "Training the thesis's layers", progress))
     return {str(slot): counts for (slot, _), counts in zip(jobs, trained) if counts}

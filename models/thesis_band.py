@@ -16,9 +16,21 @@ from .network import Layer, Network
 from .sampling import Filter, Impossible
 from .steering import Steering
 from .symbols import (
-    CLOSE, DEGREE, END, FIRST_HELD, MARKS, OPEN, ORNAMENTS, PITCH_SYMBOLS, PLAIN,
-    beat_symbol, between, bracketed, interleaved, pitch_symbol,
-)  # fmt: skip
+    CLOSE,
+    DEGREE,
+    END,
+    FIRST_HELD,
+    MARKS,
+    OPEN,
+    ORNAMENTS,
+    PITCH_SYMBOLS,
+    PLAIN,
+    beat_symbol,
+    between,
+    bracketed,
+    interleaved,
+    pitch_symbol,
+)
 from .thesis import CONTEXTS, Slot, context_of, layer_model, structure
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
@@ -106,7 +118,9 @@ class ThesisBand:
         for layer in self._counted():
             marks = interleaved([metre] * len(layer.plays))
             allowed, inside = _ONLY[marks], marks >= len(MARKS)
-            allowed[inside] = np.reshape([self._allowed(p, cue) for cue in samples for p in layer.plays], (-1, len(_ONLY)))
+            allowed[inside] = np.reshape(
+                [self._allowed(p, cue) for cue in samples for p in layer.plays], (-1, len(_ONLY))
+            )
             inputs = interleaved([parts[part] for part in layer.hears])
             drawn = self._models[layer.name].sample(inputs, allowed=allowed, seed=rng)[inside]
             for n, part in enumerate(layer.plays):
@@ -115,7 +129,9 @@ class ThesisBand:
         columns = iter(zip(*(line[notes].tolist() for line in parts.values())))
         tokens, out = self._state[1], []
         for cue in cues:
-            tokens = self._tokens(dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}, tokens, cue, steering)
+            tokens = self._tokens(
+                dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}, tokens, cue, steering
+            )
             out.append(tokens)
         return self._decorate(np.array(out), cues, rng)
 
@@ -128,7 +144,9 @@ class ThesisBand:
             for t, cue in enumerate(cues[:-4]):
                 if cue.place % 4 or line[t] < HELD or line[t + 4] < STRUCK or cue.phrase != cues[t + 4].phrase:
                     continue
-                drawn = model.walk(between(line[t : t + 1] & 255, line[t + 4 : t + 5] & 255, cue.key or Key()), seed=rng)
+                drawn = model.walk(
+                    between(line[t : t + 1] & 255, line[t + 4 : t + 5] & 255, cue.key or Key()), seed=rng
+                )
                 pitches = (line[t] & 255) + np.array([0, *ORNAMENTS[drawn[0] if len(drawn) else PLAIN]])
                 line[t + 1 : t + 4] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
         return [tuple(row) for row in tokens.tolist()]
@@ -154,7 +172,11 @@ class ThesisBand:
             self.begin([cue._replace(phrase=None)], Steering(), rng)
         filters = {name: copy(each) for name, each in self._state[0].items()}
         opens = cue.phrase is not None and cue.step == cue.phrase.start
-        if cue.place % self.network.rate and not opens and all(token < STRUCK or token == UNHEARD for token in cue.given):
+        if (
+            cue.place % self.network.rate
+            and not opens
+            and all(token < STRUCK or token == UNHEARD for token in cue.given)
+        ):
             return filters, {}
         symbols = {"metre": beat_symbol(cue.place, self.network.rate)}
         for layer in self._counted():
@@ -171,9 +193,13 @@ class ThesisBand:
             return [self._piece[cue]]
         return [self._tokens(self._filtered(cue, rng)[1], self._state[1], cue, steering)]
 
-    def replies(self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
+    def replies(
+        self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator
+    ) -> list[Tokens]:
         seed = rng.integers(2**32)
-        return [self.propose([cue._replace(given=given)], steering, np.random.default_rng(seed))[0] for given in options]
+        return [
+            self.propose([cue._replace(given=given)], steering, np.random.default_rng(seed))[0] for given in options
+        ]
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         filters, _ = self._filtered(cue._replace(given=tokens), np.random.default_rng(0))

@@ -27,11 +27,15 @@ def train(
     harmonised = [score for score in scores if len(score.voices) > 1]
     melodic = len(harmonised) * 4 < len(scores)
     if not scores or (base is None and (melodic or len(harmonised) < 100)):
-        raise RipienoError("a style from nothing needs at least 100 pieces in parts" if scores else "no pieces to learn from")
+        raise RipienoError(
+            "a style from nothing needs at least 100 pieces in parts" if scores else "no pieces to learn from"
+        )
     layers = train_form(scores)
     if not melodic:
         every = [*map(load_network, network_names()), *networks]
-        layers |= train_layers(slots_of([replace(n, rate=r) for n in every for r in {n.rate, _other_rate(n)}]), harmonised, progress, 8)
+        layers |= train_layers(
+            slots_of([replace(n, rate=r) for n in every for r in {n.rate, _other_rate(n)}]), harmonised, progress, 8
+        )
     minor_share = float(np.mean([score.key.minor for score in scores]))
     if base is None:
         voices = Lessons.of(harmonised).train(seed=seed, progress=progress)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 _NARROW = 8  # with no more states than this for each symbol, only those states are visited
-_CHUNK, _RUN_UP = 384, 96
 
 
 class Chain(NamedTuple):
@@ -29,10 +28,17 @@ class Packed:
         self.outputs, self.inputs = np.empty((2, len(step)), np.intp)
         self.outputs[self.rows], self.inputs[self.rows] = np.concatenate(outputs), np.concatenate(inputs)
         self.first = len(outputs)
+        self._buffers: dict[tuple[str, int], np.ndarray] = {}
         self.previous = np.arange(self.first, len(step)) - np.repeat(self.widths[:-1], self.widths[1:])
         # For each step after the first: its rows, and the same sequences' rows a step earlier.
         blocks = zip(offsets[:-1].tolist(), offsets[1:].tolist(), self.widths[1:].tolist())
         self.steps = [(slice(before, before + n), slice(at, at + n)) for before, at, n in blocks]
+
+    def buffer(self, name: str, width: int) -> np.ndarray:
+        """(rows, width), kept from one EM step to the next: fresh memory costs more than the arithmetic."""
+        if (name, width) not in self._buffers:
+            self._buffers[name, width] = np.empty((len(self.rows), width))
+        return self._buffers[name, width]
 
     def each(self, values: np.ndarray) -> np.ndarray:
         """The sum over each sequence."""
@@ -55,7 +61,8 @@ class Trellis:
             self._cells = origin[:, :, None] + visited[first:, None]
             self._moves = np.concatenate([np.zeros((first, width, width)), chain.moves.take(self._cells)])
         else:
-            self.fit = chain.emission.transpose(0, 2, 1).reshape(-1, states).take(u * symbols + data.outputs, 0)
+            by_symbol = chain.emission.transpose(0, 2, 1).reshape(-1, states)
+            self.fit = by_symbol.take(u * symbols + data.outputs, 0, data.buffer("fit", states), "clip")
             self.start = chain.start[u[:first]]
         self.shared = chain.moves[0] if self.visited is None and inputs == 1 else None
 
@@ -66,7 +73,7 @@ class Trellis:
     def forward(self) -> tuple[np.ndarray, np.ndarray]:
         """The belief after each row, and the chance of each row's symbol given those before it."""
         fit, shared, first = self.fit, self.shared, self.data.first
-        alpha, scale = np.empty_like(fit), np.empty((len(fit), 1))
+        alpha, scale = self.data.buffer("alpha", fit.shape[1]), np.empty((len(fit), 1))
         ones = np.ones((fit.shape[1], 1))
         with np.errstate(invalid="ignore"):  # an impossible sequence goes on as NaN, and touches no other
             alpha[:first] = self.start * fit[:first]
@@ -90,9 +97,10 @@ class Trellis:
             lost = data.rows[np.repeat(np.isinf(likelihood), data.lengths)]
             alpha[lost], scale[lost] = 0, np.inf
         # A state that the past rules out gets no message, which might otherwise grow without bound.
-        message = np.where(alpha > 0, self.fit, 0) if not alpha.all() else self.fit.copy()
-        message /= scale[:, None]
-        beta = np.ones_like(alpha)
+        message, beta, origin = (data.buffer(name, alpha.shape[1]) for name in ("message", "beta", "origin"))
+        np.divide(self.fit, scale[:, None], out=message)
+        message[alpha == 0] = 0
+        beta[data.rows[data.starts + data.lengths - 1]] = 1
         back = None if self.shared is None else self.shared.T.copy()
         for before, rows in reversed(data.steps):
             now = message[rows]
@@ -103,7 +111,7 @@ class Trellis:
                 np.dot(now, back, out=beta[before])
         first, u = data.first, data.inputs
         message[:first] *= beta[:first]
-        origin, arrival = alpha.take(data.previous, 0), message[first:]
+        origin, arrival = alpha.take(data.previous, 0, origin[first:], "clip"), message[first:]
         beta *= alpha
         if self.visited is not None:
             visited = self.visited
@@ -112,30 +120,48 @@ class Trellis:
             visited = np.arange(states)
             groups = [slice(None)] if inputs == 1 else [u[first:] == symbol for symbol in range(inputs)]
             moves = np.array([origin[rows].T @ arrival[rows] for rows in groups])
-        starts = _tally(u[:first, None] * states + (visited[:first] if visited.ndim > 1 else visited), message[:first], (inputs, states))
-        if self.visited is None and inputs * symbols <= 64:
-            emitted = np.eye(inputs * symbols).take(u * symbols + data.outputs, 0).T @ beta
-        else:
-            emitted = _tally((u * symbols + data.outputs)[:, None] * states + visited, beta, (inputs * symbols, states))
+        starts = _tally(
+            u[:first, None] * states + (visited[:first] if visited.ndim > 1 else visited),
+            message[:first],
+            (inputs, states),
+        )
+        cells = data.buffer("origin", alpha.shape[1]).view(np.int64)  # which has served its turn
+        np.add((u * symbols + data.outputs)[:, None] * states, visited, out=cells)
+        emitted = _tally(cells, beta, (inputs * symbols, states))
         return likelihood, starts, moves, emitted.reshape(inputs, symbols, states).transpose(0, 2, 1)
 
     def viterbi(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each sequence's best log probability, and the best state for each row."""
+        """The log probability of the best path to each row and column, and the best path's state for each row."""
         data, best = self.data, log(self.fit)
         best[: data.first] += log(self.start)
         shared = None if self.shared is None else log(self.shared)
         for before, rows in data.steps:
-            moves = log(self.moves(rows)) if shared is None else shared[None]
-            best[rows] += (best[before].T[:, :, None] + moves.transpose(1, 0, 2)).max(axis=0)
+            if shared is None:
+                best[rows] += (best[before, :, None] + log(self.moves(rows))).max(axis=1)
+            else:
+                best[rows] += _best_moves(best[before], shared)
         # No pointers are kept: going back, one column of moves is enough to find each again.
-        path = best.argmax(axis=1)
-        total = best.max(axis=1)[data.rows[data.starts + data.lengths - 1]]
+        path, last = np.empty(len(best), np.intp), data.rows[data.starts + data.lengths - 1]
+        path[last] = best[last].argmax(axis=1)
         into = None if shared is None else shared.T.copy()
         for before, rows in reversed(data.steps):
             to = path[rows]
-            moves = log(self.moves(rows)[np.arange(len(to)), :, to]) if into is None else into[to]
-            path[before] = (best[before] + moves).argmax(axis=1)
-        return total, path if self.visited is None else self.visited[np.arange(len(path)), path]
+            moves = log(self.moves(rows)[np.arange(len(to)), :, to]) if into is None else into.take(to, 0)
+            moves += best[before]
+            moves.argmax(axis=1, out=path[before])
+        return best, path if self.visited is None else self.visited[np.arange(len(path)), path]
+
+
+def _best_moves(best: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """(rows, to): the greatest `best[row, state] + moves[state, to]`."""
+    if best.size < 512:
+        return (best[:, :, None] + moves).max(axis=1)
+    best = best.T.copy()  # so that each sum runs along the rows, and stays in the cache
+    found = best[0] + moves[0, :, None]
+    trial = np.empty_like(found)
+    for state in range(1, len(best)):
+        np.maximum(found, np.add(best[state], moves[state, :, None], out=trial), out=found)
+    return found.T
 
 
 def log(chance: np.ndarray) -> np.ndarray:
@@ -145,22 +171,3 @@ def log(chance: np.ndarray) -> np.ndarray:
 
 def _tally(cells: np.ndarray, weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.bincount(cells.ravel(), weights.ravel(), int(np.prod(shape))).reshape(shape)
-
-
-def long_likelihood(chain: Chain, outputs: np.ndarray, inputs: np.ndarray) -> float | None:
-    """One long sequence as a batch of short ones, or None if the model remembers too well for that.
-
-    Most models forget where they started. So each chunk takes a run-up from any state, and the answer
-    stands only if every run-up ends in the very belief that the chunk before it ended in.
-    """
-    cuts = range(_CHUNK, len(outputs), _CHUNK)
-    spans = [slice(0, _CHUNK), *(slice(at - _RUN_UP, at + _CHUNK) for at in cuts)]
-    data = Packed([outputs[span] for span in spans], [inputs[span] for span in spans])
-    trellis = Trellis(chain, data)
-    trellis.start[np.arange(data.first) != data.rows[0]] = 1
-    alpha, scale = trellis.forward()
-    joins = data.starts[1:]
-    if not np.allclose(alpha[data.rows[joins - 1]], alpha[data.rows[joins + _RUN_UP - 1]], 1e-12, 0):
-        return None
-    scale[data.rows[joins[:, None] + np.arange(_RUN_UP)]] = 1
-    return float(log(scale).sum())

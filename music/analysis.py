@@ -11,10 +11,7 @@ from .score import Note, Score
 
 # Roughly the share of its time that tonal music spends on each degree, in major and in minor.
 _PROFILES = np.array(
-    [
-        [21, 0.3, 14, 0.3, 16, 9, 1.2, 20, 0.5, 9, 0.7, 8],
-        [21, 0.4, 13, 14, 0.9, 11, 0.5, 20, 6, 2.2, 7, 4],
-    ]
+    [[21, 0.3, 14, 0.3, 16, 9, 1.2, 20, 0.5, 9, 0.7, 8], [21, 0.4, 13, 14, 0.9, 11, 0.5, 20, 6, 2.2, 7, 4]]
 )
 KEY_FIT = np.array([np.roll(np.log(_PROFILES[int(k.minor)] / 100), k.tonic) for k in KEYS])
 COMMON_METRES = (Metre(4, 4), Metre(3, 4), Metre(6, 8))

@@ -91,6 +91,10 @@ class Chord:
         root, quality = _RECOGNISED.get(mask, (bass, None))
         return cls(mask, root, bass, quality)
 
+    def transposed(self, semitones: int) -> "Chord":
+        mask = mask_of(n + semitones % 12 for n in range(12) if self.mask >> n & 1)
+        return Chord(mask, (self.root + semitones) % 12, (self.bass + semitones) % 12, self.quality)
+
     def name(self, key: Key) -> str:
         slash = "/" + pitch_name(key.spell(self.bass)) if self.bass != self.root else ""
         return pitch_name(key.spell(self.root)) + ("?" if self.quality is None else self.quality) + slash

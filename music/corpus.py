@@ -17,9 +17,10 @@ from .files import write_atomically
 from .grid import REST, Grid
 from .key import Key
 from .metre import Metre
-from .read import read, settle
+from .read import read
 from .read_notation import draft_of
 from .score import VOICES, Note, Score
+from .settle import settle
 from .workers import Progress, quiet, spread
 
 CORPORA = ("bach", "ryans")

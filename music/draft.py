@@ -1,5 +1,6 @@
 """What a reader found in a file, before voices, key, metre and phrases are settled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .key import Key
@@ -23,3 +24,7 @@ class Draft:
     phrase_ends: list[float] = field(default_factory=list)
     # How far into its bar time 0 falls. None where the format cannot say, as in most MIDI files.
     lead_in: float | None = None
+
+
+# A reader gives a function for each piece in a file, so that one bad tune spoils no other.
+Drafts = list[Callable[[], Draft]]

@@ -23,7 +23,7 @@ def _rhythms(metre: Metre) -> np.ndarray:
     """(place, value): the log chance that a note at this place in the bar lasts this long."""
     table = np.zeros((metre.bar, len(_VALUES)))
     for place in range(metre.bar):
-        chance = np.array([_ONSET[metre.weight((place + v) % metre.bar)] for v in _VALUES])
+        chance = np.array([_ONSET[metre.weight((place + v) % metre.bar)] for v in _VALUES.tolist()])
         if place % metre.beat:  # an off-beat note leads on to the next stronger place
             chance[0] = 0.9 if place % 2 else 0.15
             chance[1] = max(chance[1], 0.7)

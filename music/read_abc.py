@@ -9,10 +9,11 @@ import re
 import subprocess
 import tempfile
 from bisect import bisect_right
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .draft import Draft
+from .draft import Draft, Drafts
 from .errors import RipienoError
 from .read_midi import draft_of, parse_midi
 from .score import TINY
@@ -54,11 +55,11 @@ def _tunes(text: str) -> list[list[str]]:
     return [tune for tune in tunes if any(line.startswith("K:") for line in tune)]
 
 
-def read_abc(path: Path) -> list[Draft]:
+def read_abc(path: Path) -> Drafts:
     tunes = _tunes(path.read_text("utf-8-sig", "replace"))
     if not tunes:
         raise RipienoError("it has no ABC tune: a tune's header ends with a K: line")
-    return [_convert(tune) for tune in tunes]
+    return [partial(_convert, tune) for tune in tunes]
 
 
 def _perform(text: str) -> Any:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from .draft import Draft, Part
+from .draft import Draft, Drafts, Part
 from .errors import RipienoError
 from .key import Key
 from .metre import Metre
@@ -47,5 +47,5 @@ def draft_of(midi: Any) -> Draft:
     return draft
 
 
-def read_midi(path: Path) -> list[Draft]:
-    return [draft_of(parse_midi(path.read_bytes()))]
+def read_midi(path: Path) -> Drafts:
+    return [lambda: draft_of(parse_midi(path.read_bytes()))]

@@ -2,10 +2,11 @@
 
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .draft import Draft, Part
+from .draft import Draft, Drafts, Part
 from .errors import RipienoError
 from .key import Key, spelling_of
 from .metre import Metre
@@ -14,7 +15,7 @@ from .score import TINY, Note
 MAX_UNPACKED = 64 << 20
 
 
-def read_notation(path: Path) -> list[Draft]:
+def read_notation(path: Path) -> Drafts:
     from music21 import converter, stream
 
     kern = path.suffix.lower() in (".krn", ".kern")
@@ -23,7 +24,7 @@ def read_notation(path: Path) -> list[Draft]:
             parsed: Any = converter.parseData(path.read_text("utf-8-sig", "replace"), format="humdrum")
         else:
             parsed = _parse_musicxml(_unpack(path) if zipfile.is_zipfile(path) else path.read_bytes())
-        return [draft_of(s) for s in (parsed.scores if isinstance(parsed, stream.Opus) else [parsed])]
+    return [partial(draft_of, s) for s in (parsed.scores if isinstance(parsed, stream.Opus) else [parsed])]
 
 
 def _unpack(path: Path) -> bytes:

@@ -1,12 +1,7 @@
 """Slow work spread over other processes."""
 
-import multiprocessing
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
-
-from threadpoolctl import threadpool_limits
+from typing import Any, TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -18,23 +13,11 @@ def quiet(task: str, done: int, total: int) -> None:
 
 
 def spread(work: Callable[[A], B], jobs: Sequence[A], task: str, progress: Progress = quiet) -> Iterator[B]:
-    """`work` on each job, in order, on every core."""
-    workers = min(os.cpu_count() or 1, 8, len(jobs) // 4)
-    if workers < 2:
-        yield from _counted(map(work, jobs), len(jobs), task, progress)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread)
-    try:
-        yield from _counted(pool.map(work, jobs), len(jobs), task, progress)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """`work` on each job, in order, on every core if there are enough jobs to pay for starting processes."""
+    from joblib import Parallel, cpu_count, delayed
 
-
-def _one_thread() -> None:
-    threadpool_limits(1)
-
-
-def _counted(results: Iterator[B], total: int, task: str, progress: Progress) -> Iterator[B]:
+    pool = Parallel(max(min(cpu_count(), 8, len(jobs) // 8), 1), return_as="generator", max_nbytes=None)
+    results: Any = pool(delayed(work)(job) for job in jobs)
     for done, result in enumerate(results, 1):
-        progress(task, done, total)
+        progress(task, done, len(jobs))
         yield result

@@ -15,6 +15,7 @@ from .output import Output
 
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
 _ROOM = 0.012  # seconds that must be free before anything that can wait is done
+_PATIENCE = 0.2  # after which a chore is done even though there is never that much room
 _SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
 
 
@@ -75,10 +76,10 @@ class Conductor:
             self._run(self.agent.advance, now)
         if min(self._prepare, self._chore_due) > now:
             return
-        if (heard := self.exact_due()) - now < _ROOM and now - min(self._prepare, self._chore_due) < 0.2:
+        heard = self.exact_due()
+        if heard - now < _ROOM and all(now - chore.due < _PATIENCE for chore in self._chores):
             self._prepare, self._chore_due = max(self._prepare, heard), max(self._chore_due, heard)
-            if all(now - chore.due < 0.5 for chore in self._chores):
-                return
+            return
         if self._prepare <= now:
             self._prepare, self._prepared = math.inf, now
             self._attempt(self.agent.prepare)

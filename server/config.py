@@ -115,7 +115,9 @@ def _room(table: Table, key: str, name: str) -> str:
 def _entries(table: Table, key: str, short: str) -> list[Table]:
     """A list of tables, where text alone stands for a table with just the key `short`."""
     value = table.values.get(key, [])
-    values = [{short: each} if isinstance(each, str) else each for each in (value if isinstance(value, list) else [value])]
+    values = [
+        {short: each} if isinstance(each, str) else each for each in (value if isinstance(value, list) else [value])
+    ]
     if len(values) > MAX_ENTRIES:
         raise table.error(key, f"there may be at most {MAX_ENTRIES}")
     return Table({key: values}, table.file, table.place).tables(key)
@@ -135,7 +137,9 @@ def _offset(table: Table) -> float:
 def _destination(table: Table) -> Destination:
     table.only("to", "kind", "offset_ms", "sound")
     host, port = _placed(table, "to", host_and_port, table.get("to", str))
-    return Destination(host, port, table.choice("kind", KINDS, "plain"), _offset(table), table.get("sound", str, "superpiano"))
+    return Destination(
+        host, port, table.choice("kind", KINDS, "plain"), _offset(table), table.get("sound", str, "superpiano")
+    )
 
 
 def _midi(midi: Table) -> tuple[MidiSource | MidiTarget, ...]:

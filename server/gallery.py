@@ -63,7 +63,10 @@ class Gallery(Output):
     def _drift(self) -> None:
         for name, low, high in self.drift.spans:
             if self._free(name):
-                goal, now = low + (high - low) * self.drift.wander(name, self._room, self._wall()), self._desk.settings[name]
+                goal, now = (
+                    low + (high - low) * self.drift.wander(name, self._room, self._wall()),
+                    self._desk.settings[name],
+                )
                 most = max(abs(high - low) / 20, PARAMETERS[name].kind == "int")  # so that taking over is no jolt
                 self._desk.set(name, round(min(max(goal, now - most), now + most), 3), by_hand=False)
 

@@ -64,7 +64,9 @@ def guard(token: str | None) -> Middleware:
         if foreign:
             raise web.HTTPForbidden(text="This request has a foreign Host or Origin.")
         if token and not same(request.cookies.get(cookie_name, ""), cookie):
-            if not same(request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer "), token):
+            if not same(
+                request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer "), token
+            ):
                 raise web.HTTPUnauthorized(text=_ASK, content_type="text/html")
             if request.path == "/" and "text/html" in request.headers.get("Accept", ""):
                 onward = web.HTTPSeeOther(request.rel_url.without_query_params("token"))

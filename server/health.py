@@ -16,7 +16,9 @@ def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, A
     return {
         "running": conductor.agent.running,
         "uptime_s": round(now - started, 1),
-        "lateness_ms": {n: round(1000 * late[int(q * (len(late) - 1))], 3) for n, q in (("median", 0.5), ("p99", 0.99), ("max", 1))},
+        "lateness_ms": {
+            n: round(1000 * late[int(q * (len(late) - 1))], 3) for n, q in (("median", 0.5), ("p99", 0.99), ("max", 1))
+        },
         **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},
         "outputs": outputs,
         "inputs_heard_s_ago": {name: round(now - when, 1) for name, when in desk.heard.items()},

@@ -41,7 +41,9 @@ class Mapping:
                 for key in self.field.split("."):
                     value = value[int(key) if isinstance(value, list) else key]
             except (ValueError, LookupError, TypeError, RecursionError) as error:
-                raise RipienoError(f"{quoted(self.address)} must be JSON with the field {quoted(self.field)}") from error
+                raise RipienoError(
+                    f"{quoted(self.address)} must be JSON with the field {quoted(self.field)}"
+                ) from error
         word = str(value).strip().strip('"').lower()
         if word in SWITCH and not word.isdigit():
             return float(SWITCH[word])

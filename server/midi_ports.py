@@ -24,7 +24,7 @@ class MidiPorts:
         self._system: MidiSystem | None = None
         self._open: dict[Wanted, tuple[str | None, Port, MidiIn | MidiOut]] = {}
         self._inbox: deque[tuple[MidiIn, float, bytes]] = deque()
-        self._called = False
+        self._called = self._lost = False
         self._said: dict[object, str] = {}
         self._wanted: Sequence[Wanted] = ()
         self.states: dict[str, str] = {}
@@ -41,13 +41,20 @@ class MidiPorts:
 
     def scan(self) -> None:
         named = any(wanted.name != VIRTUAL for wanted in self._wanted)
-        if not self._system and self._wanted and (named or None not in self._said):
+        if self._system and self._system.gone:
+            self.close()
+            self._lost = True
+            self._say(None, "the JACK server has gone; waiting for it to come back")
+        if not self._system and self._wanted and (named or self._lost or None not in self._said):
             try:
-                self._system = self._connect()
+                self._system, self._lost = self._connect(), False
             except RipienoError as error:
-                self._say(None, f"{error}, so playing on over OSC")
+                if not self._lost:
+                    self._say(None, f"{error}, so playing on over OSC")
         if not self._system:
-            self.states = {_label(wanted): "no MIDI system" for wanted in self._wanted if wanted.name != VIRTUAL}
+            self.states = {
+                _label(wanted): "no MIDI system" for wanted in self._wanted if wanted.name != VIRTUAL or self._lost
+            }
             return
         present = {inputs: self._system.ports(inputs) if named else [] for inputs in (True, False)}
         for wanted, (port, _, _) in list(self._open.items()):
@@ -114,9 +121,9 @@ class MidiPorts:
     def close(self) -> None:
         for wanted in list(self._open):
             self._close(wanted)
-        self._wanted = ()
         if self._system:
             self._system.close()
+            self._system = None
 
 
 def _label(wanted: Wanted) -> str:

@@ -11,10 +11,27 @@ from typing import Any
 
 from ..music import RipienoError
 
+Listener = Callable[[bytes], None]
+_listening: dict[Any, Listener] = {}  # every open input of this process
+_JACK_NO_START_SERVER = 1
+
+
+def _listen(client: Any, listener: Listener) -> None:
+    while waiting := client.get_message():
+        listener(bytes(waiting[0]))
+    client.set_callback(lambda message, *_: listener(bytes(message)))
+
 
 @contextlib.contextmanager
-def _hushed() -> Iterator[None]:
-    """ALSA and JACK print their complaints straight to the terminal."""
+def _undisturbed() -> Iterator[None]:
+    """For opening and closing.
+
+    RtMidi keeps Python's lock while it waits for JACK, and JACK would wait for a callback that needs the
+    lock, so inputs queue their messages meanwhile. ALSA's and JACK's complaints are kept off the terminal.
+    """
+    for client in _listening:
+        client.cancel_callback()
+    time.sleep(0.002 * bool(_listening))
     saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
     try:
@@ -23,6 +40,8 @@ def _hushed() -> Iterator[None]:
         os.dup2(saved, 2)
         os.close(saved)
         os.close(nowhere)
+        for client, listener in _listening.items():
+            _listen(client, listener)
 
 
 def find_port(wanted: str, ports: Sequence[str]) -> str | None:
@@ -40,8 +59,8 @@ def find_port(wanted: str, ports: Sequence[str]) -> str | None:
 class Port:
     """Sending after closing does nothing, where RtMidi would crash."""
 
-    def __init__(self, client: Any, listening: bool) -> None:
-        self._client, self._listening = client, listening
+    def __init__(self, client: Any) -> None:
+        self._client = client
 
     def send(self, message: tuple[int, ...]) -> None:
         if self._client:
@@ -50,39 +69,53 @@ class Port:
     def close(self) -> None:
         client, self._client = self._client, None
         if client:
-            if self._listening:
-                client.cancel_callback()
-            time.sleep(0.02)  # for the last messages to leave, and a callback in flight to return
-            with _hushed():
+            with _undisturbed():
+                _listening.pop(client, None)
                 client.close_port()
                 client.delete()
+
+
+class _JackWatch:
+    """When the JACK server goes, RtMidi still lists its ports, and its inputs just fall silent."""
+
+    def __init__(self, jack: ctypes.CDLL) -> None:
+        self.gone, self._jack = False, jack
+        jack.jack_client_open.restype = ctypes.c_void_p
+        self._client = ctypes.c_void_p(jack.jack_client_open(b"Ripieno watch", _JACK_NO_START_SERVER, None))
+        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: setattr(self, "gone", True))
+        jack.jack_on_shutdown(self._client, self._callback, None)
+
+    def close(self) -> None:
+        self._jack.jack_client_close(self._client)
 
 
 class MidiSystem:
     """Raises RipienoError if there is none."""
 
     def __init__(self, name: str = "Ripieno") -> None:
+        jack, self._watch = None, None
         if sys.platform == "linux":
             with contextlib.suppress(OSError):
-                ctypes.CDLL("libjack.so.0", mode=ctypes.RTLD_GLOBAL)  # RtMidi looks for its symbols there
+                jack = ctypes.CDLL("libjack.so.0", mode=ctypes.RTLD_GLOBAL)  # RtMidi looks for its symbols there
         try:
             import supriya_midi as rtmidi
         except ImportError as error:
             raise RipienoError(f"no MIDI system ({error})") from error
         self._rtmidi, self._name = rtmidi, name
-        for api in rtmidi.get_compiled_apis():
-            if api != rtmidi.RtMidiAPI.RTMIDI_DUMMY and self._try(api):
-                self._api, self.kind = api, rtmidi.get_api_display_name(api)
-                return
+        with _undisturbed():
+            for api in rtmidi.get_compiled_apis():
+                if api != rtmidi.RtMidiAPI.RTMIDI_DUMMY and self._try(api):
+                    self._api, self.kind = api, rtmidi.get_api_display_name(api)
+                    self._watch = _JackWatch(jack) if jack and api == rtmidi.RtMidiAPI.UNIX_JACK else None
+                    return
         raise RipienoError("no MIDI system (neither an ALSA sequencer nor a JACK server)")
 
     def _try(self, api: Any) -> bool:
         made = []
         try:
-            with _hushed():
-                for kind in (self._rtmidi.MidiIn, self._rtmidi.MidiOut):
-                    made.append(kind(api, f"{self._name} scout"))
-                    made[-1].get_port_count()
+            for kind in (self._rtmidi.MidiIn, self._rtmidi.MidiOut):
+                made.append(kind(api, f"{self._name} scout"))
+                made[-1].get_port_count()
         except Exception:  # each backend fails in its own way
             for client in made:
                 client.delete()
@@ -90,32 +123,45 @@ class MidiSystem:
         self._scouts = made
         return True
 
+    @property
+    def gone(self) -> bool:
+        return self._watch is not None and self._watch.gone
+
     def ports(self, inputs: bool) -> list[str]:
         """Other programs' and devices' ports, never this server's own."""
         own = re.compile(re.escape(self._name) + r"( (in|out|scout))?(-\d+)?(:|$)")
         return [port for port in self._scouts[not inputs].get_ports() if not own.match(port)]
 
-    def open(self, port: str | None, listener: Callable[[bytes], None] | None = None) -> Port:
+    def open(self, port: str | None, listener: Listener | None = None) -> Port:
         """An input if there is a `listener`, which is called on another thread. With no `port`, a virtual one."""
-        side, client = "in" if listener else "out", None
-        try:
-            with _hushed():
+        side = "in" if listener else "out"
+        client: Any = None
+        with _undisturbed():
+            try:
                 client = (self._rtmidi.MidiIn if listener else self._rtmidi.MidiOut)(self._api, f"{self._name} {side}")
+                if listener:
+                    client.ignore_types(sysex=True, timing=False, active_sense=True)
                 if port is None:
                     client.open_virtual_port(self._name)
                 else:
                     client.open_port(client.get_ports().index(port), side)
-            if listener and isinstance(client, self._rtmidi.MidiIn):
-                client.ignore_types(sysex=True, timing=False, active_sense=True)
-                client.set_callback(lambda message, *_: listener(bytes(message)))
-        except Exception as error:
-            if client:
-                client.delete()
-            if port is None:
-                raise RipienoError("this system has no virtual MIDI ports: make one with loopMIDI, and name it with --midi-out") from error
-            raise RipienoError(f"cannot open MIDI port {port!r} ({error}): close any program that holds it") from error
-        return Port(client, listener is not None)
+            except Exception as error:
+                if client:
+                    client.delete()
+                if port is None:
+                    raise RipienoError(
+                        "this system has no virtual MIDI ports: make one with loopMIDI, and name it with --midi-out"
+                    ) from error
+                raise RipienoError(
+                    f"cannot open MIDI port {port!r} ({error}): close any program that holds it"
+                ) from error
+            if listener:
+                _listening[client] = listener
+        return Port(client)
 
     def close(self) -> None:
-        for scout in self._scouts:
-            scout.delete()
+        with _undisturbed():
+            for scout in self._scouts:
+                scout.delete()
+            if self._watch:
+                self._watch.close()

@@ -32,7 +32,9 @@ _QUIET.disabled = True
 class Mqtt(Output):
     precise = False
 
-    def __init__(self, desk: Desk, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]) -> None:
+    def __init__(
+        self, desk: Desk, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
+    ) -> None:
         super().__init__(f"mqtt {broker.host}:{broker.port}")
         self._desk, self._mapper, self._broker, self._health = desk, mapper, broker, health
         self._root = f"ripieno/{room}/"

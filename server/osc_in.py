@@ -28,14 +28,20 @@ def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
     bound = None
     try:
         family, address = resolve(host, port)
-        bound = socket.create_server(address[:2], family=family) if kind == socket.SOCK_STREAM else socket.socket(family, kind)
+        bound = (
+            socket.create_server(address[:2], family=family)
+            if kind == socket.SOCK_STREAM
+            else socket.socket(family, kind)
+        )
         if kind == socket.SOCK_DGRAM:
             bound.bind(address)
     except (OSError, UnicodeError) as error:
         if bound:
             bound.close()
         if getattr(error, "errno", 0) == errno.EADDRINUSE:
-            raise RipienoError(f"port {port} is in use, perhaps by another Ripieno: choose another with {flag}") from error
+            raise RipienoError(
+                f"port {port} is in use, perhaps by another Ripieno: choose another with {flag}"
+            ) from error
         raise RipienoError(f"cannot listen on {quoted(host)} port {port}: {error}") from error
     bound.setblocking(False)
     return bound
@@ -85,7 +91,9 @@ class OscIn:
                 if wait <= 0.0005:
                     self._act(address, arguments, sender)
                 elif wait > HORIZON or len(self._waiting) >= MAX_WAITING:
-                    raise RipienoError(f"up to {MAX_WAITING} messages may wait, for up to {HORIZON:g} s: check the sender's clock")
+                    raise RipienoError(
+                        f"up to {MAX_WAITING} messages may wait, for up to {HORIZON:g} s: check the sender's clock"
+                    )
                 else:
                     self._later(wait, address, arguments, sender)
         except RipienoError as error:

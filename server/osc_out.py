@@ -11,7 +11,7 @@ from ..music import VOICES, RipienoError
 from ..music.errors import quoted
 from .log import log
 from .osc_packets import bundle, encode
-from .output import Output
+from .output import Item, Output
 
 KINDS = ("plain", "bundles", "dirt")
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
@@ -103,6 +103,11 @@ class OscOut(Output):
                 if self._unrefused > 3:
                     self.state = "ok"
                 return
+
+    def put(self, item: Item) -> None:
+        super().put(item)
+        if isinstance(item, Beat):  # encoded now, so that it is ready in the cache when it is due
+            encode("/ripieno/out/beat", item.bar, item.beat, item.tempo)
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         if self.to.kind != "dirt":

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.osc_message_builder import OscMessageBuilder
 
@@ -65,7 +66,9 @@ def _message(data: bytes) -> tuple[str, list[Any]]:
     if len(arguments) != len(tags) or (tags and at - 1 + _padded(len(tags) + 1) + sum(sizes) > len(data)):
         raise RipienoError("an OSC message is cut short")
     # A 32-bit 0.3 is meant as 0.3.
-    return message.address, [float(f"{value:.7g}") if tag == "f" else value for tag, value in zip(tags, arguments)]
+    return message.address, [
+        float(str(np.float32(value))) if tag == "f" else value for tag, value in zip(tags, arguments)
+    ]
 
 
 @lru_cache(4096, typed=True)

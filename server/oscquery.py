@@ -34,7 +34,11 @@ def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
             "RANGE": [{"VALS": choices_of(p)} if p.choices else {"MIN": p.low, "MAX": p.high}],
         }
     contents = {name: {"FULL_PATH": f"/ripieno/{name}", "ACCESS": _WRITE} | method for name, method in methods.items()}
-    found: Any = {"FULL_PATH": "/", "ACCESS": 0, "CONTENTS": {"ripieno": {"FULL_PATH": "/ripieno", "ACCESS": 0, "CONTENTS": contents}}}
+    found: Any = {
+        "FULL_PATH": "/",
+        "ACCESS": 0,
+        "CONTENTS": {"ripieno": {"FULL_PATH": "/ripieno", "ACCESS": 0, "CONTENTS": contents}},
+    }
     for name in filter(None, path.split("/")):
         found = found and found.get("CONTENTS", {}).get(name)
     return found

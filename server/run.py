@@ -69,7 +69,9 @@ async def _play(server: Server, path: Path | None, flags: dict[str, Any], browse
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
     loop.set_exception_handler(
-        lambda _, context: server.conductor.fault("an input", context.get("exception") or RuntimeError(context["message"]))
+        lambda _, context: server.conductor.fault(
+            "an input", context.get("exception") or RuntimeError(context["message"])
+        )
     )
     gc.freeze()  # start-up's objects need never be walked again between two notes
     async with server:

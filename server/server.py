@@ -41,7 +41,7 @@ class Server:
         self.config, self.conductor = config, Conductor(agent)
         self.desk = Desk(self.conductor)
         self.mapper = Mapper(self.desk)
-        self.url = ""
+        self.url, self._room = "", config.id
         self._gallery = Gallery(self.desk, config.id)
         self._started = self.conductor.now()
         self._mqtt: Mqtt | None = None
@@ -75,7 +75,9 @@ class Server:
         log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
 
-        self._midi = undo.enter_context(contextlib.closing(MidiPorts(self.desk, self.mapper, partial(MidiSystem, name))))
+        self._midi = undo.enter_context(
+            contextlib.closing(MidiPorts(self.desk, self.mapper, partial(MidiSystem, name)))
+        )
         undo.callback(LinkClock(self.desk).close)
         self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
         web = Web(self.desk, self.health, token, name, self.osc.port)
@@ -108,7 +110,7 @@ class Server:
         if config.broker and not self._mqtt:
             from .mqtt import Mqtt
 
-            self._mqtt = Mqtt(self.desk, self.mapper, config.broker, old.id, self.health)
+            self._mqtt = Mqtt(self.desk, self.mapper, config.broker, self._room, self.health)
             self.conductor.add(self._mqtt)
         self._gallery.hours, self._gallery.drift = config.hours, config.drift
         self._gallery.keep_hours()

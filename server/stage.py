@@ -70,7 +70,11 @@ class Stage(Output):
             for p in PARAMETERS.values()
         ]
         events = [
-            ["hello", 0, {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)}],
+            [
+                "hello",
+                0,
+                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)},
+            ],
             ["running", 0, self._conductor.agent.running],
             *(["param", 0, *item] for item in self._desk.settings.items()),
             *self._thoughts.values(),

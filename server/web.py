@@ -19,7 +19,9 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 
 class Web:
-    def __init__(self, desk: Desk, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int) -> None:
+    def __init__(
+        self, desk: Desk, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int
+    ) -> None:
         self._desk, self._health, self._token = desk, health, token
         self._info = oscquery.host_info(name, osc_port)
         self._stage = Stage(desk, health)

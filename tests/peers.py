@@ -108,7 +108,9 @@ class Osc:
         except (TimeoutError, BlockingIOError):
             return []
         now = time.perf_counter()
-        new = [(now, m.message.address.removeprefix("/ripieno/out/"), *m.message.params) for m in OscPacket(data).messages]
+        new = [
+            (now, m.message.address.removeprefix("/ripieno/out/"), *m.message.params) for m in OscPacket(data).messages
+        ]
         self.heard += new
         return new
 

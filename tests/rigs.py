@@ -13,8 +13,23 @@ from ripieno.server.midi_out import MidiOut, MidiTarget
 
 bach = cache(load_style)
 # A tune made for these tests, in C: pitch and crotchets.
-TUNE = [(67, 1), (72, 1), (71, 1), (72, 1), (74, 1), (76, 1), (74, 2), (76, 1), (77, 1), (76, 0.5), (74, 0.5),
-        (72, 1), (74, 1), (71, 1), (72, 2)]  # fmt: skip
+TUNE = [
+    (67, 1),
+    (72, 1),
+    (71, 1),
+    (72, 1),
+    (74, 1),
+    (76, 1),
+    (74, 2),
+    (76, 1),
+    (77, 1),
+    (76, 0.5),
+    (74, 0.5),
+    (72, 1),
+    (74, 1),
+    (71, 1),
+    (72, 2),
+]
 
 
 def tune(shift=0, start=0.0, notes=TUNE, **fields):
@@ -78,7 +93,9 @@ class Rig:
         self.desk = Desk(self.conductor)
         self.mapper = Mapper(self.desk)
         self.input = MidiIn(self.desk, self.mapper, MidiSource("keys"))
-        self.output = MidiOut(target or MidiTarget("synth"), self.agent.settings, lambda m: self.sent.append((self.time, *m)))
+        self.output = MidiOut(
+            target or MidiTarget("synth"), self.agent.settings, lambda m: self.sent.append((self.time, *m))
+        )
         self.conductor.add(self.output)
         self.conductor.do("start")
 

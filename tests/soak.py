@@ -69,7 +69,11 @@ def soak(days, hours, visit_every, seed=0, hourly=lambda: 0):
         for part in range(parts := max(round(hours), len(MODES))):
             rig.do("mode", mode := MODES[(part + day) % len(MODES)])
             modes.add(mode)
-            end, started, before = day * 86400 + OPENS + (part + 1) * hours * 3600 / parts, time.process_time(), rig.time
+            end, started, before = (
+                day * 86400 + OPENS + (part + 1) * hours * 3600 / parts,
+                time.process_time(),
+                rig.time,
+            )
             while rig.time < end:
                 rig.run(min(rng.expovariate(1 / visit_every), end - rig.time))
                 visit(rig, rng)
@@ -79,5 +83,13 @@ def soak(days, hours, visit_every, seed=0, hourly=lambda: 0):
             samples.append(hourly())
         rig.run(60)
         stuck = len(keys_down(m[1:] for m in rig.sent))
-        yield {"day": day + 1, "notes": notes, "modes": len(modes), "faults": rig.conductor.counts["faults"], "stuck": stuck,
-               "repeats": ear.repeats, "cpu": float(np.mean(costs)), "samples": samples}  # fmt: skip
+        yield {
+            "day": day + 1,
+            "notes": notes,
+            "modes": len(modes),
+            "faults": rig.conductor.counts["faults"],
+            "stuck": stuck,
+            "repeats": ear.repeats,
+            "cpu": float(np.mean(costs)),
+            "samples": samples,
+        }

@@ -32,10 +32,19 @@ def test_folders_import_only_those_before_them_and_do_so_relatively(folder):
 
 
 def test_the_agent_has_no_clock_and_no_sockets():
-    assert not {name for level, name in imports("agent") if level == 0} & {"time", "datetime", "asyncio", "socket", "os", "threading"}
+    assert not {name for level, name in imports("agent") if level == 0} & {
+        "time",
+        "datetime",
+        "asyncio",
+        "socket",
+        "os",
+        "threading",
+    }
 
 
 def test_playing_imports_nothing_slow():
     code = "import sys, ripieno.cli.serve, ripieno.agent as a; next(a.generate()); print(*sys.modules)"
-    loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+    loaded = set(
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    )
     assert not loaded & {"music21", "sklearn", "scipy", "matplotlib", "symusic"}

@@ -18,7 +18,9 @@ def test_held_out_melodies(live):
 
 
 def test_live_never_looks_ahead():
-    first, second = (harmonize(tune(notes=[*TUNE[:8], *end]), bach(), live=True) for end in (TUNE[8:], [(61, 3), (66, 4)]))
+    first, second = (
+        harmonize(tune(notes=[*TUNE[:8], *end]), bach(), live=True) for end in (TUNE[8:], [(61, 3), (66, 4)])
+    )
     assert (Grid.of(first).pitch[:36] == Grid.of(second).pitch[:36]).all()
 
 
@@ -57,3 +59,9 @@ def test_one_note_is_enough_and_none_is_refused():
     assert len(harmonize(replace(tune(), voices={"soprano": (Note(60, 0, 0.1),)}, phrase_ends=()), bach()).voices) == 4
     with pytest.raises(RipienoError, match="no melody"):
         harmonize(replace(tune(), voices={}))
+
+
+@pytest.mark.parametrize("shift", [-17, -12, -8])
+def test_the_accompaniment_stays_under_a_low_melody(shift):
+    done = harmonize(tune(shift, notes=TUNE * 2), bach())
+    assert four_part([Grid.of(done)])["crossings"] < 15 and min(n.pitch for n in done.notes) >= 29

@@ -113,7 +113,7 @@ def test_it_plays_over_given_chords():
     names = ["Ab", "F#m7", "C/E", "B7"]
     take = Take([Harmony(2.9 + 3 * n, Chord.parse(name)) for n, name in enumerate(names)], 15)
     for beat in take.beats(3, 15):
-        wanted, heard = Chord.parse(names[int(beat.time // 3) - 1]), Chord.of(take.sounding(beat.time).values())
+        wanted, heard = (Chord.parse(names[int(beat.time // 3) - 1]), Chord.of(take.sounding(beat.time).values()))
         assert heard.mask & ~wanted.mask == 0 and heard.bass == wanted.bass
 
 

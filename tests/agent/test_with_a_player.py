@@ -151,7 +151,9 @@ def test_a_key_that_is_never_released_does_not_hold_it_for_ever():
 
 moments = st.floats(0, 12)
 happenings = st.one_of(
-    st.builds(Played, moments, st.integers(0, 127), st.sampled_from([0, 1, 90]), st.sampled_from([None, None, 0, 1, 2, 3])),
+    st.builds(
+        Played, moments, st.integers(0, 127), st.sampled_from([0, 1, 90]), st.sampled_from([None, None, 0, 1, 2, 3])
+    ),
     st.builds(Pedal, moments, st.booleans()),
     st.builds(LetGo, moments),
     st.builds(Do, moments, st.sampled_from(list(ACTIONS))),

@@ -72,7 +72,9 @@ def test_the_default_line_is_singable_and_has_form():
 def test_weightings_switch_while_it_plays(preset):
     improviser, rng, alphas = Improviser(preset=PRESETS[preset]), np.random.default_rng(0), {}
     for improviser.stack.weighting in WEIGHTINGS:
-        alphas[improviser.stack.weighting] = [improviser.play(rng) and tuple(improviser.stack.alphas) for _ in range(100)]
+        alphas[improviser.stack.weighting] = [
+            improviser.play(rng) and tuple(improviser.stack.alphas) for _ in range(100)
+        ]
     assert set(alphas["fixed"]) == {(1 / 3, 1 / 3, 1)}
     assert np.ptp(alphas["policy"], axis=0).astype(bool).tolist() == [True, False, False]
     assert np.ptp(alphas["feedforward"], axis=0).astype(bool).tolist() == [True, True, False]

@@ -36,7 +36,9 @@ def test_generate_is_repeatable_and_obeys_its_flags(run, tmp_path):
 def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
     write(tune(2), "second.abc")
     (tmp_path / "bad.mid").write_text("no")
-    assert "bad.mid: it is not a MIDI file" in run("harmonize tune.mid bad.mid second.abc -o out --given tenor", status=1)
+    assert "bad.mid: it is not a MIDI file" in run(
+        "harmonize tune.mid bad.mid second.abc -o out --given tenor", status=1
+    )
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["second.abc", "tune.mid"]
     assert read("out/tune.mid").voices["tenor"] == read("tune.mid").melody
     run("harmonize tune.mid -o c.mid --chords", "C | G . . Am")
@@ -86,7 +88,10 @@ def test_the_thesis_tables_and_pictures(run, tmp_path):
 def test_patches_never_overwrites_an_edit(run, tmp_path):
     run("patches mine")
     (tmp_path / "mine" / "puredata" / "ripieno.pd").write_text("edited")
-    assert "left as it is" in run("patches mine") and (tmp_path / "mine" / "puredata" / "ripieno.pd").read_text() == "edited"
+    assert (
+        "left as it is" in run("patches mine")
+        and (tmp_path / "mine" / "puredata" / "ripieno.pd").read_text() == "edited"
+    )
 
 
 def test_a_wheel_from_a_git_url_serves_and_generates_from_another_folder(tmp_path):
@@ -97,7 +102,15 @@ def test_a_wheel_from_a_git_url_serves_and_generates_from_another_folder(tmp_pat
         return subprocess.run([str(word) for word in command], check=True, capture_output=True, **options).stdout
 
     call("git", "init", source)
-    git = ["git", f"--git-dir={source}/.git", f"--work-tree={ROOT}", "-c", "user.name=test", "-c", "user.email=test@example.test"]
+    git = [
+        "git",
+        f"--git-dir={source}/.git",
+        f"--work-tree={ROOT}",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.test",
+    ]
     call(*git, "add", "-A", cwd=ROOT)
     call(*git, "commit", "-m", "a copy")
     call("uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", site, f"git+file://{source}")

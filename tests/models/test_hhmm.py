@@ -135,7 +135,7 @@ def test_flat_models_match_hmmlearn(states, tied):
         tables = model.hierarchy.tables
         emission = tables.emission * (np.arange(states)[:, None] % 3 == np.arange(6) % 3)
         model = HHMM(model.hierarchy.with_counts(tables._replace(emission=emission)))
-    sequences = [rng.integers(0, 6, n) for n in (1, 30, 7, 30, 55)]
+    sequences = [rng.integers(0, 6, n) for n in (1, 30, 7, 30, 55, *[3] * 50)]
     peer = CategoricalHMM(states, n_features=6, n_iter=1, init_params="")
     peer.startprob_, peer.transmat_, peer.emissionprob_ = (t[0].copy() for t in model.chain)
     joined, lengths = np.concatenate(sequences)[:, None], [len(s) for s in sequences]
@@ -167,6 +167,8 @@ def test_a_hundred_thousand_steps_do_not_underflow(stickiness):
     peer.startprob_, peer.transmat_, peer.emissionprob_ = (t[0] for t in model.chain)
     score = model.score([sequence])
     assert score == pytest.approx(peer.score(sequence[:, None]), rel=1e-10)
+    (ours, (path,)), (theirs, _) = model.decode([sequence]), peer.decode(sequence[:, None])
+    assert ours == pytest.approx(theirs, rel=1e-10) and len(path) == len(sequence)
     assert model.fit([sequence], iterations=1).history[0] == pytest.approx(score, rel=1e-12)
 
 

@@ -42,7 +42,10 @@ METRE = "[layers.metre]\n"
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (METRE + '[layers.bass]\nlistens="alto"\n[layers.alto]\nlistens="bass"', r"layers\.\w+: .*cycle: \w+ -> \w+ -> \w+"),
+        (
+            METRE + '[layers.bass]\nlistens="alto"\n[layers.alto]\nlistens="bass"',
+            r"layers\.\w+: .*cycle: \w+ -> \w+ -> \w+",
+        ),
         (METRE + '[layers.bass]\nlistens="meter"', r"layers.bass.listens: unknown layer 'meter': did you mean 'metre'"),
         (METRE + '[layers.bass]\nlistnes="metre"', r"layers.bass: unknown key 'listnes': did you mean 'listens'"),
         ('extends="B-S"\nphrase=3', "unknown key 'phrase': did you mean 'phrases'"),
@@ -61,7 +64,9 @@ def test_a_bad_network_is_refused_with_place_and_cause(tmp_path, text, cause):
 
 @pytest.mark.parametrize("phrases", [1, 2, 6])
 def test_a_network_of_ones_own_trains_only_what_it_lacks_and_plays(tmp_path, chorales, phrases):
-    (tmp_path / "n.toml").write_text(f'phrases={phrases}\n{METRE}[layers.tenor]\nlistens="metre"\n[layers.alto]\nlistens="tenor"')
+    (tmp_path / "n.toml").write_text(
+        f'phrases={phrases}\n{METRE}[layers.tenor]\nlistens="metre"\n[layers.alto]\nlistens="tenor"'
+    )
     network = load_network(tmp_path / "n.toml")
     style = with_layers(bach(), network, chorales[0][:24])
     assert list(next(generate(style, network)).voices) == ["alto", "tenor"]
@@ -69,7 +74,9 @@ def test_a_network_of_ones_own_trains_only_what_it_lacks_and_plays(tmp_path, cho
 
 
 def test_the_hierarchy_fits_its_training_pieces_better_than_flat_layers(chorales):
-    deep, flat = (layer_bits(bach().layers, replace(load_network(n), smoothing=0), chorales[0]) for n in ("B-S", "B-S-flat"))
+    deep, flat = (
+        layer_bits(bach().layers, replace(load_network(n), smoothing=0), chorales[0]) for n in ("B-S", "B-S-flat")
+    )
     assert all(deep[layer].bits < flat[layer].bits for layer in deep)
 
 
@@ -91,7 +98,13 @@ def test_the_gradient_matches_finite_differences(monkeypatch):
     rng = np.random.default_rng(0)
     net, gradient = perceptron.Perceptron.random(rng), np.zeros(perceptron.size(), np.float32)
     inputs = np.array([rng.choice(WIDTH, 30, replace=False) for _ in range(16)])
-    batch = perceptron.Batch(inputs, rng.random((16, COLOURS), np.float32), rng.integers(0, CLASSES, (16, POINTERS)), rng.integers(0, CLASSES, 16), np.ones(16, np.float32))
+    batch = perceptron.Batch(
+        inputs,
+        rng.random((16, COLOURS), np.float32),
+        rng.integers(0, CLASSES, (16, POINTERS)),
+        rng.integers(0, CLASSES, 16),
+        np.ones(16, np.float32),
+    )
     net.gradient(batch, rng, gradient)
     for part in np.array_split(np.arange(len(gradient)), [net.first.size, -net.last.size - net.last_bias.size]):
         way = np.zeros_like(gradient)
@@ -103,10 +116,15 @@ def test_the_gradient_matches_finite_differences(monkeypatch):
 def blocky(score):
     """A style unlike Bach's: the same chords, struck afresh on every beat, with nothing between."""
     grid = Grid.of(score)
-    return replace(score, voices={
-        name: tuple(Note(int(grid.pitch[t, v]), (t + grid.first) / 4, 1) for t in grid.beats if grid.pitch[t, v] > 0)
-        for v, name in enumerate(score.voices)
-    })  # fmt: skip
+    return replace(
+        score,
+        voices={
+            name: tuple(
+                Note(int(grid.pitch[t, v]), (t + grid.first) / 4, 1) for t in grid.beats if grid.pitch[t, v] > 0
+            )
+            for v, name in enumerate(score.voices)
+        },
+    )
 
 
 def test_five_pieces_adapt_the_shipped_style_and_it_survives_saving(tmp_path, chorales):
@@ -138,7 +156,12 @@ def rewritten(path, **members):
     ("spoil", "cause"),
     [
         (lambda path: path.write_bytes(b""), "damaged"),
-        (lambda path: bach().save(path) or path.write_bytes(path.read_bytes()[:9000] + bytes(99) + path.read_bytes()[9099:]), "damaged"),
+        (
+            lambda path: (
+                bach().save(path) or path.write_bytes(path.read_bytes()[:9000] + bytes(99) + path.read_bytes()[9099:])
+            ),
+            "damaged",
+        ),
         (lambda path: rewritten(path, voices=b"\xff\xff" * perceptron.size()), "damaged.*voices"),
         (lambda path: rewritten(path, **{"manifest.json": json.dumps({"format": 2})}), "newer Ripieno"),
         (lambda path: rewritten(path, melody=bytes(MAX_UNPACKED)), "unpacks to more than 64 MB"),

@@ -30,7 +30,10 @@ def chunk(kind, data):
 
 
 def midi(before=b"", off=0x80, tracks=1, division=96, between=b"", after=b"", lead=b""):
-    notes = b"".join(bytes([0, 0x90, p, 80]) + (lead if p == 64 else b"") + bytes([96 - 40 * bool(lead and p == 64), off, p, 0]) for p in SCALE)
+    notes = b"".join(
+        bytes([0, 0x90, p, 80]) + (lead if p == 64 else b"") + bytes([96 - 40 * bool(lead and p == 64), off, p, 0])
+        for p in SCALE
+    )
     header = chunk(b"MThd", struct.pack(">HHH", 1, tracks, division))
     return header + between + chunk(b"MTrk", before + notes + b"\0\xff\x2f\0") + after
 
@@ -80,30 +83,41 @@ def test_a_refusal_names_the_file_and_the_cause(tmp_path, name, content, cause):
 def test_a_folder_skips_and_lists_what_it_cannot_read(tmp_path):
     for name, content in {"song.mid": midi(), "._song.mid": bytes(9), "notes.pdf": b"%PDF", "cut.mid": b"MThd"}.items():
         saved(tmp_path, name, content)
+    saved(tmp_path, "book.abc", "X:1\nK:C\nC ^^^? D|\n\nX:2\nK:C\nCDEF|")
     scores, skipped = read_many([tmp_path])
-    assert len(scores) == 1 and len(skipped) == 3
+    assert len(scores) == 2 and len(skipped) == 4 and "book.abc, piece 1" in skipped[1]
 
 
-def xml_note(step, length, extra="", inside=""):
-    return f"<note>{extra}<pitch><step>{step}</step><octave>5</octave></pitch>{f'<duration>{length}</duration>' * bool(length)}{inside}</note>"
+def xml_note(step, length, before="", after=""):
+    duration = f"<duration>{length}</duration>" * bool(length)
+    return f"<note>{before}<pitch><step>{step}</step><octave>5</octave></pitch>{duration}{after}</note>"
 
 
-TRIPLET = "<type>eighth</type><time-modification><actual-notes>3</actual-notes><normal-notes>2</normal-notes></time-modification>"
+TRIPLET = """<type>eighth</type>
+<time-modification><actual-notes>3</actual-notes><normal-notes>2</normal-notes></time-modification>"""
 CLARINET = f"""<?xml version="1.0" encoding="UTF-16"?>
-<score-partwise><part-list><score-part id="a"><part-name>Klarinette in B♭</part-name></score-part></part-list><part id="a">
-<measure number="0" implicit="yes"><attributes><divisions>3</divisions><time><beats>3</beats><beat-type>4</beat-type></time>
+<score-partwise><part-list><score-part id="a"><part-name>Klarinette in B♭</part-name></score-part></part-list>
+<part id="a"><measure number="0" implicit="yes">
+<attributes><divisions>3</divisions><time><beats>3</beats><beat-type>4</beat-type></time>
 <transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose></attributes>{xml_note("D", 3)}</measure>
-<measure number="1"><barline location="left"><repeat direction="forward"/></barline>{xml_note("A", 0, "<grace/>")}{xml_note("G", 6)}
-{"".join(xml_note(step, 1, inside=TRIPLET) for step in "EDE")}<barline location="right"><repeat direction="backward"/></barline></measure>
+<measure number="1"><barline location="left"><repeat direction="forward"/></barline>
+{xml_note("A", 0, "<grace/>")}{xml_note("G", 6)}{"".join(xml_note(step, 1, after=TRIPLET) for step in "EDE")}
+<barline location="right"><repeat direction="backward"/></barline></measure>
 <measure number="2">{xml_note("D", 6)}</measure></part></score-partwise>"""
 
 
 def test_mxl_in_utf16_with_transposition_upbeat_repeat_tuplet_and_grace_note(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.mxl", "w") as archive:
-        archive.writestr("META-INF/container.xml", '<container><rootfiles><rootfile full-path="s.xml"/></rootfiles></container>')
+        archive.writestr(
+            "META-INF/container.xml", '<container><rootfiles><rootfile full-path="s.xml"/></rootfiles></container>'
+        )
         archive.writestr("s.xml", CLARINET.encode("utf-16"))
     score = read(tmp_path / "a.mxl", part="klarinette")
-    bars = [(p, round(at + bar, 3), d) for bar in (3, 6) for p, at, d in ((77, 0, 2), (74, 2, 0.333), (72, 7 / 3, 0.333), (74, 8 / 3, 0.333))]
+    bars = [
+        (p, round(at + bar, 3), d)
+        for bar in (3, 6)
+        for p, at, d in ((77, 0, 2), (74, 2, 0.333), (72, 7 / 3, 0.333), (74, 8 / 3, 0.333))
+    ]
     assert timing(score.melody) == [(72, 2, 1), *bars, (72, 9, 2)]
     assert (score.metre, score.upbeat) == (Metre(3, 4), 1)
 
@@ -127,10 +141,20 @@ Some prose about it, from 1906.
 """
 
 
-@pytest.mark.parametrize("save", [str.encode, lambda t: t.replace("\n", "\r\n").encode("utf-8-sig"), lambda t: (t + "é").encode("latin-1")])
+@pytest.mark.parametrize(
+    "save", [str.encode, lambda t: t.replace("\n", "\r\n").encode("utf-8-sig"), lambda t: (t + "é").encode("latin-1")]
+)
 def test_abc_voices_stay_apart_with_upbeat_and_fermata(tmp_path, save):
     score = read(saved(tmp_path, "a.abc", save(HYMN)))
-    assert timing(score.melody) == [(62, 2, 1), (67, 3, 2), (71, 5, 0.5), (67, 5.5, 0.5), (71, 6, 2), (69, 8, 1), (67, 9, 5)]
+    assert timing(score.melody) == [
+        (62, 2, 1),
+        (67, 3, 2),
+        (71, 5, 0.5),
+        (67, 5.5, 0.5),
+        (71, 6, 2),
+        (69, 8, 1),
+        (67, 9, 5),
+    ]
     assert [n.pitch for n in score.voices["bass"]] == [55, 43, 55, 55, 54, 55]
     assert (score.key, score.phrase_ends, score.title) == (Key(7), (8, 14), "Two voices")
 
@@ -145,7 +169,10 @@ def test_abc_with_several_tunes_repeats_and_a_change_of_metre(tmp_path):
 def test_kern(tmp_path):
     text = "**kern\t**kern\n*M3/4\t*M3/4\n4G\t4d\n=1\t=1\n2C\t2e;\n4D\t4f#\n=2\t=2\n2GG\t2g\n*-\t*-\n"
     score = read(saved(tmp_path, "a.krn", text))
-    assert timing(score.melody) == [(62, 2, 1), (64, 3, 2), (66, 5, 1), (67, 6, 2)] and score.voices["bass"][-1].pitch == 43
+    assert (
+        timing(score.melody) == [(62, 2, 1), (64, 3, 2), (66, 5, 1), (67, 6, 2)]
+        and score.voices["bass"][-1].pitch == 43
+    )
 
 
 def type_0(path, notes, pedal=False):
@@ -161,7 +188,9 @@ def type_0(path, notes, pedal=False):
 
 def test_piano_chords_on_one_track_become_voices(tmp_path):
     chords = [(72, 67, 64, 48), (74, 67, 59, 55), (76, 67, 60, 48), (72, 64, 55, 48)]
-    score = read(type_0(tmp_path / "a.mid", [(p, n, n + 1) for n, chord in enumerate(chords) for p in chord], pedal=True))
+    score = read(
+        type_0(tmp_path / "a.mid", [(p, n, n + 1) for n, chord in enumerate(chords) for p in chord], pedal=True)
+    )
     assert [tuple(n.pitch for n in score.voices[v]) for v in VOICES] == list(zip(*chords))
 
 
@@ -174,13 +203,21 @@ def test_a_played_file_is_put_on_beats_and_keeps_its_timing(tmp_path):
 
     def heard(name):
         now = 0
-        return np.diff([now for m in mido.MidiFile(tmp_path / name) if (now := now + m.time) >= 0 and m.type == "note_on" and m.velocity])
+        return np.diff(
+            [
+                now
+                for m in mido.MidiFile(tmp_path / name)
+                if (now := now + m.time) >= 0 and m.type == "note_on" and m.velocity
+            ]
+        )
 
     np.testing.assert_allclose(heard("b.mid"), heard("a.mid"), atol=0.003)
 
 
 def test_six_parts_give_the_outer_two_and_two_inner(tmp_path):
-    text = "X:1\nL:1/4\nK:C\n" + "".join(f"V:{n}\n{bar}|\n" for n, bar in enumerate(["gagg", "efed", "cdcB", "G4", "z3E", "C,F,G,C,"], 1))
+    text = "X:1\nL:1/4\nK:C\n" + "".join(
+        f"V:{n}\n{bar}|\n" for n, bar in enumerate(["gagg", "efed", "cdcB", "G4", "z3E", "C,F,G,C,"], 1)
+    )
     score = read(saved(tmp_path, "a.abc", text))
     assert len(score.voices) == 4 and (score.melody[0].pitch, score.voices["bass"][0].pitch) == (79, 48)
     assert read(tmp_path / "a.abc", part="5").melody[0].pitch == 64
@@ -193,19 +230,29 @@ def test_chorales_survive_a_round_trip(tmp_path, suffix):
     for score in load_corpus()[::60]:
         write(score, tmp_path / f"a{suffix}")
         back = read(tmp_path / f"a{suffix}")
-        assert {v: timing(line) for v, line in back.voices.items()} == {v: timing(line) for v, line in score.voices.items()}
+        assert {v: timing(line) for v, line in back.voices.items()} == {
+            v: timing(line) for v, line in score.voices.items()
+        }
         assert (back.key, back.metre, back.phrase_ends) == (score.key, score.metre, score.phrase_ends)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
-    st.lists(st.tuples(st.integers(30, 100), st.sampled_from([0.25, 0.5, 0.75, 1, 1.25, 3, 5, "triplet"])), min_size=4, max_size=12),
+    st.lists(
+        st.tuples(st.integers(30, 100), st.sampled_from([0.25, 0.5, 0.75, 1, 1.25, 3, 5, "triplet"])),
+        min_size=4,
+        max_size=12,
+    ),
     st.sampled_from(["4/4", "3/4", "6/8", "5/4"]),
     st.integers(0, 23),
     st.sampled_from([".musicxml", ".abc"]),
 )
 def test_any_line_survives_notation(tmp_path_factory, notes, metre, key, suffix):
-    notes = [n for p, d in [*notes, (60, 6)] for n in ([(p, 1 / 3), (p + 1, 1 / 3), (p, 1 / 3)] if d == "triplet" else [(p, d)])]
+    notes = [
+        n
+        for p, d in [*notes, (60, 6)]
+        for n in ([(p, 1 / 3), (p + 1, 1 / 3), (p, 1 / 3)] if d == "triplet" else [(p, d)])
+    ]
     score = tune(0, 1.0, notes, metre=Metre.parse(metre), key=Key(key % 12, key > 11))
     path = tmp_path_factory.mktemp("line") / f"a{suffix}"
     write(score, path)
@@ -218,7 +265,9 @@ def test_the_midi_file_has_the_promised_layout(tmp_path):
     file = mido.MidiFile(tmp_path / "a.mid")
     assert file.type == 1 and [track.name for track in file.tracks] == list(VOICES)
     kinds = [m.type for m in file.tracks[0]]
-    assert {"set_tempo", "key_signature", "time_signature"} <= set(kinds) and kinds.count("marker") == len(score.phrase_ends)
+    assert {"set_tempo", "key_signature", "time_signature"} <= set(kinds) and kinds.count("marker") == len(
+        score.phrase_ends
+    )
     assert next(m.time for m in file.tracks[3] if m.type == "note_on") == 3 * file.ticks_per_beat
 
 
@@ -233,7 +282,22 @@ def test_spelling_fermatas_and_a_title_that_stays_text(tmp_path):
 
 
 def test_a_plain_melody_gives_up_its_key_upbeat_and_phrases(tmp_path):
-    waltz = [(62, 1), (67, 2), (71, 1), (74, 2), (72, 1), (71, 2), (69, 1), (69, 2), (62, 1), (67, 2), (71, 1), (69, 2), (66, 1), (67, 5)]
+    waltz = [
+        (62, 1),
+        (67, 2),
+        (71, 1),
+        (74, 2),
+        (72, 1),
+        (71, 2),
+        (69, 1),
+        (69, 2),
+        (62, 1),
+        (67, 2),
+        (71, 1),
+        (69, 2),
+        (66, 1),
+        (67, 5),
+    ]
     score = read(type_0(tmp_path / "a.mid", [(n.pitch + 3, n.start, n.end) for n in tune(0, 0, waltz).melody]))
     assert (str(score.key), str(score.metre), score.upbeat, score.phrase_ends[0]) == ("Bb", "3/4", 1, 14)
 

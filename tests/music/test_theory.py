@@ -7,12 +7,24 @@ from ripieno.music.key import KEYS
 
 def test_names_of_keys_and_chords():
     assert all(Key.parse(str(key)) == key for key in KEYS)
-    assert [Key.parse(name) for name in ("bb", "F# minor", "B♭m", "e Major")] == [Key(10), Key(6, True), Key(10, True), Key(4)]
-    assert [Chord.parse(name).name(Key(5)) for name in ("Bb/D", "F#m7b5", "Cmin7", "G°")] == ["Bb/D", "F#m7b5", "Cm7", "Gdim"]
+    assert [Key.parse(name) for name in ("bb", "F# minor", "B♭m", "e Major")] == [
+        Key(10),
+        Key(6, True),
+        Key(10, True),
+        Key(4),
+    ]
+    assert [Chord.parse(name).name(Key(5)) for name in ("Bb/D", "F#m7b5", "Cmin7", "G°")] == [
+        "Bb/D",
+        "F#m7b5",
+        "Cm7",
+        "Gdim",
+    ]
     assert Chord.of([47, 55, 65, 74]).name(Key()) == "G7/B"
 
 
-@pytest.mark.parametrize(("parse", "text"), [(Key.parse, "H"), (Chord.parse, "Cx"), (Metre.parse, "4/5"), (Metre.parse, "0/4")])
+@pytest.mark.parametrize(
+    ("parse", "text"), [(Key.parse, "H"), (Chord.parse, "Cx"), (Metre.parse, "4/5"), (Metre.parse, "0/4")]
+)
 def test_bad_names_are_refused(parse, text):
     with pytest.raises(RipienoError, match=text):
         parse(text)
@@ -24,7 +36,15 @@ def test_four_part_measures_on_a_worked_example():
     pitch[2:4, 2] = 60
     found = four_part([Grid.of_pitches(pitch)])
     # Soprano, alto and bass all rise a tone: the octave and the fifth count, the fourth does not.
-    assert found == {"chords": 75, "parallels": 50, "crossings": 25, "cadences": 100, "motion": pytest.approx(25 / 3), "variety": 3, "copied": 0}
+    assert found == {
+        "chords": 75,
+        "parallels": 50,
+        "crossings": 25,
+        "cadences": 100,
+        "motion": pytest.approx(25 / 3),
+        "variety": 3,
+        "copied": 0,
+    }
 
 
 def test_the_measures_give_bachs_known_figures_and_see_a_transposed_copy():

@@ -64,7 +64,9 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
     (tmp_path / "key.pd").write_text(
         "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive -u 3999;\n#X obj 0 40 s ripieno-key;\n#X connect 0 0 1 0;\n"
     )
-    opened = [word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)]
+    opened = [
+        word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)
+    ]
     pd = ["pd", "-nogui", "-jack", "-nojackconnect", "-nomidi", "-nrt", "-noprefs", "-stderr"]
     with namespace() as inside, Process(*inside, *pd, *opened) as program:
         with serve(inside, tmp_path):
@@ -79,7 +81,17 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
 
 def test_the_pure_data_help_opens():
     need("pd")
-    command = ["pd", "-nogui", "-noaudio", "-nomidi", "-nrt", "-noprefs", "-stderr", "-open", PATCHES / "puredata" / "ripieno-help.pd"]
+    command = [
+        "pd",
+        "-nogui",
+        "-noaudio",
+        "-nomidi",
+        "-nrt",
+        "-noprefs",
+        "-stderr",
+        "-open",
+        PATCHES / "puredata" / "ripieno-help.pd",
+    ]
     with namespace() as inside, Process(*inside, *command, "-send", "pd quit") as program:
         until(lambda: program.poll() is not None)
     assert program.returncode == 0 and "couldn't create" not in program.said and "connection failed" not in program.said
@@ -102,7 +114,9 @@ def test_max_patches_agree_with_the_reference(path):
         page = maxref.get_object_info(name)
         formal = [arg for arg in page["objargs"] if arg["name"] != "OBJARG_NAME"]
         ports = {"route": (len(arguments) + 1,) * 2, "trigger": (1, len(arguments)), "udpsend": (1, 0)}
-        assert (box["numinlets"], box["numoutlets"]) == ports.get(name, (len(page["inlets"]), len(page["outlets"]))), name
+        assert (box["numinlets"], box["numoutlets"]) == ports.get(name, (len(page["inlets"]), len(page["outlets"]))), (
+            name
+        )
         if name not in ("route", "trigger", "pack", "unpack"):  # these take any number of any type
             assert len(arguments) <= len(formal), name
             for argument, arg in zip(arguments, formal):

@@ -72,7 +72,10 @@ def test_opening_hours_with_fades_and_a_night(config):
 
 
 def test_a_day_fades_in_drifts_yields_to_a_hand_and_closes(config):
-    found, rig = config('[hours]\nmon = "00:01-00:05"\n[drift]\ntempo = [50, 70]\nnovelty = [0.2, 0.4]\nhours = 0.02'), Rig()
+    found, rig = (
+        config('[hours]\nmon = "00:01-00:05"\n[drift]\ntempo = [50, 70]\nnovelty = [0.2, 0.4]\nhours = 0.02'),
+        Rig(),
+    )
     gallery = Gallery(rig.desk, "a", lambda: MONDAY + timedelta(seconds=rig.time))
     gallery.hours, gallery.drift = found.hours, found.drift
     rig.do("novelty", 0.0)
@@ -85,10 +88,12 @@ def test_a_day_fades_in_drifts_yields_to_a_hand_and_closes(config):
 
 def test_mappings_scale_glide_switch_and_play(config):
     rig = Rig(mode="accompany")
-    rig.mapper.use(config("""map = [
+    rig.mapper.use(
+        config("""map = [
         {osc = "/d", parameter = "tempo", from = [400, 0], to = [60, 120], smooth = 2},
         {mqtt = "door", field = "open", preset = "wild", otherwise = "still"},
-        {mqtt = "mat", note = 72}, {cc = 7, parameter = "volume"}]""").mappings)  # fmt: skip
+        {mqtt = "mat", note = 72}, {cc = 7, parameter = "volume"}]""").mappings
+    )
     settings = rig.agent.settings
     rig.mapper.hear("osc", "/d", -5)
     rig.run(1.05)
@@ -140,7 +145,11 @@ def test_damaged_state_is_kept_and_the_copy_before_it_used(tmp_path, damage):
     store.save(state)
     (tmp_path / "state.npz").write_bytes(damage((tmp_path / "state.npz").read_bytes()))
     back = store.load()
-    assert (back.settings, back.controllers, back.motifs) == ({"tempo": 80}, {21: "novelty"}, state.motifs) and state.motifs
+    assert (back.settings, back.controllers, back.motifs) == (
+        {"tempo": 80},
+        {21: "novelty"},
+        state.motifs,
+    ) and state.motifs
     assert all((back.learnt[name] == array).all() for name, array in state.learnt.items())
     assert len(list(tmp_path.glob("state.npz.damaged-*"))) == 1
     assert back.overrides({"tempo": 70}) and not back.overrides({"tempo": 75})
@@ -210,7 +219,29 @@ async def test_a_hundred_thousand_malformed_messages():
     mqtt = Mqtt(rig.desk, rig.mapper, Broker("127.0.0.1", 9), "main", dict)
     mqtt.task.cancel()
     names = [*(n for n in PARAMETERS if n != "clock"), *ACTIONS, *["note"] * 20, "chord", "preset", "learn", "", "a/b"]
-    values = [0, 1, -1, 60, 127, 128, 0.5, 2**40, 1e30, float("nan"), float("-inf"), "", "x" * 99, "alto", "G7", "é\n", True, None, [], "1e999", "²"]
+    values = [
+        0,
+        1,
+        -1,
+        60,
+        127,
+        128,
+        0.5,
+        2**40,
+        1e30,
+        float("nan"),
+        float("-inf"),
+        "",
+        "x" * 99,
+        "alto",
+        "G7",
+        "é\n",
+        True,
+        None,
+        [],
+        "1e999",
+        "²",
+    ]
 
     def spoilt(data):
         data = bytearray(data)
@@ -224,7 +255,11 @@ async def test_a_hundred_thousand_malformed_messages():
         osc.receive(spoilt(message(f"/ripieno/{name}", *arguments)), ("127.0.0.1", 9))
         stage.receive(spoilt(json.dumps([name, *arguments]).encode()).decode("latin-1"), "page 1")
         payload = dict(zip(["pitch", "velocity", "voice"], arguments)) if name == "note" else rng.choice(values)
-        mqtt.receive("ripieno/main/" + rng.choice([f"set/{name}", f"do/{name}", name]), spoilt(json.dumps(payload).encode()), False)
+        mqtt.receive(
+            "ripieno/main/" + rng.choice([f"set/{name}", f"do/{name}", name]),
+            spoilt(json.dumps(payload).encode()),
+            False,
+        )
         rig.input.hear(rig.time, spoilt(bytes([rng.randrange(128, 256), rng.randrange(128), rng.randrange(128)])))
         rig.run(0.002)
         if n % 500 == 0:

@@ -43,11 +43,15 @@ def broker(tmp_path):
 
 
 def test_topics_retained_commands_mappings_and_a_clean_exit(broker, tmp_path):
-    (tmp_path / "a.toml").write_text('[[map]]\nmqtt = "hall/+/lux"\nfield = "a.b"\nfrom = [0, 200]\nparameter = "density"')
+    (tmp_path / "a.toml").write_text(
+        '[[map]]\nmqtt = "hall/+/lux"\nfield = "a.b"\nfrom = [0, 200]\nparameter = "density"'
+    )
     broker.send("ripieno/main/do/stop", "1", retain=True)
     broker.send("ripieno/main/set/tempo", "180", retain=True)
     with Server("--mqtt", broker.address, "--config", tmp_path / "a.toml") as server:
-        until(lambda: broker.state().get("tempo") == 180 and broker.last("main/out/beat") and broker.last("main/out/note"))
+        until(
+            lambda: broker.state().get("tempo") == 180 and broker.last("main/out/beat") and broker.last("main/out/note")
+        )
         assert broker.last("main/status") == "online" and json.loads(broker.last("main/health"))["faults"] == 0
         broker.send("ripieno/main/do/stop", "", retain=True)  # clearing it delivers an empty payload
         broker.send("hall/east/lux", '{"a": {"b": 50}}')
@@ -103,13 +107,20 @@ def test_eight_rooms_follow_one_command_and_one_accompanies_another(broker, tmp_
 
 def test_tls_and_a_password_that_never_shows(tmp_path):
     need("openssl", "mosquitto_passwd")
-    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
+    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=t"
+    certificate += " -addext subjectAltName=IP:127.0.0.1"
     for command in (certificate, "mosquitto_passwd -b -c users room open-sesame"):
         subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "secret").write_text("open-sesame\r\n")
     port, config = free_port(), tmp_path / "a.toml"
-    cases = [('ca_file = "cert"', "Not authorized"), ("tls = true", "certificate verify failed"), ('ca_file = "cert"\npassword_file = "secret"', "connected")]
-    with mosquitto(port, tmp_path, f"certfile {tmp_path}/cert", f"keyfile {tmp_path}/key", f"password_file {tmp_path}/users"):
+    cases = [
+        ('ca_file = "cert"', "Not authorized"),
+        ("tls = true", "certificate verify failed"),
+        ('ca_file = "cert"\npassword_file = "secret"', "connected"),
+    ]
+    with mosquitto(
+        port, tmp_path, f"certfile {tmp_path}/cert", f"keyfile {tmp_path}/key", f"password_file {tmp_path}/users"
+    ):
         for lines, outcome in cases:
             config.write_text(f'[mqtt]\nbroker = "127.0.0.1:{port}"\nusername = "room"\n{lines}')
             with Server("--config", config, env={"RIPIENO_MQTT_PASSWORD": "wrong-sesame"}) as server:

@@ -36,10 +36,16 @@ def break_the_agent(rig):
     rig.run(0.2)
 
 
-@pytest.mark.parametrize("way_out", [lambda r: r.do("stop"), lambda r: r.do("panic"), lambda r: r.conductor.close(), break_the_agent])
+@pytest.mark.parametrize(
+    "way_out", [lambda r: r.do("stop"), lambda r: r.do("panic"), lambda r: r.conductor.close(), break_the_agent]
+)
 def test_every_way_out_lifts_the_pedal_ends_each_note_then_clears(way_out):
     rig = Rig()
-    assert [m[1:] for m in rig.sent if m[1] == 0xB0] == [(0xB0, 64, 0), (0xB0, 123, 0), (0xB0, 120, 0)]  # at start-up too
+    assert [m[1:] for m in rig.sent if m[1] == 0xB0] == [
+        (0xB0, 64, 0),
+        (0xB0, 123, 0),
+        (0xB0, 120, 0),
+    ]  # at start-up too
     rig.run(0.05)
     assert len(rig.sounding()) == 4
     before = len(rig.sent)
@@ -172,7 +178,10 @@ def test_song_position_and_continue():
     clocks(rig, 30)
     rig.midi("F21000", "FB")
     start = clocks(rig, 48)
-    assert [(round(t - start, 3), bar, beat) for t, bar, beat, _ in beats.heard if t >= start][:2] == [(0, 2, 1), (0.5, 2, 2)]
+    assert [(round(t - start, 3), bar, beat) for t, bar, beat, _ in beats.heard if t >= start][:2] == [
+        (0, 2, 1),
+        (0.5, 2, 2),
+    ]
 
 
 def test_clock_out_sends_24_to_the_crotchet_between_start_and_stop():
@@ -234,7 +243,7 @@ def test_a_timer_that_wakes_early_sends_nothing():
 class FakeSystem:
     """Windows, as far as it matters: no virtual ports, and a port that another program holds."""
 
-    kind = "fake"
+    kind, gone = "fake", False
 
     def __init__(self):
         self.names, self.opened = ["Through 14:0", "Held 1"], {}

@@ -184,7 +184,11 @@ def test_a_signal_leaves_no_note_sounding_though_another_destination_is_dead(sig
 def test_a_busy_port_is_named(shared, flag):
     port = shared.osc.to if flag == "--osc-port" else shared.url.split(":")[2].strip("/")
     with Process(RIPIENO, "serve", "--osc-port", 0, "--web-port", 0, flag, port) as second:
-        assert second.wait(20) == 1 and second.said == f"ripieno: port {port} is in use, perhaps by another Ripieno: choose another with {flag}\n"
+        assert (
+            second.wait(20) == 1
+            and second.said
+            == f"ripieno: port {port} is in use, perhaps by another Ripieno: choose another with {flag}\n"
+        )
 
 
 def test_a_log_that_nobody_reads_does_not_stop_it(tmp_path):
@@ -207,7 +211,9 @@ def test_a_log_that_nobody_reads_does_not_stop_it(tmp_path):
 def test_a_recording_has_both_sides_and_survives_a_kill(tmp_path):
     def notes(name):
         files = list(tmp_path.glob("*.mid"))
-        return [m for f in files for t in mido.MidiFile(f).tracks if t.name == name for m in t if m.type.startswith("note")]
+        return [
+            m for f in files for t in mido.MidiFile(f).tracks if t.name == name for m in t if m.type.startswith("note")
+        ]
 
     with Server("--record", tmp_path) as server:
         server.osc.expect("note")

@@ -67,7 +67,12 @@ class TestInChromium:
             page.get_by_role("button", name="Sound on").click()
             expect(page.locator("#sound")).to_have_attribute("aria-pressed", "true")
             page.get_by_text("Sound", exact=True).click()
-            for timbre, key, pitch in (("organ", "k", 72), ("strings", "l", 74), ("voices", "j", 71), ("plucked", "h", 69)):
+            for timbre, key, pitch in (
+                ("organ", "k", 72),
+                ("strings", "l", 74),
+                ("voices", "j", 71),
+                ("plucked", "h", 69),
+            ):
                 server.osc.send("panic")
                 server.osc.expect("silence")
                 page.select_option("#timbre", timbre)
@@ -122,7 +127,12 @@ def get(url, path="/", **headers):
 def test_foreign_hosts_and_origins_are_refused_and_oscquery_answers():
     with Server() as server:
         for path in ("/", "/socket", "/health", "/take.mid"):
-            for header in ({"Host": "example.test"}, {"Origin": "http://example.test"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}):
+            for header in (
+                {"Host": "example.test"},
+                {"Origin": "http://example.test"},
+                {"Origin": "http://127.0.0.1:1"},
+                {"Origin": "null"},
+            ):
                 assert get(server.url, path, **header)[0] == 403
         assert get(server.url, Origin=server.url.rstrip("/"))[0] == 200 and get(server.url, "/../web.py")[0] == 404
         query = f"http://127.0.0.1:{server.osc.to}/"

@@ -1,14 +1,30 @@
 """MIDI through a real JACK server, and Link against a real peer. Phase is measured in benchmarks/clocks.py."""
 
+import contextlib
 import json
 import sys
 import time
 
 import pytest
-from peers import RIPIENO, ROOT, Process, Server, namespace, until
+from peers import RIPIENO, ROOT, Process, Server, jack, namespace, until
 from rigs import TUNE, keys_down, playing
 
 from ripieno.server.midi_system import MidiSystem, find_port
+
+
+def test_jack_can_go_and_come_back():  # first, since it cannot share a JACK server with the others
+    with contextlib.ExitStack() as stack:
+        with jack() as env:
+            server = stack.enter_context(Server("--tempo", 240, midi=True, env=env))
+            server.says("MIDI output")
+        server.says("JACK server has gone")
+        with jack():
+            server.says("(?s)has gone.*MIDI output")
+            server.osc.listen(0.1)
+            server.osc.expect("beat")
+            assert server.health()["outputs"]["midi out (virtual)"] == "ok"
+            stack.close()
+    assert server.returncode == 0
 
 
 @pytest.fixture
@@ -25,7 +41,7 @@ def port_of(system, inputs):
 def test_a_melody_through_jack_gets_three_voices_back_and_sigterm_ends_them(system):
     heard = []
     with Server("--mode", "accompany", midi=True) as server:
-        listening, keyboard = system.open(port_of(system, True), heard.append), system.open(port_of(system, False))
+        listening, keyboard = (system.open(port_of(system, True), heard.append), system.open(port_of(system, False)))
         start = time.perf_counter()
         for event in playing(TUNE[:8], beat=0.3)[:-1]:
             server.osc.listen(start + event.time - time.perf_counter())

@@ -1,0 +1,16 @@
+"""`ripieno parameters`"""
+
+from argparse import Namespace
+
+from ..agent.parameters import ACTIONS, PARAMETERS
+from .display import table
+
+
+def run(args: Namespace) -> None:
+    shown = {"False": "off", "True": "on"}
+    rows = [
+        [f"`{p.name}`", p.help, p.span, "fresh" if p.name == "seed" else shown.get(str(p.default), str(p.default))]
+        for p in PARAMETERS.values()
+    ]
+    table("Parameters", ["Name", "Meaning", "Values", "Default"], rows, aligned=False)
+    table("Actions", ["Name", "Meaning"], [[f"`{name}`", about] for name, about in ACTIONS.items()], aligned=False)
