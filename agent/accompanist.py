@@ -54,16 +54,16 @@ class Accompanist:
     def beat_grace(self) -> float:
         return min(0.04, 2 * self._listener.error, self.grace()) * self._following
 
-    def _hear_key(self) -> bool:
-        """Take up the players' key. True if it is known well enough to tell the layers."""
-        session, keys, auto = self._session, self._listener.keys, self._settings["key"] == "auto"
-        session.key = keys.key or session.key if auto else Key.parse(self._settings["key"])
-        return not auto or keys.sure
+    def _hear_key(self) -> Key | None:
+        """Take up the players' key, if there is one yet."""
+        wanted = self._settings["key"]
+        key = self._listener.keys.key if wanted == "auto" else Key.parse(wanted)
+        self._session.key = key or self._session.key
+        return key
 
     def _cue(self, place: int) -> Cue:
-        chord = self._musician.chord
-        key = self._session.key if self._hear_key() and not chord else None
-        return Cue(self._pulse.metre, place, key, given=self._listener.given(), chord=chord)
+        chord, key = self._musician.chord, self._hear_key()
+        return Cue(self._pulse.metre, place, None if chord else key, given=self._listener.given(), chord=chord)
 
     def _not_ours(self, given: Tokens) -> tuple[int, ...]:
         """The players' own voices; in a duet, all but one."""

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..models.cues import Phrase
 from ..models.memory import HELD, STRUCK
 from ..music import Key, Metre
 from ..music.measures import motifs
-from .composer import Piece, final_cadence, piece_of, under
+from .composer import Piece, cadence_under, piece_of, under
 
 MAX_MOTIFS = 512
 
@@ -66,5 +67,6 @@ class Answers:
             pitch = min(max(pitch + 12 * octaves, 36), 108)
             line += [pitch + STRUCK] + [pitch + HELD] * (steps - 1)
         arrival = len(line) - lengths[-1]
-        phrase = Phrase(0, arrival, len(line), final_cadence(key, {0: line}, arrival), True)
+        phrase = Phrase(0, arrival, len(line), final=True)
+        phrase = replace(phrase, cadence=cadence_under(key, {0: line}, phrase))
         return Piece(under(piece_of([phrase], key, metre, place).cues, {0: line}))

@@ -8,7 +8,7 @@ import numpy as np
 from ..models import Style
 from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
 from ..models.memory import HELD, UNHEARD
-from ..music import Key, Metre
+from ..music import Chord, Key, Metre
 from ..music.score import BASS
 
 # Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
@@ -103,22 +103,38 @@ def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
     ]
 
 
-def final_cadence(key: Key, lines: dict[int, list[int]], arrival: int) -> Cadence | None:
-    """The chord to end on under given voices: the tonic if they allow, and from its dominant if they allow that."""
+def _triads(key: Key) -> list[tuple[int, bool]]:
+    """The chords that a phrase may rest on, likeliest first: each one's root above the tonic, and if it is minor."""
+    if key.minor:
+        return [(0, True), (7, False), (3, False), (10, False), (5, True), (0, False)]
+    return [(0, False), (7, False), (9, True), (5, False), (2, True), (4, False), (0, True)]
 
-    def degrees(step: int) -> dict[int, int]:
-        return {v: ((line[step] & 255) - key.tonic) % 12 for v, line in lines.items() if line[step] >= HELD}
 
-    # A beat before the end, or just before it, a melody may be on the dominant seventh or on its thirteenth.
-    dominant = (7, 11, 2, 5, 4 - key.minor)
-    authentic = any(
-        all(
-            degree in (dominant[:1] if v == BASS else dominant) for v, degree in degrees(max(arrival - back, 0)).items()
-        )
-        for back in (1, 3)
-    )
-    for root, minor in ((0, key.minor), (0, not key.minor), (7, False), (3 if key.minor else 9, not key.minor)):
-        tones = (0, 3 if minor else 4, 7)
-        if all((degree - root) % 12 in (tones[:1] if v == BASS else tones) for v, degree in degrees(-1).items()):
-            return Cadence((key.tonic + root) % 12, minor, root == 0 and authentic)
+def _allow(lines: dict[int, list[int]], step: int, root: int, tones: Sequence[int]) -> bool:
+    """Whether given voices are on these tones above a root, and the bass on the first."""
+    heard = {voice: line[max(step, 0)] for voice, line in lines.items()}
+    return all(((t & 255) - root) % 12 in (tones[:1] if v == BASS else tones) for v, t in heard.items() if t >= HELD)
+
+
+def opening_under(key: Key, lines: dict[int, list[int]]) -> Chord | None:
+    """A first chord that names the key, if the given voices allow one."""
+    for degree, minor in _triads(key)[:2]:
+        if _allow(lines, 0, key.tonic + degree, (0, 4 - minor, 7)):
+            return Chord.on(key.tonic + degree, "m" * minor)
     return None
+
+
+def cadence_under(key: Key, lines: dict[int, list[int]], phrase: Phrase) -> Cadence | None:
+    """The chord for a phrase of given voices to end on, and from its dominant if they allow that."""
+    found = []
+    for degree, minor in _triads(key):
+        root = (key.tonic + degree) % 12
+        if all(_allow(lines, step, root, (0, 4 - minor, 7)) for step in (phrase.arrival, phrase.end - 1)):
+            # Just before the end, a tune may be on the dominant seventh, or at the last on its thirteenth.
+            dominant = (7, 11, 2, 5, 4 - minor) if phrase.final else (7, 11, 2, 5)
+            authentic = any(_allow(lines, phrase.arrival - back, root, dominant) for back in (1, 3))
+            closes = authentic and _allow({min(lines): lines[min(lines)]}, phrase.arrival, root, (0,))
+            # Away from the last phrase, a tune that steps onto a new tonic has gone to that key.
+            modulates = closes and not phrase.final and degree in (7, 3 if key.minor else 9)
+            found.append((modulates, Cadence(root, minor, authentic and (degree == 0 or modulates))))
+    return max(found, key=lambda each: each[0])[1] if found else None

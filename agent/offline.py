@@ -12,7 +12,7 @@ from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
 from ..music.grid import step_of
 from ..music.score import TINY
 from .agent import Agent
-from .composer import Piece, final_cadence, under
+from .composer import Piece, cadence_under, opening_under, under
 from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
 from .listener import into_range
 from .performer import ranges_of
@@ -110,13 +110,16 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
     chords = [(at, chord and chord.transposed(raised)) for at, chord in chords]
     grid = Grid.of(score, legato=2)
     lines = {voice: tokens_of(grid)[:, voice].tolist() for voice in map(VOICES.index, score.voices)}
-    phrases = phrases_of(score, grid)
-    phrases[-1] = replace(phrases[-1], cadence=None if chords else final_cadence(score.key, lines, phrases[-1].arrival))
+    phrases = [
+        replace(p, cadence=cadence_under(score.key, lines, p) if p.final or p.end - p.arrival >= 4 else None)
+        for p in phrases_of(score, grid)
+    ]
     for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it
         for t in (t for p in phrases for t in range(p.arrival + 1, p.end)):
             if line[t] == RESTING and line[t - 1] != RESTING:
                 line[t] = held(line[t - 1])
     cues = under(cues_of(grid, score.key, phrases), lines)
+    cues[0] = cues[0]._replace(chord=opening_under(score.key, lines))
     changes = [step_of(at) - grid.first for at, _ in chords]
     for (_, chord), start, end in zip(chords, changes, [*changes[1:], len(cues)]):
         cues[max(start, 0) : max(end, 0)] = [cue._replace(chord=chord) for cue in cues[max(start, 0) : max(end, 0)]]

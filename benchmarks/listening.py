@@ -3,9 +3,11 @@
 import csv
 from dataclasses import replace
 
+import mido
 import numpy as np
 from common import arguments, chorales, hymns, table
 from music21 import note, stream
+from rigs import Rig
 from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Beat, Do, NoteOut, Played
@@ -75,6 +77,17 @@ def pianist(path, style, metre, beat, bar):
     return f_measure(out, np.interp(np.arange(places[0], places[-1] + 0.01, beat), places, onsets))
 
 
+def whole_performance(path):
+    """Every message of a piano performance, pedal and all, through a MIDI input. Counts what is left sounding."""
+    rig = Rig(mode="accompany")
+    for message in mido.MidiFile(path):
+        rig.run(message.time)
+        if not message.is_meta:
+            rig.input.hear(rig.time, bytes(message.bytes()))
+    rig.run(40)
+    return [path.stem, len(rig.struck()), len(rig.sounding()), rig.conductor.counts["faults"]]
+
+
 def main():
     args = arguments(__doc__, seed=1, tuning=0)
     threadpool_limits(1)
@@ -100,6 +113,8 @@ def main():
         rows.append([name, len(scores), found["chords"], found["parallels"], np.mean(beats), ours, theirs, sum(jumps)])
     table(["", "melodies", "chords", "parallels", "beat F", "key errors", "Krumhansl's", "tritone followed"], rows)
     if args.data:
+        performances = sorted(args.data.glob("performances/*.mid"))
+        table(["whole performance", "notes sent", "stuck", "faults"], map(whole_performance, performances))
         cases = [("Mozart", "6/8", 3, 2), ("Mozart", "3/4", 1, 3), ("Schubert", "3/4", 1, 3)]
         table(
             ["pianists", "counted in", "beat F"],

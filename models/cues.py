@@ -48,11 +48,7 @@ class Cue(NamedTuple):
 
     def registers(self) -> list[int]:
         metre, place, phrase, key = self.metre, self.place, self.phrase, self.key
-        within = place % metre.beat
-        if metre.beat == 6:  # the three quavers of a dotted beat are heard as a beat and two off-beats
-            within = within if within < 4 else within - 2
-        bar = place if metre.bar == 16 else 16 + place if metre == _TRIPLE else 28 + within + 4 * (place >= metre.beat)
-        values = [bar, within, HELD * (1 + key.minor) + key.tonic + 60 if key else 64]
+        values = [*_in_the_bar(metre, place), HELD * (1 + key.minor) + key.tonic + 60 if key else 64]
         if phrase:
             aim, left = phrase.cadence, phrase.arrival - self.step
             values += [
@@ -67,7 +63,16 @@ class Cue(NamedTuple):
         return [*values, 0 if self.lead is None else self.lead + 1, *self.ahead]
 
 
-_TRIPLE = Metre(3, 4)
+def _in_the_bar(metre: Metre, place: int) -> tuple[int, int]:
+    """A number for the place in the bar, and one for the place in the beat."""
+    beat, within = divmod(place, metre.beat)
+    if metre.beat == 6:  # the three quavers of a dotted beat are heard as a beat and two off-beats
+        return 28 + within + 6 * (beat > 0), within if within < 4 else within - 2
+    if metre.bar == 12:
+        return 16 + place, within
+    # Any other beat stands for the beat of 4/4 that it is most like, since that is what styles know best.
+    like = 0 if beat == 0 else 3 if beat == metre.beats - 1 else 2 - beat % 2
+    return 4 * like + within, within
 
 
 def ahead_of(line: list[int], step: int) -> tuple[int, ...]:

@@ -78,7 +78,3 @@ class KeyFinder:
     @property
     def key(self) -> Key | None:
         return KEYS[int(self._weigh().argmax())] if self._pitches else None
-
-    @property
-    def sure(self) -> bool:
-        return bool(self._weigh().max() > 0.6)

@@ -62,10 +62,6 @@ def tokens_of(grid: Grid) -> np.ndarray:
     return np.where(grid.pitch == REST, RESTING, grid.pitch + np.where(grid.onset, STRUCK, HELD))
 
 
-def pitches_of(tokens: np.ndarray) -> np.ndarray:
-    return np.where(tokens < HELD, REST, tokens & 255)
-
-
 def held(token: int) -> int:
     """The token that carries this one on."""
     return token if token < STRUCK else token - (STRUCK - HELD)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..music import Chord
+from ..music import Chord, Key
 from ..music.chords import IS_CHORD
 from ..music.score import BASS, SOPRANO
 from .cues import FREE, Cue
 from .features import CLASSES, HOLD, LEAP, REACH, STOP
-from .memory import BEFORE, HELD, LAST, NOW, STRUCK, UNKNOWN
+from .memory import BEFORE, HELD, LAST, NOW, RESTING, STRUCK, UNKNOWN
 from .perceptron import softmax
 
 RANGES = ((60, 81), (53, 74), (48, 69), (36, 62))
@@ -26,6 +26,9 @@ _SOUNDS = (_TOKENS >= HELD) & (_TOKENS < UNKNOWN)
 _TOKEN_BITS = np.where(_SOUNDS, 1 << (_TOKENS & 255) % 12, 0)
 _FLOOR, _CEILING = np.where(_SOUNDS, _TOKENS & 255, -99), np.where(_SOUNDS, _TOKENS & 255, 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
+_SHARP, _CAREFUL = 1.25, 2.0  # the power to which the chances of notes are raised, alone and accompanying
+_FOREIGN = 0.6
+_LILT = (8, 0.1, 0.05, 0.1, 0.5, 0.3)  # chorales never taught it compound time: how readily it moves, by step
 _LAST_RESORT = 1e-5 * np.exp(-np.abs(LEAP) / 3)  # when all that the style likes is ruled out, the nearest note
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
@@ -58,6 +61,18 @@ def _within(low: int, high: int) -> np.ndarray:
     return table[_REACHED] * (np.arange(CLASSES) != STOP)
 
 
+@cache
+def _at_home(key: Key) -> np.ndarray:
+    """(last pitch, class): notes outside the key are less welcome, and least of all the far ones."""
+    near = (1, 4, 6) if key.minor else (1, 6, 8, 10)  # those of the neighbouring keys
+    welcome = np.full(12, _FOREIGN**2)
+    welcome[list(near)] = _FOREIGN
+    welcome[[(p - key.tonic) % 12 for p in key.scale] + [9, 11]] = 1
+    table = welcome[(_PITCHES - key.tonic) % 12][_REACHED]
+    table[:, HOLD] = 1
+    return table
+
+
 @dataclass(frozen=True)
 class Curiosity:
     voice: int
@@ -71,7 +86,7 @@ class Steering:
     density: float = 0.5
     ranges: tuple[tuple[int, int], ...] = RANGES
     curiosity: Curiosity | None = None
-    discord: float = 0.8  # the factor for a beat that is not a chord
+    discord: float = 0.6  # the factor for a beat that is not a chord
     stay: float = 1.0  # the factor for holding a note: large when the chord has only just been sent
     answer: bool = False  # some voice should move, since a player has just struck a note
 
@@ -81,7 +96,9 @@ class Steering:
         moves = chance[:, :HOLD]
         moving = moves.sum(axis=1, keepdims=True)
         # The knobs change which note is struck, and how often one is, each without the other.
-        power = 1.15 / self.temperature
+        # Under a voice that it did not choose it is more careful, since it cannot bend that voice to a whim.
+        accompanying = any(HELD <= token < UNKNOWN for token in cue.given)
+        power = (_CAREFUL if accompanying else _SHARP) / self.temperature
         if self.curiosity and self.curiosity.voice == voice:
             pitch = np.clip(registers[:, LAST.start + voice, None] + LEAP[:HOLD], 0, 127)
             moves = (moves + 1e-12) ** (power * (1 - self.curiosity.amount)) * self.curiosity.liking[pitch]
@@ -91,6 +108,8 @@ class Steering:
             moving *= 30 ** (2 * self.density - 1) if self.density else 1e-9
         elif self.density < 0.5 and cue.metre.weight(cue.place) == 2:
             moving *= 30 ** (2 * self.density - 1)
+        if cue.metre.beat == 6 and RESTING not in cue.given[1:]:
+            moving *= _LILT[cue.place % 6]
         chance[:, :HOLD] = moves * (moving / moves.sum(axis=1, keepdims=True))
         chance[:, HOLD] *= self.stay
         chance += _LAST_RESORT
@@ -109,6 +128,8 @@ class Steering:
             apart = (registers[:, LAST.start + other] - last) * (1 if other < voice else -1)
             if (risk := _PERFECT[apart + 256] & (move > -99) & (move != 0)).any():
                 factor *= _PARALLELS[move * risk + 128]
+        if cue.key and cue.given != FREE:
+            factor *= _at_home(cue.key)[last]
         if known:
             pitch = last[:, None] + LEAP
             if above := [other for other in known if other < voice]:
@@ -126,7 +147,9 @@ class Steering:
             bits = _BITS[last]
             mask = np.bitwise_or.reduce(_TOKEN_BITS[now], axis=1)[:, None] | bits
             if cue.chord:
-                factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if on_beat else 0.3)
+                factor *= _fits(
+                    cue.chord, bits, mask, voice, left, 1e-8 if on_beat or (phrase and cue.step == 0) else 0.3
+                )
             elif phrase and phrase.cadence and arrived:
                 aim = phrase.cadence
                 factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
@@ -134,7 +157,7 @@ class Steering:
                     factor[bits != 1 << aim.root] *= 0.02
             else:
                 # Under a voice that it did not choose, a discord is less likely to be one that resolves.
-                discord = self.discord * (1 if cue.given == FREE else 0.25)
+                discord = self.discord * (0.3 if cue.given != FREE else 0.6 if self.curiosity else 1)
                 factor[~_COMPLETABLE[left][mask]] *= min(discord, 0.02) if arrived else discord
         if voice == BASS and phrase and phrase.cadence and phrase.cadence.authentic and not cue.chord:
             if cue.step == phrase.arrival:

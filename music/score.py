@@ -8,7 +8,7 @@ from .key import Key
 from .metre import Metre
 
 VOICES = ("soprano", "alto", "tenor", "bass")
-SOPRANO, ALTO, TENOR, BASS = range(4)
+SOPRANO, BASS = 0, 3
 TINY = 1e-4  # times closer than this are the same time
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..agent import Agent
 from ..agent.events import Beat, Do, Event, Hush, NoteOut, Out, Pedal, Played
+from ..agent.listener import STUCK
 from .echo import EchoGuard
 from .log import log
 from .output import Output
@@ -40,7 +41,9 @@ class Conductor:
         self._prepared = -math.inf
         self._beats: deque[float] = deque(maxlen=16)
         self._running = False
+        self._keys: dict[tuple[str, int], float] = {}  # the players' notes that the page and recorder have down
         self.agent.lead = LEAD
+        self.every(0.2, self._lift_lost_keys)
 
     def add(self, output: Output) -> None:
         self.outputs.append(output)
@@ -100,6 +103,10 @@ class Conductor:
         self._run(self.agent.hear, event)
         if isinstance(event, Played):
             self.tell("played", event.pitch, event.velocity, event.source)
+            if event.velocity:
+                self._keys[event.source, event.pitch] = event.time
+            else:
+                self._keys.pop((event.source, event.pitch), None)
         elif isinstance(event, Pedal):
             self.tell("pedal", event.down)
         self.wake()
@@ -119,6 +126,13 @@ class Conductor:
         self.do("stop")
         for output in list(self.outputs):
             self.remove(output)
+
+    def _lift_lost_keys(self) -> None:
+        """Those that went without a release: by a closed tab, an unplugged keyboard, a panic or a lost packet."""
+        held, now = self.agent.listener.keyboard.held, self.now()
+        for source, pitch in [key for key, since in self._keys.items() if key not in held or now - since > STUCK]:
+            del self._keys[source, pitch]
+            self.tell("played", pitch, 0, source)
 
     def _is_echo(self, note: Played) -> bool:
         echo = self._echoes.is_echo(note.time, note.pitch, note.velocity, note.source)

@@ -19,7 +19,6 @@ class Log(logging.Handler):
 
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
-        self.dropped = 0
         self._lines: queue.Queue[str | None] = queue.Queue(256)
         self._seen: dict[object, tuple[float, int]] = {}
         self._console = os.dup(2)  # our own copy, since MIDI probing silences the real one for a moment
@@ -48,14 +47,11 @@ class Log(logging.Handler):
         since, count = self._seen[kind] = (since, count + 1) if now - since < _WINDOW else (now, 1)
         limit = _BURST if record.levelno > logging.INFO else 10 * _BURST
         if count > limit:
-            self.dropped += 1
             return
         # Other people's text stays on its own line, and cannot steer the terminal.
         line = "".join(c if c.isprintable() else "?" for c in record.getMessage()[:500])
-        try:
+        with contextlib.suppress(queue.Full):
             self._lines.put_nowait(line + " (more like this are not shown for a minute)" * (count == limit))
-        except queue.Full:
-            self.dropped += 1
 
     def _write(self) -> None:
         while (line := self._lines.get()) is not None:

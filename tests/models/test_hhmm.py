@@ -1,11 +1,13 @@
 import itertools
 from collections import Counter
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from hmmlearn.hmm import CategoricalHMM
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from peers import lacking
 
 from ripieno.models.hhmm import HHMM
 from ripieno.models.hierarchy import ROOT, Hierarchy, Tables, lidstone
@@ -22,6 +24,12 @@ def cases(draw, steps=3):
     inputs, rng = draw(st.integers(1, 3)), np.random.default_rng(draw(st.integers(0, 999)))
     model = HHMM.random([draw(children), draw(children)], SYMBOLS, inputs, rng)
     return model, rng.integers(0, SYMBOLS, steps), rng.integers(0, inputs, steps)
+
+
+def hmmlearn(*arguments, **options):
+    if not find_spec("hmmlearn"):
+        lacking("hmmlearn")
+    return import_module("hmmlearn.hmm").CategoricalHMM(*arguments, **options)
 
 
 def paths(hierarchy, outputs, inputs):
@@ -136,7 +144,7 @@ def test_flat_models_match_hmmlearn(states, tied):
         emission = tables.emission * (np.arange(states)[:, None] % 3 == np.arange(6) % 3)
         model = HHMM(model.hierarchy.with_counts(tables._replace(emission=emission)))
     sequences = [rng.integers(0, 6, n) for n in (1, 30, 7, 30, 55, *[3] * 50)]
-    peer = CategoricalHMM(states, n_features=6, n_iter=1, init_params="")
+    peer = hmmlearn(states, n_features=6, n_iter=1, init_params="")
     peer.startprob_, peer.transmat_, peer.emissionprob_ = (t[0].copy() for t in model.chain)
     joined, lengths = np.concatenate(sequences)[:, None], [len(s) for s in sequences]
     assert model.score(sequences) == pytest.approx(peer.score(joined, lengths), abs=1e-9)
@@ -163,13 +171,25 @@ def test_a_hundred_thousand_steps_do_not_underflow(stickiness):
     sticky = even.tables._replace(horizontal=even.tables.horizontal + stickiness * np.eye(4))
     model = HHMM(even.with_counts(sticky))
     sequence = model.sample(100_000, seed=1)
-    peer = CategoricalHMM(4, n_features=5)
+    peer = hmmlearn(4, n_features=5)
     peer.startprob_, peer.transmat_, peer.emissionprob_ = (t[0] for t in model.chain)
     score = model.score([sequence])
     assert score == pytest.approx(peer.score(sequence[:, None]), rel=1e-10)
     (ours, (path,)), (theirs, _) = model.decode([sequence]), peer.decode(sequence[:, None])
     assert ours == pytest.approx(theirs, rel=1e-10) and len(path) == len(sequence)
     assert model.fit([sequence], iterations=1).history[0] == pytest.approx(score, rel=1e-12)
+
+
+@quick
+@given(cases())
+def test_filtering_step_by_step_gives_the_same_likelihood(case):
+    model, outputs, inputs = case
+    each, total = model.filter(), 0
+    for symbol, u in zip(outputs, inputs):
+        total += np.log(each.predict(u)[symbol])
+        each.step(u, np.eye(SYMBOLS)[symbol], np.random.default_rng(0))
+    assert total == pytest.approx(model.score([outputs], [inputs]))
+    assert model.cross_entropy([outputs], [inputs]) == pytest.approx(-total / np.log(2) / 3)
 
 
 def test_lidstone_gives_the_thesis_table():

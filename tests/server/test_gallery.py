@@ -201,11 +201,11 @@ def test_systemd_hears_ready_watchdog_and_stopping(tmp_path):
 
 
 def test_the_log_is_rate_limited_and_keeps_text_on_its_line(tmp_path):
-    with Log(tmp_path / "log") as handler:
+    with Log(tmp_path / "log"):
         for _ in range(1000):
             log.warning("from %s", "a\nb\x1b[2J")
     lines = (tmp_path / "log").read_text().splitlines()
-    assert len(lines) == 5 and lines[0].endswith("from a?b?[2J") and handler.dropped == 995
+    assert len(lines) == 5 and lines[0].endswith("from a?b?[2J")
 
 
 def test_a_short_soak():
