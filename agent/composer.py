@@ -22,6 +22,8 @@ class Piece:
     echoes: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose melody it takes
     sung: list[int] = field(default_factory=list)  # the soprano's tokens so far
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+    # For phrases by their start: how high novelty must be for the novelty layers to lead them.
+    daring: dict[int, float] = field(default_factory=dict)
     closing: bool = False  # whether it is only a way to the last cadence
     heeded: bool = True  # whether the novelty layers listen to it
 
@@ -72,11 +74,12 @@ def compose(style: Style, key: Key, metre: Metre, place: int, repeats: bool, rng
             until = first.end if exact[n] else first.arrival - _FREE_CLOSE
             echoes |= {t + shift: t for t in range(first.start, until)}
         else:
-            phrase = style.form.phrase(shapes, metre, (place + start) % metre.bar, start, rng)
+            phrase = style.form.phrase(shapes, metre, (place + start) % metre.bar, start, n == last, rng)
         phrases.append(phrase if exact[n] else replace(phrase, cadence=next(cadences)))
     phrases[-1] = replace(phrases[-1], end=max(phrases[-1].end, phrases[-1].arrival + 2 * metre.beat), final=True)
     piece = piece_of(phrases, key, metre, place)
     piece.echoes = echoes
+    piece.daring = {phrase.start: float(rng.uniform(0.5, 1)) for phrase in phrases[:-1]}
     return piece
 
 

@@ -34,7 +34,7 @@ class Curious:
     def lean(self, voice: int, amount: float) -> Curiosity:
         if self._liking is None:
             self._liking = self.improviser.by_pitch()
-        amount **= 0.7  # the style is sure of itself, so the first turn of the knob must lean harder
+        amount = 1 - (1 - amount) ** 2  # the style is sure of itself, so the first turn of the knob must lean harder
         return Curiosity(voice, amount, self._liking**amount)
 
     def lead(self, cue: Cue, step: int, before: int, span: tuple[int, int], rng: np.random.Generator) -> int:

@@ -1,8 +1,9 @@
 """What goes into the agent, and what comes out. Times are seconds on any steady clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..models import Network, Style
+from ..models.band import Band, band_for
 from ..music import Chord
 from .parameters import Value
 
@@ -67,11 +68,15 @@ class Sync:
 
 @dataclass(slots=True)
 class Restyle:
-    """Loaded elsewhere, since the agent reads no files."""
+    """Loaded elsewhere, since the agent reads no files. Making one is slow too, so do both away from the notes."""
 
     time: float
     style: Style
     network: Network
+    band: Band = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.band = band_for(self.style, self.network)
 
 
 Event = Played | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..models import Network, Style
-from ..models.band import band_for
+from ..models.band import Band, band_for
 from ..models.cues import FREE, Cue
 from ..models.ensemble import Tokens
 from ..models.memory import HELD, RESTING, STRUCK, UNHEARD, held
@@ -31,13 +31,14 @@ class Musician:
         self.chord: Chord | None = None
         self.tokens: Tokens = (RESTING,) * 4  # of the last step
         self._earlier = self.tokens
+        self._still = 0  # steps since any voice of its own last moved
         self._turn = 0  # counts decisions, and seeds each
         self._planned: deque[tuple[Cue, Tokens]] = deque()
         self._ready: dict[Cue, Tokens] = {}
-        self.use(style, network)
+        self.use(style, network, band_for(style, network))
 
-    def use(self, style: Style, network: Network) -> None:
-        self.style, self.network, self.band = style, network, band_for(style, network)
+    def use(self, style: Style, network: Network, band: Band) -> None:
+        self.style, self.network, self.band = style, network, band
         self.rethink()
 
     def rethink(self) -> None:
@@ -49,7 +50,8 @@ class Musician:
 
     def start_over(self, *, reseed: bool = False) -> None:
         self._turn = 0 if reseed else self._turn + 1
-        self.use(self.style, self.network)
+        self.band.reset()
+        self.rethink()
 
     def dice(self, purpose: int = 0) -> np.random.Generator:
         """Seeded by the turn, so that the music is the same whether or not a step was prepared."""
@@ -90,10 +92,15 @@ class Musician:
             replace(steering, curiosity=self.curious.lean(voice, amount)) if amount and voice is not None else steering
         )
 
+    def _leads(self, piece: Piece, cue: Cue) -> bool:
+        """Whether the novelty layers alone choose the top voice: in more phrases as novelty goes from 0.5 to 1."""
+        needed = piece.daring.get(cue.phrase.start, 1) if cue.phrase else 1
+        return self.settings["novelty"] >= needed and self.network.learnt and not piece.silent
+
     def _adapted(self, cue: Cue, piece: Piece, step: int) -> Cue:
         """A planned cue, after what has been asked for since it was planned."""
         low, high = self._steering.ranges[SOPRANO]
-        top, novel = (cue.given[SOPRANO], self.settings["novelty"] >= 1 and self.network.learnt and not piece.silent)
+        top, novel = (cue.given[SOPRANO], self._leads(piece, cue))
         if cue.step in piece.echoes:
             lost = top < STRUCK and top != held(self.tokens[SOPRANO]) and cue.step == len(piece.sung)
             if self.chord or novel or lost or not low <= top & 255 <= high:
@@ -111,7 +118,7 @@ class Musician:
         if not self._planned:
             cue = piece.cues[len(piece.sung)]
             left = cue.phrase.arrival - cue.step if cue.phrase else -1
-            whole = 0 < left <= _HORIZON and self.settings["novelty"] < 1 and not self.chord
+            whole = 0 < left <= _HORIZON and not self._leads(piece, cue) and not self.chord
             cues = [self._adapted(each, piece, step) for each in piece.coming(left + 1 if whole else 1)]
             steering = self._steering if whole or cues[0].given[SOPRANO] != UNHEARD else self._steer(cues[0].given)
             self._planned.extend(zip(cues, self.band.propose(cues, steering, self.dice())))
@@ -121,7 +128,10 @@ class Musician:
         answer = cue.place % cue.metre.beat == 0 and self.settings["mode"] != "duet"
         steering = self._steer(cue.given)
         # A little calmer, since a quick note just before the beat may collide with an early player.
-        return replace(steering, answer=answer, density=0.92 * steering.density)
+        steering = replace(steering, answer=answer, density=0.92 * steering.density)
+        # The style takes a long note for a fermata, and would wait with it for ever.
+        restless = cue.place % cue.metre.beat == 0 and self._still >= 2 * cue.metre.beat - 1
+        return replace(steering, stay=0.003) if restless else steering
 
     def prepare(self, cue: Cue, voice: int) -> None:
         """Make the replies to whatever the player of `voice` is likely to do at this step, holding included."""
@@ -140,7 +150,7 @@ class Musician:
         steering = self._replying(cue)
         steering = replace(
             steering,
-            stay=stay,
+            stay=stay if stay > 1 else steering.stay,
             answer=steering.answer and stay == 1,
             discord=1e-7 if plain else steering.discord / stay**1.5,
         )
@@ -153,6 +163,8 @@ class Musician:
         self._ready = {}
         self._turn += 1
         self.band.commit(cue, tokens)
+        moved = any(t >= STRUCK and g == UNHEARD for t, g in zip(tokens, cue.given))
+        self._still = 0 if moved else self._still + 1
         self._earlier, self.tokens = self.tokens, tokens
         if attend is not None and tokens[attend] >= STRUCK:
             self.curious.hear(tokens[attend] & 255, step)

@@ -77,7 +77,7 @@ class Session:
     def take_up_changes(self) -> None:
         if self.restyle:
             restyle, self.restyle = self.restyle, None
-            self.musician.use(restyle.style, restyle.network)
+            self.musician.use(restyle.style, restyle.network, restyle.band)
         pulse = self.pulse
         if self.settings["metre"] != str(pulse.metre):
             pulse.metre = Metre.parse(self.settings["metre"])

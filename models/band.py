@@ -17,6 +17,9 @@ from .thesis_band import ThesisBand
 class Band(Protocol):
     voices: tuple[int, ...]
 
+    def reset(self) -> None:
+        """Forget all that has been played."""
+
     def begin(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> None:
         """A new piece, and as much of it as is known."""
 
@@ -55,6 +58,10 @@ class Melodist(Ensemble):
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         super().commit(cue, tokens)
         self._singer.commit(cue, _alone(tokens))
+
+    def reset(self) -> None:
+        super().reset()
+        self._singer.reset()
 
     def undo(self) -> None:
         super().undo()

@@ -46,6 +46,9 @@ class Ensemble:
         }
         self._past = self._earlier = _Past(Memory.blank())
 
+    def reset(self) -> None:
+        self._past = self._earlier = _Past(Memory.blank())
+
     def begin(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> None:
         self._past = self._earlier = _Past(self._past.memory.fresh())
 

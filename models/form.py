@@ -118,10 +118,14 @@ class Form:
     def shapes(self) -> Filter:
         return self._shape_model[0].filter()
 
-    def phrase(self, shapes: Filter, metre: Metre, place: int, start: int, rng: np.random.Generator) -> Phrase:
+    def phrase(
+        self, shapes: Filter, metre: Metre, place: int, start: int, final: bool, rng: np.random.Generator
+    ) -> Phrase:
         """The next phrase's timing. In a metre that the style never met, it is two or four plain bars."""
         u = _start(metre, place)
         on_beats = ((place + _SHAPES[:, 0]) % metre.beat == 0) & (_SHAPES[:, 0] >= 16) & (_SHAPES[:, 1] >= 4)
+        if final:  # a piece ends on a strong beat
+            on_beats &= [metre.weight((place + reach) % metre.bar) > 2 for reach in _SHAPES[:, 0].tolist()]
         if u is not None and self._shape_model[1][u] > 1 and shapes.chain.emission[u][:, on_beats].any():
             reach, hold = _SHAPES[shapes.step(u, on_beats, rng)].tolist()
             return Phrase(start, start + reach, start + reach + hold)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,16 @@ def _at_home(key: Key) -> np.ndarray:
     welcome[[(p - key.tonic) % 12 for p in key.scale] + [9, 11]] = 1
     table = welcome[(_PITCHES - key.tonic) % 12][_REACHED]
     table[:, HOLD] = 1
+    return table.astype(np.float32)
+
+
+@cache
+def _false_relations(key: Key) -> np.ndarray:
+    """For each set of pitch classes, those that would contradict one: F against F sharp."""
+    table = np.zeros(4096, np.int16)
+    for a, b in permutations(range(12), 2):
+        if abs(key.spell(a) - key.spell(b)) == 7:
+            table[_MASKS >> a & 1 == 1] |= 1 << b
     return table
 
 
@@ -128,14 +139,19 @@ class Steering:
             apart = (registers[:, LAST.start + other] - last) * (1 if other < voice else -1)
             if (risk := _PERFECT[apart + 256] & (move > -99) & (move != 0)).any():
                 factor *= _PARALLELS[move * risk + 128]
-        if cue.key and cue.given != FREE:
-            factor *= _at_home(cue.key)[last]
+        if cue.key:
+            if not (self.curiosity and self.curiosity.voice == voice):
+                factor *= _at_home(cue.key)[last]
+            others = np.bitwise_or.reduce(_TOKEN_BITS[before], axis=1) & ~_TOKEN_BITS[before[:, voice]]
+            factor[:, :HOLD][_BITS[last, :HOLD] & _false_relations(cue.key)[others, None] > 0] *= 0.1
         if known:
             pitch = last[:, None] + LEAP
             if above := [other for other in known if other < voice]:
                 factor[pitch > _CEILING[now[:, max(above), None]]] *= 0.25 if voice != BASS else 0.05
             if below := [other for other in known if other > voice]:
                 factor[pitch < _FLOOR[now[:, min(below), None]]] *= 0.25 if voice != SOPRANO else 0.05
+            if BASS in known:  # a voice under the bass changes the chord
+                factor[pitch < _FLOOR[now[:, BASS, None]]] *= 1e-5 if cue.chord else 0.3
         if self.answer and left == 0:
             struck = (now >= STRUCK) & (now < UNKNOWN)
             theirs = np.array(cue.given) < UNKNOWN
@@ -157,13 +173,16 @@ class Steering:
                     factor[bits != 1 << aim.root] *= 0.02
             else:
                 # Under a voice that it did not choose, a discord is less likely to be one that resolves.
-                discord = self.discord * (0.3 if cue.given != FREE else 0.6 if self.curiosity else 1)
+                discord = self.discord * (1 if cue.given == FREE else 0.3 if cue.given[SOPRANO] < UNKNOWN else 0.1)
                 factor[~_COMPLETABLE[left][mask]] *= min(discord, 0.02) if arrived else discord
-        if voice == BASS and phrase and phrase.cadence and phrase.cadence.authentic and not cue.chord:
-            if cue.step == phrase.arrival:
+        if phrase and phrase.cadence and phrase.cadence.authentic and not cue.chord:
+            root, left = phrase.cadence.root, phrase.arrival - cue.step
+            if left == 0 and voice == BASS:
                 factor[:, (LEAP != 5) & (LEAP != -7)] *= 1e-2
-            elif 0 < phrase.arrival - cue.step <= 2:
-                factor[_BITS[last] != 1 << (phrase.cadence.root + 7) % 12] *= 0.03
+            elif 0 < left <= 2 and voice == BASS:
+                factor[_BITS[last] != 1 << (root + 7) % 12] *= 0.03
+            elif 0 < left <= 2:  # the dominant is major, even in a minor key
+                factor[_BITS[last] == 1 << (root + 10) % 12] *= 0.01
         return factor
 
 

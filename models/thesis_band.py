@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from ..music import REST, VOICES, Key, Metre, RipienoError
 from .counts import Counts
 from .cues import Cue, Phrase
 from .ensemble import Tokens
-from .hhmm import HHMM
 from .memory import HELD, RESTING, STRUCK, UNHEARD, held
 from .network import Layer, Network
-from .sampling import Filter, Impossible
+from .sampling import Filter, Impossible, random_walk, sample_given
 from .steering import Steering
 from .symbols import (
     CLOSE,
@@ -32,10 +32,23 @@ from .symbols import (
     pitch_symbol,
 )
 from .thesis import CONTEXTS, Slot, context_of, layer_model, structure
+from .trellis import Chain
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
 _Filters = dict[str, Filter]
+
+
+class _Ready(NamedTuple):
+    chain: Chain
+    agrees: np.ndarray  # (inputs, symbols): how well each input suits each symbol
+
+    @classmethod
+    def of(cls, layers: dict[str, Counts], network: Network, layer: Layer, context: str) -> "_Ready":
+        slot = Slot.of(network, layer, context)
+        together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
+        chain = layer_model(layers[str(slot)], slot, network.smoothing).chain
+        return cls(Chain(*(table.astype(np.float32) for table in chain)), together / together.sum(axis=1)[:, None])
 
 
 class ThesisBand:
@@ -43,38 +56,35 @@ class ThesisBand:
 
     def __init__(self, layers: dict[str, Counts], network: Network) -> None:
         self.network, self.voices = network, network.voices
-        self._counts = layers
-        self.contexts = [c for c in CONTEXTS if all(str(Slot.of(network, n, c)) in layers for n in network.layers)]
-        if not self.contexts:
+        # All are made ready here, since that takes too long to do between two notes.
+        self._contexts = {
+            context: {layer.name: _Ready.of(layers, network, layer, context) for layer in network.layers}
+            for context in CONTEXTS
+            if all(str(Slot.of(network, layer, context)) in layers for layer in network.layers)
+        }
+        if not self._contexts:
             raise RipienoError(f"this style has no layers for {network.name}: train it with --network")
-        self._context = ""
-        self._models: dict[str, HHMM] = {}
-        self._agrees: dict[str, np.ndarray] = {}
+        self._tune_to(Key(), Metre())
+        self.reset()
+
+    def reset(self) -> None:
         self._piece: dict[Cue, Tokens] = {}
         self._state: tuple[_Filters, Tokens] = ({}, (RESTING,) * 4)
         self._earlier = self._state
 
     def _tune_to(self, key: Key, metre: Metre) -> None:
         wanted = context_of(key, metre)
-        context = max(self.contexts, key=lambda c: (c == wanted, c[:5] == wanted[:5]))
-        if context == self._context:
-            return
-        self._context, self._models = context, {}
-        for layer in self.network.layers:
-            slot = Slot.of(self.network, layer, context)
-            counts = self._counts[str(slot)]
-            self._models[layer.name] = layer_model(counts, slot, self.network.smoothing)
-            together = counts.tables(structure(slot)).emission.sum(axis=1) + 1e-3
-            self._agrees[layer.name] = together / together.sum(axis=1, keepdims=True)
+        self._context = max(self._contexts, key=lambda c: (c == wanted, c[:5] == wanted[:5]))
+        self._layers = self._contexts[self._context]
 
     def phrases(self, key: Key, metre: Metre, rng: np.random.Generator) -> tuple[int, list[Phrase]] | None:
         """A piece from the metre layer: its first place in the bar, and its phrases."""
         self._tune_to(key, metre)
         if not self._context.endswith(str(metre)):
             return None
-        rate, model = self.network.rate, self._models[self.network.layers[0].name]
+        rate, chain = self.network.rate, self._layers[self.network.layers[0].name].chain
         for _ in range(100):
-            symbols = model.walk(800, stop=END, seed=rng).tolist()
+            symbols = random_walk(chain, np.zeros(800, int), rng, END).tolist()
             beats = [s - len(MARKS) for s in symbols if s not in MARKS]
             # A flat layer forgets the beat at each bracket; the bar lines go on regardless.
             lengths = [len(list(run)) * rate for mark, run in groupby(symbols, MARKS.__contains__) if not mark]
@@ -86,7 +96,7 @@ class ThesisBand:
 
     def begin(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> None:
         self._tune_to(cues[0].key or Key(), cues[0].metre)
-        filters = {name: model.filter() for name, model in self._models.items()}
+        filters = {name: Filter(layer.chain) for name, layer in self._layers.items()}
         self._state = self._earlier = (filters, self._state[1])
         self._piece = {}
         if cues[0].phrase:
@@ -103,7 +113,7 @@ class ThesisBand:
         for layer in self.network.layers:
             for source, voice in zip(layer.hears, layer.plays):
                 if source == part and layer.table == "counts" and (token := cue.given[VOICES.index(voice)]) != UNHEARD:
-                    allowed = allowed * self._agrees[layer.name][:, _symbol(token, key)]
+                    allowed = allowed * self._layers[layer.name].agrees[:, _symbol(token, key)]
         return allowed
 
     def _counted(self) -> list[Layer]:
@@ -122,7 +132,7 @@ class ThesisBand:
                 [self._allowed(p, cue) for cue in samples for p in layer.plays], (-1, len(_ONLY))
             )
             inputs = interleaved([parts[part] for part in layer.hears])
-            drawn = self._models[layer.name].sample(inputs, allowed=allowed, seed=rng)[inside]
+            drawn = sample_given(self._layers[layer.name].chain, inputs, allowed, rng)[inside]
             for n, part in enumerate(layer.plays):
                 parts[part] = metre.copy()
                 parts[part][notes] = drawn[n :: len(layer.plays)]
@@ -140,13 +150,12 @@ class ThesisBand:
             voice = VOICES.index(layer.plays[0]) if layer.table == "passing" else None
             if voice is None or cues[0].given[voice] != UNHEARD:
                 continue
-            model, line = self._models[layer.name], tokens[:, voice]
+            chain, line = self._layers[layer.name].chain, tokens[:, voice]
             for t, cue in enumerate(cues[:-4]):
                 if cue.place % 4 or line[t] < HELD or line[t + 4] < STRUCK or cue.phrase != cues[t + 4].phrase:
                     continue
-                drawn = model.walk(
-                    between(line[t : t + 1] & 255, line[t + 4 : t + 5] & 255, cue.key or Key()), seed=rng
-                )
+                joins = between(line[t : t + 1] & 255, line[t + 4 : t + 5] & 255, cue.key or Key())
+                drawn = random_walk(chain, joins, rng)
                 pitches = (line[t] & 255) + np.array([0, *ORNAMENTS[drawn[0] if len(drawn) else PLAIN]])
                 line[t + 1 : t + 4] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
         return [tuple(row) for row in tokens.tolist()]

@@ -132,14 +132,14 @@ class Desk:
                         style = await asyncio.to_thread(load_style, wanted["style"])
                     if "network" in wanted:
                         network = await asyncio.to_thread(load_network, wanted["network"])
-                    band_for(style, network)
+                    restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network)
                 except RipienoError as error:
                     self.refuse(error, "loading")
                     self._told |= dict.fromkeys(wanted)  # so that controls spring back
                     continue
-                if style is not self._band[0] or network != self._band[1]:
+                if any(self.settings[name] != value for name, value in wanted.items()):
                     self._band = style, network
-                    self.conductor.submit(Restyle(self.conductor.now(), style, network))
+                    self.conductor.submit(restyle)
                 self.settings.update(wanted)
         finally:
             self._loading = None

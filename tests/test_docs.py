@@ -20,7 +20,9 @@ def blocks(page, language):
 
 
 def each_with(language):
-    return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, language)], ids=lambda p: str(p.relative_to(ROOT)))
+    return pytest.mark.parametrize(
+        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: str(p.relative_to(ROOT))
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -59,10 +61,14 @@ def test_toml(page, tmp_path):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, _, heading in (link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())):
+        for target, _, heading in (
+            link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
+        ):
             assert (linked := page.parent / target if target else page).exists(), (page, target)
             if heading:
-                assert heading in [re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", linked.read_text())]
+                assert heading in [
+                    re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", linked.read_text())
+                ]
 
 
 def test_the_parameter_reference_is_the_table(capsys):

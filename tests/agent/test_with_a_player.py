@@ -103,7 +103,9 @@ def test_long_notes_show_where_the_bar_line_is():
 def test_the_left_hand_gives_chords():
     left = [Played(2.4, p, 70) for p in (44, 48, 51)]
     take = Take([*playing([(72, 1), (75, 1), (72, 1), (68, 1)], 3), *left], 5.4, mode="accompany", split=60)
-    assert all(Chord.of(take.sounding(3 + 0.6 * n).values()).mask & ~Chord.parse("Ab").mask == 0 for n in range(4))
+    assert all(
+        Chord.of(take.sounding(3 + FLAM + 0.6 * n).values()).mask & ~Chord.parse("Ab").mask == 0 for n in range(4)
+    )
 
 
 def test_two_players_each_take_a_voice():

@@ -31,7 +31,8 @@ def keys(rig):
 
 
 def break_the_agent(rig):
-    rig.agent.musician.band.propose = lambda *_: 1 / 0
+    band = rig.agent.musician.band
+    band.propose = lambda *_: delattr(band, "propose") or 1 / 0  # once
     rig.agent.musician.rethink()
     rig.run(0.2)
 
