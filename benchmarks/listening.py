@@ -106,12 +106,38 @@ def main():
         found = four_part(grids)
         ours = sum(heard_key(style, [n.pitch for n in s.melody[:8]]) != s.key for s in scores)
         theirs = sum(krumhansl(s.melody[:8]) != s.key for s in scores)
-        jumps = []
+        jumps, afresh = [], []
         for s in scores:
             opening = [n.pitch + 6 for n in s.melody if n.start < s.start + 2 * s.metre.crotchets]
             jumps.append(heard_key(style, [*(n.pitch for n in s.melody), *opening]) == s.key.transposed(6))
-        rows.append([name, len(scores), found["chords"], found["parallels"], np.mean(beats), ours, theirs, sum(jumps)])
-    table(["", "melodies", "chords", "parallels", "beat F", "key errors", "Krumhansl's", "tritone followed"], rows)
+            afresh.append(heard_key(style, opening) == s.key.transposed(6))
+        rows.append(
+            [
+                name,
+                len(scores),
+                found["chords"],
+                found["parallels"],
+                np.mean(beats),
+                ours,
+                theirs,
+                sum(jumps),
+                sum(afresh),
+            ]
+        )
+    table(
+        [
+            "",
+            "melodies",
+            "chords",
+            "parallels",
+            "beat F",
+            "key errors",
+            "Krumhansl's",
+            "tritone followed",
+            "the same bars alone",
+        ],
+        rows,
+    )
     if args.data:
         performances = sorted(args.data.glob("performances/*.mid"))
         table(["whole performance", "notes sent", "stuck", "faults"], map(whole_performance, performances))
