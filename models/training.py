@@ -37,14 +37,15 @@ def train(
             slots_of([replace(n, rate=r) for n in every for r in {n.rate, _other_rate(n)}]), harmonised, progress, 8
         )
     minor_share = float(np.mean([score.key.minor for score in scores]))
-    if base is None:
-        voices = Lessons.of(harmonised).train(seed=seed, progress=progress)
-        return Style(voices, layers, learn_keys(scores), minor_share)
-    style = Style(base.voices, base.layers | layers, base.keys, minor_share)
-    if melodic:
+    voices, melody = base and base.voices, None
+    if harmonised or not voices:
+        voices = Lessons.of(harmonised if melodic else scores).train(voices, seed=seed, progress=progress)
+    if base and melodic:
         tunes = [replace(score, voices={"soprano": score.melody}) for score in scores]
-        return replace(style, melody=Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress))
-    return replace(style, voices=Lessons.of(harmonised).train(base.voices, seed=seed, progress=progress))
+        melody = Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress)
+    if base:
+        return Style(voices, base.layers | layers, base.keys, minor_share, melody)
+    return Style(voices, layers, learn_keys(scores), minor_share)
 
 
 def _other_rate(network: Network) -> int:
