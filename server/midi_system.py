@@ -101,14 +101,15 @@ class MidiSystem:
             import supriya_midi as rtmidi
         except ImportError as error:
             raise RipienoError(f"no MIDI system ({error})") from error
-        self._rtmidi, self._name = rtmidi, name
+        self._rtmidi, self._name, only = rtmidi, name, os.environ.get("RIPIENO_MIDI", "").lower()
         with _undisturbed():
             for api in rtmidi.get_compiled_apis():
-                if api != rtmidi.RtMidiAPI.RTMIDI_DUMMY and self._try(api):
+                if api != rtmidi.RtMidiAPI.RTMIDI_DUMMY and only in rtmidi.get_api_name(api) and self._try(api):
                     self._api, self.kind = api, rtmidi.get_api_display_name(api)
                     self._watch = _JackWatch(jack) if jack and api == rtmidi.RtMidiAPI.UNIX_JACK else None
                     return
-        raise RipienoError("no MIDI system (neither an ALSA sequencer nor a JACK server)")
+        cause = f"RIPIENO_MIDI asks for {only!r}" if only else "neither an ALSA sequencer nor a JACK server"
+        raise RipienoError(f"no MIDI system ({cause})")
 
     def _try(self, api: Any) -> bool:
         made = []
