@@ -8,8 +8,8 @@ from ..models.ensemble import Tokens
 from ..models.memory import HELD, UNHEARD, held
 from ..music import VOICES, Chord, Key
 from .answers import Answers
+from .bandstand import Bandstand
 from .events import Beat, Played
-from .session import Session
 from .soloist import Soloist
 
 FLAM = 0.09  # seconds within which a second attack would be heard as a stumble
@@ -29,9 +29,9 @@ class Mend(NamedTuple):
 
 
 class Accompanist:
-    def __init__(self, session: Session, soloist: Soloist) -> None:
-        self._session, self._soloist, self._settings = session, soloist, session.settings
-        self._pulse, self._musician, self._listener = session.pulse, session.musician, session.listener
+    def __init__(self, stand: Bandstand, soloist: Soloist) -> None:
+        self._stand, self._soloist, self._settings = stand, soloist, stand.settings
+        self._pulse, self._musician, self._listener = stand.pulse, stand.musician, stand.listener
         self.answers = Answers()
         self.early_beat: Beat | None = None  # whose notes have gone out already, with an early player
         self.mend: Mend | None = None
@@ -43,7 +43,7 @@ class Accompanist:
 
     @property
     def _free_at(self) -> float:
-        return max(self._session.performer.last_attack + FLAM, self._replied + _THINK)
+        return max(self._stand.performer.last_attack + FLAM, self._replied + _THINK)
 
     def grace(self) -> float:
         """How long the next step waits for a note: as long as the player tends to be late, if one is likely."""
@@ -58,7 +58,7 @@ class Accompanist:
         """Take up the players' key, if there is one yet."""
         wanted = self._settings["key"]
         key = self._listener.keys.key if wanted == "auto" else Key.parse(wanted)
-        self._session.key = key or self._session.key
+        self._stand.key = key or self._stand.key
         return key
 
     def _cue(self, place: int) -> Cue:
@@ -73,12 +73,13 @@ class Accompanist:
 
     def prepare(self) -> None:
         parts = self._listener.parts
+        self._listener.prepare()
         if self._settings["mode"] != "answer" and not self.mend:
             self._musician.prepare(self._cue(self._pulse.place), max(parts, key=lambda v: parts[v].struck))
 
     def skip(self) -> None:
         if self._settings["mode"] != "answer":
-            self._musician.hold(Cue(self._pulse.metre, self._pulse.place, self._session.key), self._pulse.count)
+            self._musician.hold(Cue(self._pulse.metre, self._pulse.place, self._stand.key), self._pulse.count)
 
     def step(self, time: float) -> None:
         """No note has come. With no pulse to move to, the chord stays."""
@@ -92,10 +93,10 @@ class Accompanist:
     def _play(
         self, time: float, place: int, *, stay: float = 1.0, plain: bool = False, still: bool = False, late: int = 0
     ) -> None:
-        session, musician, listener = self._session, self._musician, self._listener
+        stand, musician, listener = self._stand, self._musician, self._listener
         self.mend = None
         if self._settings["mode"] == "answer":
-            session.release(time)
+            stand.release(time)
             return
         cue = self._cue(place)
         if still and all(musician.tokens[v] >= HELD for v in musician.band.voices):
@@ -108,7 +109,7 @@ class Accompanist:
         )
         if listener.answered():
             self._replied = time
-        session.sound(time, cue, tokens, self._not_ours(cue.given), listener.level, late)
+        stand.sound(time, cue, tokens, self._not_ours(cue.given), listener.level, late)
 
     def played(self, note: Played, listening: bool) -> None:
         listener, pulse, time = self._listener, self._pulse, note.time
@@ -140,30 +141,30 @@ class Accompanist:
             listener.melody(note.pitch, new_onset)
 
     def _join(self, note: Played) -> None:
-        session = self._session
-        in_key = self._soloist.playing and session.key and note.pitch % 12 in session.key.scale
+        stand = self._stand
+        in_key = self._soloist.playing and stand.key and note.pitch % 12 in stand.key.scale
         self._soloist.drop(at_once=False)
         self._soloist.breath = None
-        session.take_up_changes()
+        stand.take_up_changes()
         if note.time - self._listener.last_note > _NEWCOMER:
             self._listener.meet(note.velocity)
             if not in_key:
-                self._musician.begin([Cue(self._pulse.metre, 0, session.key)])
+                self._musician.begin([Cue(self._pulse.metre, 0, stand.key)])
 
     def _react(self, time: float, ahead: int, joining: bool) -> None:
         """Answer a note that means the step `ahead` of the next: early if above 0, late if below."""
-        session, pulse, following = self._session, self._pulse, self._following
+        stand, pulse, following = self._stand, self._pulse, self._following
         for n in range(ahead):
-            if session.owes_beat and not following:
-                session.out.append(session.beat(time))
+            if stand.owes_beat and not following:
+                stand.out.append(stand.beat(time))
             if n < 8:
                 self.skip()
             pulse.move()
         pulse.move(min(ahead, 0))
-        if following and pulse.on_beat and time - session.last_beat > 0.45 * pulse.metre.beat * pulse.step:
-            session.out.append(session.beat(time))
-        elif not following and session.owes_beat and ahead >= 0:
-            self.early_beat = session.beat(pulse.time_of())  # another clock's beat stays where it is
+        if following and pulse.on_beat and time - stand.last_beat > 0.45 * pulse.metre.beat * pulse.step:
+            stand.out.append(stand.beat(time))
+        elif not following and stand.owes_beat and ahead >= 0:
+            self.early_beat = stand.beat(pulse.time_of())  # another clock's beat stays where it is
         # A note that belongs to no pulse, or opens the playing, gets a chord of its own.
         plain = self._listener.loose or (joining and following)
         place = pulse.place - pulse.place % pulse.metre.beat if plain else pulse.place
@@ -171,9 +172,9 @@ class Accompanist:
             # Only a chord that was sent for this very step has a claim to stay.
             self.mend = Mend(self._free_at, place, _MENDING if ahead < 0 or joining else 1.0)
         else:
-            if ahead == -1 and not session.struck and not joining:
+            if ahead == -1 and not stand.struck and not joining:
                 self._musician.undo()  # nothing was heard of that step, so it can be taken again
-            stay = _LATE if ahead < 0 and session.struck and not (joining or plain) else 1.0
+            stay = _LATE if ahead < 0 and stand.struck and not (joining or plain) else 1.0
             if all(part.fresh for part in self._listener.parts.values()):
                 self._play(time, place, stay=stay, plain=plain)
             else:
@@ -188,7 +189,7 @@ class Accompanist:
             self._play(mend.time, mend.place, stay=mend.stay, plain=plain, late=late)
 
     def send_early_beat(self, now: float) -> None:
-        self._session.out += [self.early_beat] if self.early_beat else []
+        self._stand.out += [self.early_beat] if self.early_beat else []
         self.early_beat = None
 
     def harmony(self, time: float, chord: Chord | None) -> None:
@@ -213,8 +214,8 @@ class Accompanist:
         if len(listener.phrase) > 3 and (silence > 0.6 * beat or waited > max(2 * listener.spacing, 5)):
             self.answers.learn([pitch for pitch, _ in listener.phrase])
             listener.phrase.clear()
-            self._session.end_phrase(time, False)
-            self._session.take_up_changes()
+            self._stand.end_phrase(time, False)
+            self._stand.take_up_changes()
         patience = 4.0 if listener.loose else max(2 * beat, 1.5)
         if silence > patience:
             self.leave()
@@ -228,6 +229,7 @@ class Accompanist:
     def leave(self) -> None:
         """The players have stopped, or are no longer wanted: find a cadence without them."""
         silent = self._not_ours(self._listener.given())
+        self._hear_key()
         self.forget_players()
         if self._settings["split"] and not self._listener.keyboard.left_hand():
             self._musician.chord = None
@@ -241,5 +243,5 @@ class Accompanist:
             for pitch, step in call:
                 self._musician.curious.hear(pitch, step)
             wait = (call[0][1] - pulse.count) % pulse.metre.beat  # an off-beat start stays off the beat
-            key, rng = self._session.key or Key(), self._musician.dice(5)
+            key, rng = self._stand.key or Key(), self._musician.dice(5)
             self._soloist.perform(self.answers.reply(call, key, pulse.metre, pulse.place + wait, rng), wait)

@@ -10,12 +10,12 @@ from ..music import STEPS, Key, Metre
 from ..music.errors import unknown
 from .accompanist import Accompanist
 from .answers import Answers
+from .bandstand import Bandstand
 from .curiosity import Curious
 from .events import Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Restyle, Set, Sync
 from .keyboard import Keyboard
 from .parameters import ACTIONS, DEFAULTS, checked
 from .performer import ranges_of
-from .session import Session
 from .soloist import Soloist
 
 _OVERDUE = 0.25  # seconds of lateness past which the machine has slept, and the music resumes from now
@@ -32,10 +32,10 @@ class Agent:
             style or load_style(self.settings["style"]),
             network or load_network(self.settings["network"]),
         )
-        session = self.session = Session(style, network, self.settings)
-        self.pulse, self.musician, self.listener = session.pulse, session.musician, session.listener
-        self.soloist = Soloist(session)
-        self.accompanist = Accompanist(session, self.soloist)
+        stand = self.stand = Bandstand(style, network, self.settings)
+        self.pulse, self.musician, self.listener = stand.pulse, stand.musician, stand.listener
+        self.soloist = Soloist(stand)
+        self.accompanist = Accompanist(stand, self.soloist)
         self.lead = 0.0  # seconds early that it decides a step, when nobody is playing with it
         self.running = False
         self._ticks: tuple[int, float] = (0, -math.inf)  # how many, and when the last came
@@ -90,7 +90,7 @@ class Agent:
             case Sync() if self.settings["clock"] in _OUTSIDE:
                 self._sync(event)
             case Restyle():
-                self.session.restyle = event
+                self.stand.restyle = event
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
         return self._flush()
@@ -114,7 +114,7 @@ class Agent:
             self._do(time, "start")
 
     def _flush(self) -> list[Out]:
-        out, self.session.out = self.session.out, []
+        out, self.stand.out = self.stand.out, []
         return out
 
     def _next(self) -> tuple[float, Callable[[float], None]]:
@@ -130,10 +130,10 @@ class Agent:
         if soloist.think is not None:
             agenda.append((soloist.think, soloist.plan))
         if pulse.stalled:
-            sounding = any(pitch is not None for pitch in self.session.performer.sounding)
+            sounding = any(pitch is not None for pitch in self.stand.performer.sounding)
             agenda.append((time + _CLOCK_LOST if sounding else math.inf, self._fall_silent))
         elif self.listener.parts:
-            if self.session.owes_beat:
+            if self.stand.owes_beat:
                 agenda.append((time + accompanist.beat_grace(), self._beat))
             agenda.append((time + accompanist.grace(), self._step))
         else:
@@ -147,13 +147,13 @@ class Agent:
 
     def _fall_silent(self, now: float) -> None:
         self.soloist.breath = None
-        self.session.release(now)
+        self.stand.release(now)
 
     def _beat(self, now: float) -> None:
-        self.session.out.append(self.session.beat(self.pulse.time_of() + self.accompanist.beat_grace()))
+        self.stand.out.append(self.stand.beat(self.pulse.time_of() + self.accompanist.beat_grace()))
 
     def _step(self, now: float) -> None:
-        session, pulse, listener = self.session, self.pulse, self.listener
+        stand, pulse, listener = self.stand, self.pulse, self.listener
         time = pulse.time_of()
         if pulse.outside is not None and now - time > 0.9 * pulse.step:
             self._skip()  # the outside clock has run on: catch up in silence
@@ -165,11 +165,11 @@ class Agent:
             self.soloist.breath = min(self.soloist.breath, time)
             self.soloist.breathe(time)
         self.soloist.plan()
-        if session.owes_beat:
-            session.out.append(session.beat(time))
+        if stand.owes_beat:
+            stand.out.append(stand.beat(time))
         (self.accompanist if listener.parts else self.soloist).step(time)
         if pulse.place % pulse.metre.beat == 1:
-            session.say(time, "reward", *self.musician.curious.rewards())
+            stand.say(time, "reward", *self.musician.curious.rewards())
         pulse.move()
 
     def _skip(self) -> None:
@@ -179,7 +179,7 @@ class Agent:
     def _sync(self, event: Sync) -> None:
         if self.pulse.sync(event.time, event.position, event.tempo, event.ahead):
             self.soloist.drop(at_once=True)
-            self.session.beat_sent = -1
+            self.stand.beat_sent = -1
 
     def _set(self, time: float, name: str, value: Any) -> None:
         pulse, soloist, with_player = self.pulse, self.soloist, bool(self.listener.parts)
@@ -190,10 +190,10 @@ class Agent:
         elif name == "seed":
             self.musician.start_over(reseed=True)
             soloist.drop(at_once=True)
-            self.session.key = None
+            self.stand.key = None
         elif value == before or name in ("dynamics", "volume", "transpose") or name.endswith(("_mute", "_channel")):
             return  # these shape the notes on their way out, so what was prepared still holds
-        elif name == "key" and value != "auto" and Key.parse(value) != self.session.key:
+        elif name == "key" and value != "auto" and Key.parse(value) != self.stand.key:
             soloist.drop(at_once=True)
         elif with_player and (name == "given" or (name == "mode" and value in ("solo", "answer"))):
             self.accompanist.leave()
@@ -209,7 +209,7 @@ class Agent:
             self.musician.curious.improviser.stack.weighting = value
         elif name == "split" and not value:
             self.musician.chord = None
-        pulse.swing, self.session.performer.ranges = self.settings["swing"], ranges_of(self.settings)
+        pulse.swing, self.stand.performer.ranges = self.settings["swing"], ranges_of(self.settings)
         self.musician.rethink()
 
     def _do(self, time: float, action: str) -> None:
@@ -248,11 +248,11 @@ class Agent:
         pulse.free(time + self.lead, self.settings["clock"] in _OUTSIDE)
         pulse.place, pulse.bar, pulse.count = piece.cues[0].place if piece else 0, 1, 0
         self.running, self._ticks = True, (0, -math.inf)
-        self.session.beat_sent, self.session.said = -1, {}
+        self.stand.beat_sent, self.stand.said = -1, {}
 
     def _hush(self, time: float) -> None:
         self._fall_silent(time)
-        self.session.out.append(Hush(time))
+        self.stand.out.append(Hush(time))
         self.accompanist.forget_players()
         self.accompanist.early_beat = self.musician.chord = None
         self.listener.keyboard = Keyboard()

@@ -95,6 +95,10 @@ class Listener:
     def drop_silent(self, now: float, patience: float) -> None:
         self.parts = {voice: part for voice, part in self.parts.items() if now - part.heard < patience}
 
+    def prepare(self) -> None:
+        if self._follower:
+            self._follower.prepare()
+
     def lose_pulse(self) -> None:
         self._follower = None
 

@@ -26,6 +26,7 @@ def lines_of(out: Iterable[Out], first: float) -> dict[str, tuple[Note, ...]]:
     for note in out:
         if isinstance(note, NoteOut):
             at, line = first + note.position / STEPS, lines.setdefault(note.voice, [])
+            at = max(at, line[-1].end) if line else at  # a reply that was put off never goes back in time
             if note.velocity:
                 line.append(Note(note.pitch, at, 0, note.velocity))
             else:
@@ -39,8 +40,8 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
     agent.hear(Do(0, "start"))
     while True:
         out = agent.advance(agent.due())
-        assert agent.soloist.piece and agent.session.key
-        cues, key = agent.soloist.piece.cues, agent.session.key.transposed(agent.settings["transpose"])
+        assert agent.soloist.piece and agent.stand.key
+        cues, key = agent.soloist.piece.cues, agent.stand.key.transposed(agent.settings["transpose"])
         first, skipped = (
             cues[0].place / STEPS,
             agent.pulse.count - len(agent.soloist.piece.sung) + agent.soloist.resting,

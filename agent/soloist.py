@@ -4,16 +4,16 @@ from ..models.cues import Cue
 from ..models.ensemble import Tokens
 from ..music import Key
 from ..music.score import SOPRANO
+from .bandstand import Bandstand
 from .composer import Piece, closing, next_key
-from .session import Session
 
 BREATH = 0.45  # of a step, taken from the end of each phrase
 _LEVEL = 72  # the velocity when nobody sets one by playing
 
 
 class Soloist:
-    def __init__(self, session: Session) -> None:
-        self._session, self._pulse, self._musician = session, session.pulse, session.musician
+    def __init__(self, stand: Bandstand) -> None:
+        self._stand, self._pulse, self._musician = stand, stand.pulse, stand.musician
         self.piece: Piece | None = None
         self.resting = 0  # steps of silence before the piece starts
         self.at_once = True  # whether the next piece starts on the next beat, in the key that it is in
@@ -31,20 +31,20 @@ class Soloist:
 
     def plan(self, now: float = 0.0) -> None:
         """The next piece, if there is none and the mode wants one."""
-        session, pulse, settings = self._session, self._pulse, self._session.settings
+        stand, pulse, settings = self._stand, self._pulse, self._stand.settings
         self.think = None
-        if self.piece or session.listener.parts:
+        if self.piece or stand.listener.parts:
             return
-        session.take_up_changes()
+        stand.take_up_changes()
         if settings["mode"] not in ("auto", "solo"):
             return
         if settings["key"] != "auto":
-            session.key = Key.parse(settings["key"])
-        elif not (self.at_once and session.key):
-            session.key = next_key(self._musician.style, session.key, self.centre, self._musician.dice(4))
+            stand.key = Key.parse(settings["key"])
+        elif not (self.at_once and stand.key):
+            stand.key = next_key(self._musician.style, stand.key, self.centre, self._musician.dice(4))
         unbegun = pulse.count == 0 and pulse.outside is None  # nothing yet fixes the bar lines
         next_beat = (pulse.place + -pulse.place % pulse.metre.beat) % pulse.metre.bar
-        piece = self._musician.compose(session.key, pulse.metre, next_beat if self.at_once and not unbegun else None)
+        piece = self._musician.compose(stand.key, pulse.metre, next_beat if self.at_once and not unbegun else None)
         if unbegun:
             pulse.place = piece.cues[0].place
         least = 0 if self.at_once else max(round(settings["pause"] / pulse.step), 2)
@@ -53,7 +53,7 @@ class Soloist:
     def perform(self, piece: Piece, rest: int = 0) -> None:
         """Play this piece next, after `rest` steps."""
         self.piece, self.resting, self.at_once = piece, rest, False
-        self._session.key, self._session.phrases = piece.cues[0].key, 0
+        self._stand.key, self._stand.phrases = piece.cues[0].key, 0
         self._musician.begin(piece.cues)
 
     def close(self, silent: tuple[int, ...] = ()) -> None:
@@ -61,7 +61,7 @@ class Soloist:
         if self.piece and self.piece.closing:
             return
         self.drop(at_once=False)
-        self.piece = closing(self._session.key or Key(), self._pulse.metre, self._pulse.place, silent)
+        self.piece = closing(self._stand.key or Key(), self._pulse.metre, self._pulse.place, silent)
 
     def skip(self) -> tuple[Cue, Tokens] | None:
         """Take the next step without sounding it."""
@@ -71,18 +71,18 @@ class Soloist:
         cue, tokens = self._musician.plan(piece, self._pulse.count)
         self._musician.commit(cue, tokens, self._pulse.count, SOPRANO if piece.heeded else None)
         piece.sung.append(tokens[SOPRANO])
-        if piece.done or (cue.ends_phrase and self._session.changes_wait):
+        if piece.done or (cue.ends_phrase and self._stand.changes_wait):
             self.piece = None
         return cue, tokens
 
     def step(self, time: float) -> None:
-        session, piece = self._session, self.piece
+        stand, piece = self._stand, self.piece
         if not (taken := self.skip()) or not piece:
-            session.release(time)
+            stand.release(time)
             return
-        session.sound(time, *taken, piece.silent, session.listener.level if piece.silent else _LEVEL)
+        stand.sound(time, *taken, piece.silent, stand.listener.level if piece.silent else _LEVEL)
         if taken[0].ends_phrase:
-            session.end_phrase(time, self.piece is None)
+            stand.end_phrase(time, self.piece is None)
             length = self._pulse.time_of(1) - time
             if self.piece:
                 self.breath = time + (1 - BREATH) * length
@@ -90,5 +90,5 @@ class Soloist:
                 self.think = time + 0.05 * length
 
     def breathe(self, now: float) -> None:
-        self._session.release(self.breath or now, BREATH)
+        self._stand.release(self.breath or now, BREATH)
         self.breath = None

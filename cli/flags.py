@@ -93,7 +93,7 @@ def improvise(command: argparse.ArgumentParser) -> None:
 
 
 def train(command: argparse.ArgumentParser) -> None:
-    _out(command, "a name to keep it under, or a .style file")
+    command.add_argument("-o", "--out", required=True, help="a name to keep it under, or a .style file")
     command.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, bach or ryans")
     command.add_argument("--base", default="bach", metavar="STYLE", help="the style to adapt (default bach), or none")
     command.add_argument(

@@ -14,10 +14,17 @@ from ..music.read import read_many
 from .display import printable, progress, table
 
 
+def _is_style(path: Path) -> bool:
+    try:
+        return bool(load_style(path))
+    except RipienoError:
+        return False
+
+
 def run(args: Namespace) -> None:
-    named = NAME.fullmatch(str(args.out))
-    out = user_folder() / f"{args.out}{SUFFIX}" if named else args.out
-    if out.is_dir() or (out.exists() and out.suffix != SUFFIX):
+    named = NAME.fullmatch(args.out)
+    out = user_folder() / f"{args.out}{SUFFIX}" if named else Path(args.out)
+    if out.is_dir() or (out.exists() and out.suffix != SUFFIX and not _is_style(out)):
         raise RipienoError(f"{out} is there already and is not a style: choose a name, or a {SUFFIX} file")
     out.parent.mkdir(parents=True, exist_ok=True)  # better to fail now than after training
     corpora = [path for path in args.paths if path in CORPORA and not Path(path).exists()]

@@ -12,6 +12,7 @@ from .metre import STEPS, Metre
 
 _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
+_NEAR = np.arange(-2, 4)  # the values tried, around the one that the time suggests
 _JITTER = 0.022  # seconds of error in any one note
 _STRETCH = 0.05  # of a beat: how much one beat is stretched without changing the tempo
 _WANDER = 0.05  # of the tempo, in a beat
@@ -52,74 +53,67 @@ class Follower:
         self._score = start - 2.0 * np.log(self._step / self._expected) ** 2
         self._value = np.zeros(size, int)
         self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
-        self._best = int(self._score.argmax())
         self._pull = 0.0 if sure else 0.15
+        self._weighed: tuple[np.ndarray, ...] | None = None  # the last note's candidates, not yet sorted
+        self._tables: np.ndarray | None = None
+        self.best = int(self._score.argmax())
+        # The best guess at the last note: its place in the bar, when that truly was, and steps since the one before.
+        self.place, self.time, self.value = int(self._place[self.best]), float(time), 0
+        self.step = float(self._step[self.best])  # seconds
         self.evidence = 0.0  # log likelihood of all the notes so far
         self.fit = 3.0  # of the last note alone
+        self.links = (self._value, self._value)  # for each guess, the one that it grew from and its note value
 
-    @property
-    def place(self) -> int:
-        """Where in the bar the last note fell."""
-        return int(self._place[self._best])
-
-    @property
-    def time(self) -> float:
-        """When that place truly was, with the note's own jitter taken out."""
-        return float(self._time[self._best])
-
-    @property
-    def step(self) -> float:
-        """Seconds to a step."""
-        return float(self._step[self._best])
-
-    @property
-    def value(self) -> int:
-        """Steps between the last two notes."""
-        return int(self._value[self._best])
-
-    @property
-    def best(self) -> int:
-        return self._best
-
-    def hear(self, time: float) -> tuple[np.ndarray, np.ndarray]:
-        """Take a note. Returns, for each new guess, the guess that it grew from and the note value."""
-        bar, beat = self.metre.bar, self.metre.beat
-        step = self._step[:, None]
-        tt, ts, ss = self._cov[:, :, None]
-        value = np.clip(((time - self._time) / self._step).astype(int)[:, None] + np.arange(-2, 4), 1, 32)
-        ahead_ts = ts + value * ss
-        ahead_tt = tt + value * (ts + ahead_ts) + (_STRETCH * step) ** 2 * beat * value
-        spread = ahead_tt + _JITTER**2
-        error = time - self._time[:, None] - value * step
+    def hear(self, time: float) -> None:
+        """Only what a reply needs. The rest waits for `prepare`."""
+        tables = self.prepare()
+        value = np.minimum(np.maximum(((time - self._time) / self._step).astype(int)[:, None] + _NEAR, 1), len(_VALUES))
+        cells = value + (len(_VALUES) * np.arange(len(value)) - 1)[:, None]
+        due, spread, prior, _, ahead_ts = found = tables.take(cells, 1)
+        error = time - due
         misfit = error * error / spread
-        # Players repeat their rhythms, from note to note and from bar to bar.
-        again = (self._heard[:, None] >> np.clip(bar - value, 0, 62) & 1) * (value <= bar)
-        habit = 0.35 * (value == self._value[:, None]) + 0.5 * again
-        # Heavy tails: a breath between phrases is not a new rhythm.
-        score = self._score[:, None] - 3.0 * np.log1p(misfit / 5) - 0.5 * np.log(spread) + habit
-        score += _rhythms(self.metre)[self._place[:, None], value - 1]
-        # Of two tempos that both fit, the one nearer the expected; and minims rather than very slow crotchets.
-        slower = np.log(step / self._expected)
-        score -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
-        place = (self._place[:, None] + value) % bar
-        trust = 1 / (spread * np.maximum(1, misfit / 6))
-        new_step = np.clip(step + ahead_ts * trust * error, 0.04, 0.6)
+        score = prior - 3.0 * np.log1p(misfit / 5)  # heavy tails: a breath between phrases is not a new rhythm
+        step = self._step[:, None] + ahead_ts * error / (spread * np.maximum(1, misfit / 6))
+        step = np.minimum(np.maximum(step, 0.04), 0.6)
+        place = (self._place[:, None] + value) % self.metre.bar
+        smoothed = time - _JITTER**2 / spread * np.minimum(np.maximum(error, -0.05), 0.05)
+        best = int(score.argmax())
+        self.place, self.value, self.best = int(place.flat[best]), int(value.flat[best]), 0
+        self.time, self.step, self.fit = float(smoothed.flat[best]), float(step.flat[best]), float(score.flat[best])
+        self.evidence += self.fit
+        self._weighed, self._tables = (score, place, step, smoothed, value, found), None
 
-        # Keep the best of the guesses that agree on place and tempo.
-        order = np.argsort(-score, axis=None)[: 3 * _GUESSES]
-        kind = place.flat[order] * 256 + (np.log(new_step.flat[order]) * 25).astype(int)
+    def prepare(self) -> np.ndarray:
+        """All that does not depend on when the next note comes: (5, guesses × note values)."""
+        if self._weighed:
+            self._keep_best(*self._weighed)
+            self._weighed = None
+        if self._tables is None:
+            bar, step, (tt, ts, ss) = self.metre.bar, self._step[:, None], self._cov[:, :, None]
+            ahead_ts = ts + _VALUES * ss
+            ahead_tt = tt + _VALUES * (ts + ahead_ts) + (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
+            spread = ahead_tt + _JITTER**2
+            # Players repeat their rhythms, from note to note and from bar to bar.
+            again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
+            prior = self._score[:, None] + _rhythms(self.metre)[self._place] - 0.5 * np.log(spread)
+            prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
+            # Of two tempos that both fit, the one nearer the expected; and minims rather than very slow crotchets.
+            slower = np.log(step / self._expected)
+            prior -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
+            due = self._time[:, None] + _VALUES * step
+            self._tables = np.array([due, spread, prior, ahead_tt, ahead_ts]).reshape(5, -1)
+        return self._tables
+
+    def _keep_best(self, *weighed: np.ndarray) -> None:
+        """Of the guesses that agree on place and tempo, one is enough."""
+        score, place, step, smoothed, value, found = weighed
+        order = np.argsort(-score, axis=None, kind="stable")[: 3 * _GUESSES]
+        kind = place.flat[order] * 256 + (np.log(step.flat[order]) * 25).astype(int)
         keep = order[np.sort(np.unique(kind, return_index=True)[1])[:_GUESSES]]
-        parent = keep // value.shape[1]
-        value, spread, ahead_tt, ahead_ts = (a.flat[keep] for a in (value, spread, ahead_tt, ahead_ts))
-        gain = ahead_tt / spread
-        self._place, self._step = place.flat[keep], new_step.flat[keep]
-        self._time = time - (1 - gain) * np.clip(error.flat[keep], -0.05, 0.05)
-        drift = (_WANDER * self._step) ** 2 * value / beat
-        ss = self._cov[2, parent] - ahead_ts**2 / spread + drift
-        self._cov = np.array([ahead_tt * (1 - gain), ahead_ts * (1 - gain), ss])
-        self._value, self._heard = value, (self._heard[parent] << value | 1) & (1 << 30) - 1
-        top = float(score.flat[keep[0]])
-        self._score, self._best = score.flat[keep] - top, 0
-        self.evidence += top
-        self.fit = top
-        return parent, value
+        parent, (_, spread, _, ahead_tt, ahead_ts) = keep // len(_NEAR), found.reshape(5, -1)[:, keep]
+        self._place, self._step, self._time, self._value = (a.flat[keep] for a in (place, step, smoothed, value))
+        drift = (_WANDER * self._step) ** 2 * self._value / self.metre.beat
+        doubt = _JITTER**2 / spread
+        self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, self._cov[2, parent] - ahead_ts**2 / spread + drift])
+        self._heard = (self._heard[parent] << self._value | 1) & (1 << 30) - 1
+        self._score, self.links = score.flat[keep] - self.fit, (parent, self._value)

@@ -21,7 +21,11 @@ def is_typed(starts: Sequence[float]) -> bool:
 
 def _track(times: np.ndarray, metre: Metre) -> tuple[float, np.ndarray, Metre]:
     follower = Follower(metre, 90, float(times[0]))
-    history = [follower.hear(float(time)) for time in times[1:]]
+    history = []
+    for time in times[1:].tolist():
+        follower.hear(time)
+        follower.prepare()
+        history.append(follower.links)
     guess, values = follower.best, []
     for parent, value in reversed(history):
         values.append(int(value[guess]))

@@ -116,7 +116,7 @@ class Mapper:
                 desk.handle("note", [pitch, 80], mapping.protocol)
 
     def _in_key(self, pitch: int) -> int:
-        key = self._desk.conductor.agent.session.key
+        key = self._desk.conductor.agent.stand.key
         return pitch if not key or pitch % 12 in key.scale else pitch - 1 if pitch else 1
 
     def _let_go(self, mapping: Mapping) -> None:

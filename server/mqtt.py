@@ -82,7 +82,7 @@ class Mqtt(Output):
         wait = 0.25
         while not self._closing:
             try:
-                await self._session()
+                await self._connection()
             except Exception as error:  # whatever the network, the broker or a certificate can do
                 cause: BaseException = error
                 while isinstance(cause, ExceptionGroup):
@@ -94,7 +94,7 @@ class Mqtt(Output):
                 self._desk.conductor.submit(LetGo(self._desk.conductor.now(), "mqtt", gone=True))
                 await asyncio.sleep(0 if self._closing else wait)
 
-    async def _session(self) -> None:
+    async def _connection(self) -> None:
         broker = self._broker
         tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file) if broker.tls else None
         async with aiomqtt.Client(

@@ -17,7 +17,7 @@ from .performer import Performer
 from .pulse import Pulse
 
 
-class Session:
+class Bandstand:
     def __init__(self, style: Style, network: Network, settings: dict[str, Any]) -> None:
         self.settings = settings
         self.pulse = Pulse(Metre.parse(settings["metre"]), settings["tempo"], settings["swing"])
