@@ -257,7 +257,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["helper"]:
         run_helper(*sys.argv[2:])
     else:
-        given = arguments(__doc__, notes=300, seconds=150, long=600, loaded=1200)
+        given = arguments(__doc__, notes=200, seconds=100, long=600, loaded=1200)
         if given.notes:
             reply_table(given.notes)
         if given.seconds:
