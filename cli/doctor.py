@@ -1,10 +1,13 @@
 """`ripieno doctor`"""
 
 import contextlib
+import os
 import select
 import socket
+import sys
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 
 import mido
 
@@ -15,7 +18,7 @@ from ..server.config import Config, load_config
 from ..server.midi_in import MidiSource
 from ..server.midi_out import MidiOut, MidiTarget
 from ..server.midi_ports import VIRTUAL
-from ..server.midi_system import MidiSystem, find_port
+from ..server.midi_system import MidiError, MidiSystem, Port, find_port
 from ..server.osc_in import bind
 from ..server.osc_out import OscOut
 from ..server.osc_packets import decode
@@ -24,9 +27,23 @@ from .display import printable
 from .options import overrides
 
 
+@contextlib.contextmanager
+def _no_stderr() -> Iterator[None]:
+    """ALSA and JACK complain there at length."""
+    saved = os.dup(2)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
 class _Doctor:
     def __init__(self, config: Config, undo: contextlib.ExitStack) -> None:
         self.config, self.undo, self.faults, self.heard = config, undo, 0, 0
+        self.inputs: list[Port] = []
 
     def say(self, verdict: str, text: object) -> None:
         self.faults += verdict == "FAULT"
@@ -56,15 +73,16 @@ class _Doctor:
                 "note", f"{output.name}: {output.state}. Open a patch from `ripieno patches`, or check the address"
             )
 
+    def midi_system(self) -> MidiSystem:
+        return self.undo.enter_context(contextlib.closing(MidiSystem("Ripieno doctor")))
+
     def midi(self) -> None:
         named = [wanted for wanted in self.config.midi if wanted.name != VIRTUAL]
         try:
-            system = self.undo.enter_context(contextlib.closing(MidiSystem("Ripieno doctor")))
-        except RipienoError as error:
-            self.say(
-                "FAULT" if named else "note",
-                f"MIDI: {error}. Run `modprobe snd-seq`, or start JACK. OSC and the page work without",
-            )
+            system = self.midi_system()
+        except MidiError as error:
+            advice = " Run `modprobe snd-seq`, or start JACK." * (sys.platform == "linux")
+            self.say("FAULT" if named else "note", f"MIDI: {error}.{advice} OSC and the page work without")
             return
         for inputs, kind in ((True, MidiSource), (False, MidiTarget)):
             side, ports = "input" if inputs else "output", system.ports(inputs)
@@ -72,20 +90,23 @@ class _Doctor:
             for name in [wanted.name for wanted in named if isinstance(wanted, kind)] or ports:
                 try:
                     if not (port := find_port(name, ports)):
-                        raise RipienoError(
+                        raise MidiError(
                             f"no MIDI {side} has {name!r} in its name: plug it in, or name one of the above"
                         )
-                    opened = system.open(port, (lambda data, port=port: self.show_midi(port, data)) if inputs else None)
-                except RipienoError as error:
+                    opened = self.midi_system().open(port, inputs=inputs)
+                except MidiError as error:
                     self.say("FAULT", error)
                     continue
-                self.undo.callback(opened.close)
-                if not inputs:
+                if inputs:
+                    self.inputs.append(opened)
+                else:
                     self.test_note(MidiOut(MidiTarget(port), DEFAULTS, opened.send))
 
-    def show_midi(self, port: str, data: bytes) -> None:
-        if (message := mido.parse(data)) and message.type != "clock":
-            self.say("heard", f"{port}: {str(message).removesuffix(' time=0')}")
+    def show_midi(self) -> None:
+        for port in self.inputs:
+            for data in iter(port.receive, None):
+                if (message := mido.parse(data)) and message.type != "clock":
+                    self.say("heard", f"{port.name}: {str(message).removesuffix(' time=0')}")
 
     def broker(self) -> None:
         if broker := self.config.broker:
@@ -102,9 +123,10 @@ class _Doctor:
         print(f"Listening for {seconds:g} s: play or send something.", flush=True)
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
+            self.show_midi()
             if not osc:
-                time.sleep(min(left, 1))
-            elif select.select([osc], [], [], min(left, 1))[0]:
+                time.sleep(min(left, 0.02))
+            elif select.select([osc], [], [], min(left, 0.02))[0]:
                 try:
                     for _, address, arguments in decode(osc.recv(65536)):
                         self.say("heard", f"OSC {address} {arguments}")
@@ -122,7 +144,8 @@ def run(args: Namespace) -> int:
         doctor.port("Stage page", config.web_port, socket.SOCK_STREAM, "--web-port")
         for destination in config.osc_out:
             doctor.test_note(undo.enter_context(contextlib.closing(OscOut(destination))))
-        doctor.midi()
+        with _no_stderr():
+            doctor.midi()
         doctor.broker()
         doctor.listen(osc, args.listen)
     return int(doctor.faults > 0)

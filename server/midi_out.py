@@ -26,6 +26,7 @@ class MidiOut(Output):
         self._settings, self._send = settings, send
         self._keys: dict[int, tuple[int, int, float]] = {}  # voice: the channel and pitch that were sent, and when
         self._channels: set[int] = set()  # used since the last silence
+        self.struck: set[tuple[int, int]] = set()  # each channel and pitch that it has ever sent
         self._clock = ClockOut() if target.clock else None
 
     def _channel(self, voice: int) -> int:
@@ -45,6 +46,7 @@ class MidiOut(Output):
             return
         self._keys[voice] = (channel, pitch, time)
         self._channels.add(channel)
+        self.struck.add((channel, pitch))
         if time not in sharers:
             if sharers:
                 self._send((0x80 | channel, pitch, 0))

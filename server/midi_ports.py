@@ -1,7 +1,11 @@
-"""Keeping the wanted MIDI ports open, as devices come and go."""
+"""The server's MIDI ports. Each has a process of its own, `midi_process`, which is started again if it dies."""
 
 import asyncio
-from collections import deque
+import contextlib
+import json
+import socket
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
 
 from ..music import RipienoError
@@ -10,121 +14,172 @@ from .log import log
 from .mappings import Mapper
 from .midi_in import MidiIn, MidiSource
 from .midi_out import MidiOut, MidiTarget
-from .midi_system import MidiSystem, Port, find_port
 
 VIRTUAL = "(virtual)"
-MAX_WAITING = 2048
+_MAX_UNSENT = 1 << 16  # bytes, past which a port's process has stopped reading
+_PATIENCE = 2.0  # seconds for a port to open at start-up, or to close
 Wanted = MidiSource | MidiTarget
 
 
+def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """Away from the terminal, so that Ctrl-C or a closed console reaches the server alone."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        port = None if wanted.name == VIRTUAL else wanted.name
+        arguments = json.dumps([theirs.fileno(), client_name, isinstance(wanted, MidiSource), port])
+        command = [sys.executable, "-P", "-m", f"{__package__}.midi_process", arguments]
+        if sys.platform == "win32":
+            theirs.set_inheritable(True)
+            for end in (ours, theirs):  # there, the pair is TCP
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [theirs.fileno()]})
+            options: dict = {"startupinfo": handles, "creationflags": subprocess.CREATE_NO_WINDOW}
+        else:
+            options: dict = {"pass_fds": [theirs.fileno()], "start_new_session": True}
+        quiet = subprocess.DEVNULL  # ALSA and JACK complain at length
+        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, **options), ours
+
+
+def _end_process(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_PATIENCE)
+    process.kill()
+    process.wait()
+
+
+class _Port:
+    def __init__(
+        self, desk: Desk, mapper: Mapper, client_name: str, wanted: Wanted, say: Callable[[str], None]
+    ) -> None:
+        self._desk = desk
+        self._mapper = mapper
+        self._conductor = desk.conductor
+        self._client_name = client_name
+        self._wanted = wanted
+        self._say = say
+        self._input: MidiIn | None = None
+        self._output: MidiOut | None = None
+        self._struck: set[tuple[int, int]] = set()  # channels and pitches, before the output was last lost
+        self._side = "in" if isinstance(wanted, MidiSource) else "out"
+        self.label = f"midi {self._side} {wanted.name}"
+        self.state = "opening"
+        self.detail = ""
+        self.settled = asyncio.Event()
+        self.task = asyncio.create_task(self._keep())
+
+    async def _keep(self) -> None:
+        wait = 0.0
+        while True:
+            started = self._conductor.now()
+            try:
+                cause = await self._run_process()
+            except Exception as error:
+                cause = error
+            self._conductor.fault(self.label, cause)
+            self.state, self.detail = "restarting", ""
+            self.settled.set()
+            wait = 0.1 if self._conductor.now() - started > 5 else min(2 * wait + 0.1, 5)
+            await asyncio.sleep(wait)
+
+    async def _run_process(self) -> Exception:
+        """Returns only if the process dies."""
+        process, link = await asyncio.to_thread(_start_process, self._client_name, self._wanted)
+        reader, writer = await asyncio.open_connection(sock=link)
+        try:
+            with contextlib.suppress(ConnectionError):
+                async for line in reader:
+                    self._hear(writer, *json.loads(line))
+                    await asyncio.sleep(0)  # a flood must leave the loop to the music
+        finally:
+            self._disconnect()
+            with contextlib.suppress(OSError):
+                writer.write_eof()
+            await asyncio.to_thread(_end_process, process)
+            writer.transport.abort()
+        return ChildProcessError(f"the MIDI library ended with status {process.returncode}, and is being started again")
+
+    def _hear(self, writer: asyncio.StreamWriter, kind: str, *values: object) -> None:
+        match kind, values:
+            case "midi", (float(time), list(message)) if self._input:
+                try:
+                    self._input.hear(time, bytes(message))
+                except RipienoError as error:
+                    self._desk.refuse(error, "MIDI")
+            case "dropped", (int(count),) if self._input:
+                self._conductor.counts["dropped"] += count
+                self._input.gone()  # some of those may have been releases
+            case "state", (str(state), str(detail)):
+                self._disconnect()
+                if state == "ok":
+                    log.info("MIDI %sput: %s", self._side, detail)
+                    self._connect(writer)
+                else:
+                    self._say(detail)
+                self.state, self.detail = state, detail
+                self.settled.set()
+
+    def _connect(self, writer: asyncio.StreamWriter) -> None:
+        if isinstance(self._wanted, MidiSource):
+            self._input = MidiIn(self._desk, self._mapper, self._wanted)
+            return
+
+        def send(*messages: tuple[int, ...]) -> None:
+            if writer.transport.get_write_buffer_size() > _MAX_UNSENT:
+                writer.transport.abort()
+            elif not writer.is_closing():
+                writer.write("".join(f"{bytes(message).hex()}\n" for message in messages).encode())
+
+        # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
+        send(*((0x80 | channel, pitch, 0) for channel, pitch in self._struck))
+        self._output = MidiOut(self._wanted, self._desk.settings, send)
+        self._conductor.add(self._output)
+
+    def _disconnect(self) -> None:
+        if self._input:
+            self._input.gone()
+        if self._output:
+            self._struck |= self._output.struck
+            if self._output in self._conductor.outputs:
+                self._conductor.remove(self._output)
+        self._input = self._output = None
+
+
 class MidiPorts:
-    def __init__(self, desk: Desk, mapper: Mapper, connect: Callable[[], MidiSystem]) -> None:
-        self._desk, self._mapper, self._conductor, self._connect = desk, mapper, desk.conductor, connect
-        self._loop = asyncio.get_running_loop()
-        self._system: MidiSystem | None = None
-        self._open: dict[Wanted, tuple[str | None, Port, MidiIn | MidiOut]] = {}
-        self._inbox: deque[tuple[MidiIn, float, bytes]] = deque()
-        self._called = self._lost = False
-        self._said: dict[object, str] = {}
-        self._wanted: Sequence[Wanted] = ()
-        self.states: dict[str, str] = {}
-        self._conductor.every(1.0, self.scan)
+    def __init__(self, desk: Desk, mapper: Mapper, client_name: str) -> None:
+        self._desk = desk
+        self._mapper = mapper
+        self._client_name = client_name
+        self._ports: dict[Wanted, _Port] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+
+    @property
+    def states(self) -> dict[str, str]:
+        return {port.label: port.state for port in self._ports.values()}
 
     def want(self, ports: Sequence[Wanted]) -> None:
-        self._wanted = ports
-        self.scan()
+        for unwanted in self._ports.keys() - set(ports):
+            task = self._ports.pop(unwanted).task
+            task.cancel()
+            task.add_done_callback(self._closing.discard)
+            self._closing.add(task)
+        for wanted in ports:
+            if wanted not in self._ports:
+                self._ports[wanted] = _Port(self._desk, self._mapper, self._client_name, wanted, self._say)
 
-    def _say(self, about: object, text: str) -> None:
-        if self._said.get(about) != text:
-            self._said[about] = text
-            log.info("MIDI: %s", text)
+    def _say(self, detail: str) -> None:
+        """Once, however many ports it is true of."""
+        if all(port.detail != detail for port in self._ports.values()):
+            log.info("MIDI: %s", detail)
 
-    def scan(self) -> None:
-        named = any(wanted.name != VIRTUAL for wanted in self._wanted)
-        if self._system and self._system.gone:
-            self.close()
-            self._lost = True
-            self._say(None, "the JACK server has gone; waiting for it to come back")
-        if not self._system and self._wanted and (named or self._lost or None not in self._said):
-            try:
-                self._system, self._lost = self._connect(), False
-            except RipienoError as error:
-                if not self._lost:
-                    self._say(None, f"{error}, so playing on over OSC")
-        if not self._system:
-            self.states = {
-                _label(wanted): "no MIDI system" for wanted in self._wanted if wanted.name != VIRTUAL or self._lost
-            }
-            return
-        present = {inputs: self._system.ports(inputs) if named else [] for inputs in (True, False)}
-        for wanted, (port, _, _) in list(self._open.items()):
-            if wanted not in self._wanted or (port is not None and port not in present[isinstance(wanted, MidiSource)]):
-                self._close(wanted)
-        self.states = {_label(w): self._keep(self._system, w, present[isinstance(w, MidiSource)]) for w in self._wanted}
+    async def settle(self) -> None:
+        """Wait until each port is open or known to be missing, so that the synths hear the first chord."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE):
+                for port in self._ports.values():
+                    await port.settled.wait()
 
-    def _keep(self, system: MidiSystem, wanted: Wanted, present: list[str]) -> str:
-        if wanted in self._open:
-            return "ok"
-        port = None if wanted.name == VIRTUAL else find_port(wanted.name, present)
-        side = "input" if isinstance(wanted, MidiSource) else "output"
-        if port is None and wanted.name != VIRTUAL:
-            self._say(wanted, f"waiting for an {side} named {wanted.name!r}; `ripieno doctor` lists the ports")
-            return "waiting"
-        if port is None and wanted in self._said:
-            return "unavailable"  # a system without virtual ports will not grow them
-        try:
-            if isinstance(wanted, MidiSource):
-                reader = MidiIn(self._desk, self._mapper, wanted)
-                self._open[wanted] = (port, system.open(port, lambda message: self._arrive(reader, message)), reader)
-            else:
-                opened = system.open(port)
-                output = MidiOut(wanted, self._desk.settings, opened.send)
-                self._open[wanted] = (port, opened, output)
-                self._conductor.add(output)
-        except RipienoError as error:
-            self._say(wanted if port else VIRTUAL, str(error))
-            self._said.setdefault(wanted, "")
-            return "unavailable"
-        log.info("MIDI %s: %s (%s)", side, repr(port) if port else "a virtual port", system.kind)
-        self._said.pop(wanted, None)
-        return "ok"
-
-    def _arrive(self, reader: MidiIn, message: bytes) -> None:
-        """On RtMidi's thread."""
-        if len(self._inbox) >= MAX_WAITING:
-            self._conductor.counts["dropped"] += 1
-            return
-        self._inbox.append((reader, self._conductor.now(), message))
-        if not self._called:
-            self._called = True
-            self._loop.call_soon_threadsafe(self._deliver)
-
-    def _deliver(self) -> None:
-        self._called = False
-        for _ in range(min(len(self._inbox), 16)):  # a few at a time, so that a flood delays no beat
-            reader, time, message = self._inbox.popleft()
-            try:
-                reader.hear(time, message)
-            except RipienoError as error:
-                self._desk.refuse(error, "MIDI")
-        if self._inbox:
-            self._loop.call_soon(self._deliver)
-
-    def _close(self, wanted: Wanted) -> None:
-        _, port, user = self._open.pop(wanted)
-        if isinstance(user, MidiIn):
-            user.gone()
-        elif user in self._conductor.outputs:
-            self._conductor.remove(user)
-        port.close()
-
-    def close(self) -> None:
-        for wanted in list(self._open):
-            self._close(wanted)
-        if self._system:
-            self._system.close()
-            self._system = None
-
-
-def _label(wanted: Wanted) -> str:
-    return f"midi {'in' if isinstance(wanted, MidiSource) else 'out'} {wanted.name}"
+    async def close(self) -> None:
+        """One at a time, since JACK clients that close together can hang."""
+        while self._ports or self._closing:
+            self.want(list(self._ports)[1:])
+            await asyncio.wait(self._closing)

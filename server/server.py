@@ -21,7 +21,6 @@ from .link import LinkClock
 from .log import log
 from .mappings import Mapper
 from .midi_ports import MidiPorts
-from .midi_system import MidiSystem
 from .osc_in import OscIn, bind
 from .recorder import Recorder, Take, file_for
 from .state import State, Store
@@ -75,9 +74,10 @@ class Server:
         log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
 
-        self._midi = undo.enter_context(
-            contextlib.closing(MidiPorts(self.desk, self.mapper, partial(MidiSystem, name)))
-        )
+        self._midi = MidiPorts(self.desk, self.mapper, name)
+        undo.push_async_callback(self._midi.close)
+        self._midi.want(config.midi)
+        await self._midi.settle()
         undo.callback(LinkClock(self.desk).close)
         self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
         web = Web(self.desk, self.health, token, name, self.osc.port)

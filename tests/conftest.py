@@ -16,7 +16,7 @@ def home(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def jack_env():
     with jack() as env, pytest.MonkeyPatch.context() as patch:
         for name, value in env.items():

@@ -165,10 +165,11 @@ class Server(Process):
 def jack(period=256):
     """A JACK server with no sound card. Yields the environment that finds it."""
     need("jackd", "jack_wait")
-    # One fixed name: JACK has room for only eight, and never frees that of a server that was killed.
-    env = {"JACK_DEFAULT_SERVER": "ripieno-test", "JACK_NO_AUDIO_RESERVATION": "1", "JACK_NO_START_SERVER": "1"}
+    # A fixed name for each worker: JACK has room for only eight, and never frees that of a server that was killed.
+    name = f"ripieno-test{os.environ.get('PYTEST_XDIST_WORKER', '')}"
+    env = {"JACK_DEFAULT_SERVER": name, "JACK_NO_AUDIO_RESERVATION": "1", "JACK_NO_START_SERVER": "1"}
     env["RIPIENO_MIDI"] = "jack"
-    command = ["jackd", "-n", "ripieno-test", "--no-realtime", "-S", "-d", "dummy", "-r", 48000, "-p", period]
+    command = ["jackd", "-n", name, "--no-realtime", "-S", "-d", "dummy", "-r", 48000, "-p", period]
     with Process(*command, env=env), Process("jack_wait", "-w", "-t", 10, env=env) as waiter:
         assert waiter.wait() == 0
         yield env

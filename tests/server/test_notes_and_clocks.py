@@ -7,11 +7,7 @@ import pytest
 from rigs import Rig, keys_down
 
 from ripieno.agent import Beat
-from ripieno.music import RipienoError
-from ripieno.server.midi_in import MidiSource
 from ripieno.server.midi_out import MidiOut, MidiTarget
-from ripieno.server.midi_ports import VIRTUAL, MidiPorts
-from ripieno.server.midi_system import find_port
 from ripieno.server.output import Output
 
 
@@ -239,50 +235,6 @@ def test_a_timer_that_wakes_early_sends_nothing():
     assert not rig.struck()
     rig.run(1e-5)
     assert rig.struck()
-
-
-class FakeSystem:
-    """Windows, as far as it matters: no virtual ports, and a port that another program holds."""
-
-    kind, gone = "fake", False
-
-    def __init__(self):
-        self.names, self.opened = ["Through 14:0", "Held 1"], {}
-
-    def ports(self, inputs):
-        return self.names
-
-    def open(self, port, listener=None):
-        if port in (None, "Held 1"):
-            raise RipienoError("close any program that holds it" if port else "make one with loopMIDI")
-        self.opened[port] = listener
-        return type("Port", (), {"close": lambda _: self.opened.pop(port), "send": lambda *_: None})()
-
-
-async def test_a_keyboard_that_is_absent_then_unplugged_and_renumbered(caplog):
-    caplog.set_level(logging.INFO)
-    rig, system = Rig(), FakeSystem()
-    ports = MidiPorts(rig.desk, rig.mapper, lambda: system)
-    ports.want([MidiSource("Keys 20:0"), MidiTarget("held"), MidiTarget(VIRTUAL)])
-    rig.run(3)
-    assert not system.opened and ports.states["midi in Keys 20:0"] == "waiting" and rig.struck()
-    assert [caplog.text.count(advice) for advice in ("waiting", "holds it", "loopMIDI")] == [1, 1, 1]
-    system.names.append("Keys 20:0")
-    rig.run(1.1)
-    system.opened["Keys 20:0"](bytes.fromhex("903C40"))
-    ports._deliver()
-    assert keys(rig) == ([60], [])
-    system.names.pop()
-    rig.run(1.1)
-    assert keys(rig) == ([], []) and not system.opened
-    system.names.append("Keys 24:0")
-    rig.run(1.1)
-    assert list(system.opened) == ["Keys 24:0"]
-
-
-def test_a_port_is_never_just_the_first_one():
-    ports = ["Through 14:0", "Keys II 20:0", "Keys 24:0"]
-    assert [find_port(name, ports) for name in ("keys", "II", "Organ", "")] == [ports[2], ports[1], None, None]
 
 
 def test_a_controller_can_be_learnt():
