@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 from ..agent import Agent
-from ..agent.events import Beat, Do, Event, Hush, NoteOut, Out, Pedal, Played
+from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
 from ..agent.listener import STUCK
-from .echo import EchoGuard
+from .alarms import Alarms
+from .echo import DOUBT, EchoGuard
 from .log import log
 from .output import Output
 
@@ -36,7 +38,9 @@ class Conductor:
         self.counts: Counter[str] = Counter()  # of dropped messages and faults
         self.wake: Callable[[], None] = lambda: None  # tells the timer that `due` has changed
         self._chores: list[Chore] = []
+        self.alarms = Alarms()
         self._echoes = EchoGuard()
+        self._doubted: dict[str, list[Played]] = {}  # by source: notes that may be echoes
         self._prepare = self._chore_due = math.inf
         self._prepared = -math.inf
         self._beats: deque[float] = deque(maxlen=16)
@@ -67,13 +71,16 @@ class Conductor:
     def exact_due(self) -> float:
         """The next moment that can be heard."""
         due = self.agent.due() if self.agent.listener.parts else math.inf
-        return min([due, *(output.due() for output in self.outputs if output.precise)])
+        return min([due, self.alarms.due(), *(output.due() for output in self.outputs if output.precise)])
 
     def due(self) -> float:
-        return min([self.agent.due(), self._prepare, self._chore_due, *(output.due() for output in self.outputs)])
+        own = min(self.agent.due(), self.alarms.due(), self._prepare, self._chore_due)
+        return min([own, *(output.due() for output in self.outputs)])
 
     def tick(self) -> None:
         self._flush()
+        if self.alarms.due() <= self.now():
+            self._contain("a timed message", self.alarms.pop())
         now = self.now()
         if self.agent.due() <= now:
             self._run(self.agent.advance, now)
@@ -89,15 +96,22 @@ class Conductor:
         elif self._chores:
             chore = min(self._chores, key=lambda chore: chore.due)
             chore.due = now + chore.period
-            try:
-                chore.work()
-            except Exception as error:
-                self.fault("a background job", error)
+            self._contain("a background job", chore.work)
             self._chore_due = min(chore.due for chore in self._chores)
 
+    def at(self, key: Hashable, time: float, work: Callable[[], object]) -> None:
+        """Do `work` at `time`, in place of any that was waiting under this key."""
+        self.alarms.set(key, time, work)
+        self.wake()
+
     def submit(self, event: Event) -> None:
-        if isinstance(event, Played) and event.velocity and self._is_echo(event):
+        if isinstance(event, Played | LetGo) and self._holds_back(event):
             return
+        self._hear(event)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Played) and event.velocity:
+            self._echoes.accept(event)
         if self.agent.due() < event.time:
             self._run(self.agent.advance, event.time)
         self._run(self.agent.hear, event)
@@ -134,11 +148,35 @@ class Conductor:
             del self._keys[source, pitch]
             self.tell("played", pitch, 0, source)
 
-    def _is_echo(self, note: Played) -> bool:
-        echo = self._echoes.is_echo(note.time, note.pitch, note.velocity, note.source)
-        if echo and self._echoes.just_proved(note.source):
-            log.warning("Ripieno's own notes are coming back in on %s, and are ignored: unplug the loop", note.source)
-        return echo
+    def _holds_back(self, event: Played | LetGo) -> bool:
+        """Drops an echo. A note that only looks like one waits a moment, for more of them to prove a loop."""
+        source, echoes = event.source, self._echoes
+        if isinstance(event, Played) and event.velocity:
+            known = echoes.is_loop(source)
+            if echoes.is_copy(event):
+                if not echoes.is_loop(source):
+                    self._doubted.setdefault(source, []).append(event)
+                    self.at(("doubted", source), self._doubted[source][0].time + DOUBT, partial(self._trust, source))
+                elif not known:
+                    log.warning(
+                        "Ripieno's own notes are coming back in on %s, and are ignored: unplug the loop", source
+                    )
+                    self._doubted.pop(source, None)
+                return True
+        elif isinstance(event, Played) and all(note.pitch != event.pitch for note in self._doubted.get(source, ())):
+            return False
+        self._trust(source, event.time)
+        return False
+
+    def _trust(self, source: str, time: float | None = None) -> None:
+        for note in self._doubted.pop(source, ()):
+            self._hear(replace(note, time=self.now() if time is None else time))
+
+    def _contain(self, where: str, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self.fault(where, error)
 
     def _attempt(self, work: Callable[..., list[Out] | None], *arguments: Any) -> list[Out]:
         try:
@@ -166,9 +204,8 @@ class Conductor:
             if isinstance(item, Beat):
                 self._beats.append(item.time)
             elif isinstance(item, NoteOut) and item.velocity:
-                if self.fade < 1:
-                    item = replace(item, velocity=max(round(item.velocity * self.fade), 1))
-                self._echoes.sent(item.time, item.pitch, item.velocity)
+                faded = max(round(item.velocity * self.fade), 1)
+                item.velocity = self._echoes.send(item.time, item.pitch, faded)
             for output in self.outputs:
                 self._guard(output, output.put, item)
         self._flush()

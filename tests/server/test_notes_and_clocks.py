@@ -21,6 +21,18 @@ class Beats(Output):
         self.heard.append((self.rig.time, beat.bar, beat.beat, beat.tempo))
 
 
+class Page(Output):
+    """Keeps the players' notes, as the page and the recorder are told them."""
+
+    def __init__(self, rig):
+        super().__init__("page")
+        self.played = []
+        rig.conductor.add(self)
+
+    def tell(self, topic, values):
+        self.played += [values[:2]] * (topic == "played")
+
+
 def keys(rig):
     keyboard = rig.agent.listener.keyboard
     return [pitch for _, pitch in keyboard.held], [pitch for _, pitch in keyboard.sustained]
@@ -137,6 +149,46 @@ def test_output_wired_to_input_is_noticed_once_and_changes_nothing(caplog):
             looped.input.hear(looped.time, bytes(message[1:]))
     plain.run(looped.time)
     assert looped.sent == plain.sent and len(caplog.records) == 1 and "loop" in caplog.text
+
+
+@pytest.mark.parametrize("chords", [False, True])
+def test_with_no_loop_every_note_is_heard_even_at_the_ensembles_own_velocity(chords, caplog):
+    rig, rng = Rig(mode="accompany", dynamics=1), np.random.default_rng(0)
+    page, played = Page(rig), []
+    for pitch in rng.choice([60, 62, 64, 65, 67, 69], 300).tolist():
+        pitches = [pitch]
+        rig.midi(f"90{pitch:02X}7F", then=0.004)
+        if chords:  # the worst that an organist can do is to double every voice
+            pitches += {sounding for _, sounding in rig.sounding()} - {pitch}
+            rig.midi(*(f"90{other:02X}7F" for other in pitches[1:]), then=0.002)
+        rig.run(0.2)
+        rig.midi(*(f"80{each:02X}00" for each in pitches))
+        played += pitches
+    assert [pitch for pitch, velocity in page.played if velocity] == played and not caplog.records
+
+
+def test_a_note_that_only_looks_like_an_echo_is_heard_and_so_is_its_release():
+    rig = Rig()
+    page = Page(rig)
+    rig.run(0.05)
+    _, _, pitch, velocity = rig.struck()[0]
+    rig.midi(f"90{pitch:02X}{velocity:02X}", then=0.01)
+    _, _, other, softer = next(m for m in rig.struck() if m[2] != pitch)
+    rig.midi(f"90{other:02X}{softer:02X}", f"80{other:02X}00")
+    assert page.played == [(pitch, velocity), (other, softer), (other, 0)]
+
+
+def test_a_loop_of_one_voice_is_broken_and_a_player_on_that_input_is_still_heard(caplog):
+    rig, done = Rig(), 0
+    page = Page(rig)
+    for _ in range(2000):
+        rig.run(0.01)
+        for message in rig.sent[done : (done := len(rig.sent))]:
+            if message[1] & 15 == 3:
+                rig.input.hear(rig.time, bytes(message[1:]))
+    assert len(caplog.records) == 1 and sum(velocity > 0 for _, velocity in page.played) <= 4
+    rig.midi("904F50")
+    assert page.played[-1] == (79, 80)
 
 
 def clocks(rig, count, period=1 / 48, jitter=0.0):
