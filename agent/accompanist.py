@@ -36,6 +36,7 @@ class Accompanist:
         self.early_beat: Beat | None = None  # whose notes have gone out already, with an early player
         self.mend: Mend | None = None
         self._replied = -math.inf
+        self._left_hand: float | None = None  # when it last sounded, if the chord being played over is its own
 
     @property
     def _following(self) -> bool:
@@ -117,6 +118,7 @@ class Accompanist:
             listener.keyboard.press(time, note.pitch, None, note.source)
             if len({pitch % 12 for pitch in listener.keyboard.left_hand()}) > 1:
                 self.harmony(time, Chord.of(listener.keyboard.left_hand()))
+                self._left_hand = time
             return
         voice = VOICES.index(self._settings["given"]) if note.voice is None else note.voice
         if not listener.keyboard.press(time, note.pitch, voice, note.source) or not listening:
@@ -124,14 +126,16 @@ class Accompanist:
         joining = not listener.parts
         if joining:
             self._join(note)
-        listener.note(time, note.pitch, note.velocity, voice)
-        new_onset = joining or listener.is_new_onset(time)
+        if not listener.note(time, note.pitch, note.velocity, voice):
+            return
+        new_onset = joining or (not note.bent and listener.is_new_onset(time))
         if pulse.stalled and (pulse.outside is None or time > pulse.at + pulse.step):
             self.mend = Mend(max(time, self._free_at), 0)  # with no clock there is no beat, but still a chord
             pulse.at = max(pulse.at, time - pulse.step)
         elif new_onset:
-            self._react(time, listener.locate(time, pulse, self._following), joining)
-        elif not self.mend:  # another player's note for the same step, or the top of a rolled chord
+            self._react(time, listener.locate(time, note.pitch, pulse, self._following), joining)
+            self._stand.borrowed_tempo |= listener.leading
+        elif not self.mend:  # another player's note for the same step, the top of a rolled chord, or a bend
             self.mend = Mend(
                 max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar
             )
@@ -153,7 +157,7 @@ class Accompanist:
 
     def _react(self, time: float, ahead: int, joining: bool) -> None:
         """Answer a note that means the step `ahead` of the next: early if above 0, late if below."""
-        stand, pulse, following = self._stand, self._pulse, self._following
+        stand, pulse, following = self._stand, self._pulse, self._listener.leading
         for n in range(ahead):
             if stand.owes_beat and not following:
                 stand.out.append(stand.beat(time))
@@ -194,6 +198,7 @@ class Accompanist:
 
     def harmony(self, time: float, chord: Chord | None) -> None:
         pulse = self._pulse
+        self._left_hand = None
         if chord != self._musician.chord:
             self._musician.chord = chord
             self._musician.rethink()
@@ -203,6 +208,7 @@ class Accompanist:
     def watch(self, time: float) -> None:
         """Notice the end of a phrase, and a player who has stopped."""
         listener, pulse = self._listener, self._pulse
+        listener.settle(time)
         beat, silence = pulse.metre.beat * pulse.step, listener.silence(time)
         waited = pulse.count - listener.last_step
         if not pulse.on_beat:
@@ -222,6 +228,19 @@ class Accompanist:
         else:
             listener.drop_silent(time, 2 * patience)
 
+    def watch_left_hand(self, time: float) -> None:
+        """Its chord stays under a melody until the next. With no melody, it lasts a bar after the keys are up."""
+        if self._left_hand is None:
+            return
+        if self._listener.parts or self._listener.keyboard.sounding(None):
+            self._left_hand = time
+        elif time - self._left_hand > self._pulse.metre.bar * self._pulse.step:
+            self.free_left_hand()
+
+    def free_left_hand(self) -> None:
+        if self._left_hand is not None:
+            self.harmony(self._left_hand, None)
+
     def forget_players(self) -> None:
         self._listener.parts, self.mend = {}, None
         self._listener.phrase.clear()
@@ -231,8 +250,9 @@ class Accompanist:
         silent = self._not_ours(self._listener.given())
         self._hear_key()
         self.forget_players()
-        if self._settings["split"] and not self._listener.keyboard.left_hand():
-            self._musician.chord = None
+        self._listener.keep_tempo(self._pulse.at, self._pulse)
+        if not self._listener.keyboard.sounding(None):
+            self.free_left_hand()
         self._soloist.close(silent)
 
     def _answer(self) -> None:

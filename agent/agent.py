@@ -12,7 +12,7 @@ from .accompanist import Accompanist
 from .answers import Answers
 from .bandstand import Bandstand
 from .curiosity import Curious
-from .events import Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Restyle, Set, Sync
+from .events import Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Restyle, Set, Swell, Sync
 from .keyboard import Keyboard
 from .parameters import ACTIONS, DEFAULTS, checked
 from .performer import ranges_of
@@ -39,6 +39,11 @@ class Agent:
         self.lead = 0.0  # seconds early that it decides a step, when nobody is playing with it
         self.running = False
         self._ticks: tuple[int, float] = (0, -math.inf)  # how many, and when the last came
+
+    @property
+    def with_player(self) -> bool:
+        """Whether someone is playing, or it still has their tempo."""
+        return bool(self.listener.parts) or self.stand.borrowed_tempo
 
     def due(self) -> float:
         """When it next has something to do."""
@@ -77,6 +82,8 @@ class Agent:
         match event:
             case Played(_, pitch, _, _, source):
                 keyboard.release(pitch, source)
+            case Swell(_, level):
+                self.listener.swell(level)
             case Pedal(_, down, source):
                 keyboard.pedal(down, source)
             case LetGo(_, source, gone):
@@ -158,13 +165,16 @@ class Agent:
         if pulse.outside is not None and now - time > 0.9 * pulse.step:
             self._skip()  # the outside clock has run on: catch up in silence
             return
+        listener.keyboard.expire(time)
         if listener.parts:
             time += self.accompanist.grace()
             self.accompanist.watch(time)
         if self.soloist.breath is not None:
             self.soloist.breath = min(self.soloist.breath, time)
             self.soloist.breathe(time)
+        self.accompanist.watch_left_hand(time)
         self.soloist.plan()
+        self.soloist.keep_pause()
         if stand.owes_beat:
             stand.out.append(stand.beat(time))
         (self.accompanist if listener.parts else self.soloist).step(time)
@@ -185,8 +195,7 @@ class Agent:
         pulse, soloist, with_player = self.pulse, self.soloist, bool(self.listener.parts)
         before, self.settings[name] = self.settings[name], value
         if name == "tempo" and pulse.outside is None:
-            pulse.retime(value, time)
-            self.listener.lose_pulse()
+            self.stand.own_tempo(time)
         elif name == "seed":
             self.musician.start_over(reseed=True)
             soloist.drop(at_once=True)
@@ -199,16 +208,13 @@ class Agent:
             self.accompanist.leave()
         elif name == "mode" and (value not in ("auto", "solo") or not soloist.piece):
             soloist.drop(at_once=True)
-        elif name == "pause":
-            spare = max(int(soloist.resting - self.settings["pause"] / pulse.step), 0)
-            soloist.resting -= spare // pulse.metre.bar * pulse.metre.bar
         elif name == "clock":
             pulse.free(time if pulse.stalled else max(time, pulse.at), value in _OUTSIDE)
-            self.listener.lose_pulse()
+            self.stand.own_tempo(time)
         elif name == "weighting":
             self.musician.curious.improviser.stack.weighting = value
         elif name == "split" and not value:
-            self.musician.chord = None
+            self.accompanist.free_left_hand()
         pulse.swing, self.stand.performer.ranges = self.settings["swing"], ranges_of(self.settings)
         self.musician.rethink()
 
@@ -221,6 +227,7 @@ class Agent:
             self._hush(time)
             if action == "stop":
                 self.running = False
+                self.stand.own_tempo(time)
                 self.soloist.drop(at_once=True)
         elif action == "cadence" and self.listener.parts:
             self.accompanist.leave()
@@ -265,6 +272,7 @@ class Agent:
             return
         self.settings["tempo"] = round(min(max(tempo, 20.0), 300.0), 2)
         pulse.step = 60 / STEPS / self.settings["tempo"]
+        self.stand.borrowed_tempo = False
         # The tap is a beat: the one just gone or the one about to come, whichever is nearer.
         since = (pulse.place + beat // 2 - 1) % beat - beat // 2 + 1
         for _ in range(-since):

@@ -31,6 +31,7 @@ class Bandstand:
         self.last_beat = -math.inf
         self.phrases = 0  # ended, in this piece
         self.struck = False  # whether the last step struck any note
+        self.borrowed_tempo = False  # whether the pulse is at a player's tempo, and not at `tempo`
         self.said: dict[str, tuple[Any, ...]] = {}
 
     @property
@@ -40,7 +41,7 @@ class Bandstand:
     def beat(self, time: float) -> Beat:
         pulse = self.pulse
         self.beat_sent, self.last_beat = pulse.count, time
-        return Beat(time, pulse.bar, pulse.place // pulse.metre.beat + 1, pulse.tempo, pulse.metre.beat)
+        return Beat(time, pulse.bar, pulse.place // pulse.metre.beat + 1, pulse.tempo, pulse.metre.beat, pulse.metre)
 
     def say(self, time: float, topic: str, *values: str | int | float) -> None:
         """Only if it is news."""
@@ -69,6 +70,13 @@ class Bandstand:
     def end_phrase(self, time: float, final: bool) -> None:
         self.out.append(Report(time, "phrase", (self.phrases + 1, int(final))))
         self.phrases = 0 if final else self.phrases + 1
+
+    def own_tempo(self, time: float) -> None:
+        """Go back to `tempo`, unless an outside clock has the pulse."""
+        self.borrowed_tempo = False
+        self.listener.lose_pulse()
+        if self.pulse.outside is None:
+            self.pulse.retime(self.settings["tempo"], time)
 
     @property
     def changes_wait(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..models import Network, Style
 from ..models.band import Band, band_for
-from ..music import Chord
+from ..music import Chord, Metre
 from .parameters import Value
 
 
@@ -17,6 +17,15 @@ class Played:
     velocity: int
     voice: int | None = None  # by default the `given` one
     source: str = ""
+    bent: bool = False  # reached from the note before with no new attack, so it says nothing of the pulse
+
+
+@dataclass(slots=True)
+class Swell:
+    """How loud the player is now, as a velocity, where that changes during a note."""
+
+    time: float
+    level: float
 
 
 @dataclass(slots=True)
@@ -79,7 +88,7 @@ class Restyle:
         self.band = band_for(self.style, self.network)
 
 
-Event = Played | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle
+Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle
 
 
 @dataclass(slots=True)
@@ -98,6 +107,7 @@ class Beat:
     beat: int  # from 1
     tempo: float
     steps: int = 4  # in this beat
+    metre: Metre = Metre()
 
 
 @dataclass(slots=True)

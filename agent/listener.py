@@ -8,11 +8,15 @@ from ..models.memory import HELD, STRUCK, UNHEARD
 from ..music.follower import Follower
 from .keyboard import Keyboard
 from .pulse import Pulse
+from .steadiness import Steadiness
 
-STUCK = 20.0  # seconds after which a key that is still down no longer counts as playing
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
 _CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
 _NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
+_TRILL = 0.22  # seconds between its notes, at the most
+_ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
+_FLOURISH = 4.0  # seconds after which notes that quick are the music itself
+_DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
 @dataclass
@@ -24,6 +28,11 @@ class Part:
     struck: float
     heard: float  # when it was last known to sound
     fresh: bool = True  # not yet answered
+    recent: tuple[int, ...] = ()  # the pitches of its last quick notes, as played
+
+    @property
+    def played(self) -> int:
+        return self.pitch - self.shift
 
 
 def into_range(pitch: int, low: int, high: int) -> int:
@@ -43,8 +52,13 @@ class Listener:
         self.spacing = 4  # steps between the last two notes
         self.error = 0.03  # seconds: how far notes tend to fall from where they were expected
         self.loose = False  # whether the last note belonged to no pulse
+        self.leading = False  # whether the last note moved the pulse
         self._fit = 3.0
         self._follower: Follower | None = None
+        self._steadiness = Steadiness()
+        self._trusted: float | None = None  # the last tempo that there was no doubt of
+        self._too_quick = False  # whether the last note came sooner than a step allows
+        self._followed = (-1e9, 0, 0)  # the time, step and pitch of the last note that the follower heard
 
     @property
     def level(self) -> float:
@@ -54,7 +68,11 @@ class Listener:
     def meet(self, velocity: int) -> None:
         """Someone new, as far as it can tell."""
         self.keys.restart()
-        self.loudness, self._follower = velocity, None
+        self.loudness = velocity
+        self.lose_pulse()
+
+    def swell(self, level: float) -> None:
+        self.loudness += 0.5 * (level - self.loudness)
 
     def melody(self, pitch: int, new_onset: bool) -> None:
         """Of notes struck together, the phrase keeps only the last that counted."""
@@ -63,11 +81,34 @@ class Listener:
         self.phrase.append((pitch, self.last_step))
         self.keys.hear(pitch)
 
-    def note(self, time: float, pitch: int, velocity: int, voice: int) -> None:
+    def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
+        """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
+        part = self.parts.get(voice)
+        recent = (*part.recent[-3:], pitch) if part and time - part.struck < _TRILL else (pitch,)
+        if part and recent[:2] == recent[2:] and recent[0] != recent[1]:
+            part.struck = part.heard = time
+            part.recent = recent
+            return False
+        self._take(time, pitch, voice).recent = recent
+        return True
+
+    def _take(self, time: float, pitch: int, voice: int) -> Part:
         shift = self.parts[voice].shift if voice in self.parts else 0
         folded = into_range(pitch + shift, *_WINDOWS[voice])
         self.parts[voice] = Part(folded, folded - pitch, time, time)
+        return self.parts[voice]
+
+    def settle(self, now: float) -> None:
+        """Take up what is left sounding: the note that a trill ends on, or a drone under a tune that has stopped."""
+        for voice, part in list(self.parts.items()):
+            sounding, waited = self.keyboard.sounding(voice), now - part.struck
+            if part.recent and part.recent[-1] != part.played and waited > _TRILL:
+                self._take(now, part.recent[-1], voice).heard = part.heard
+            elif sounding and part.played not in sounding and waited > _DRONE:
+                self._take(now, sounding[-1], voice)
+            elif sounding and waited > 2 * _DRONE:
+                self.loose = False  # the voices move under a long note, whatever led up to it
 
     def is_new_onset(self, time: float) -> bool:
         return time - self.last_note > _CHORD
@@ -86,9 +127,7 @@ class Listener:
     def silence(self, now: float) -> float:
         """Seconds since any player's note last sounded."""
         for voice, part in self.parts.items():
-            if now - part.struck > STUCK:
-                self.keyboard.forget(voice)
-            elif self.keyboard.sounds(voice):
+            if self.keyboard.sounding(voice):
                 part.heard = now
         return now - max((part.heard for part in self.parts.values()), default=-1e9)
 
@@ -100,37 +139,72 @@ class Listener:
             self._follower.prepare()
 
     def lose_pulse(self) -> None:
-        self._follower = None
+        self._follower = self._trusted = None
 
-    def locate(self, time: float, pulse: Pulse, follow: bool) -> int:
+    def keep_tempo(self, time: float, pulse: Pulse) -> None:
+        """The players have stopped. A tempo that their notes never bore out goes with them."""
+        if self._trusted and not self._steadiness.fair:
+            pulse.retime(self._trusted, time)
+
+    def locate(self, time: float, pitch: int, pulse: Pulse, follow: bool) -> int:
         """The step that a note means, counted from the next. When following, the pulse moves to fit."""
         since = pulse.count - self.last_step
         expected, step = pulse.at, pulse.step
         self.loose = False
-        ahead = self._follow(time, pulse, since) if follow else pulse.nearest(time)
+        followed = self._follow(time, pitch, pulse) if follow else None
+        self.leading = followed is not None
+        ahead = pulse.nearest(time) if followed is None else followed
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
         self.spacing, self.last_note, self.last_step = since + ahead, time, pulse.count + ahead
+        if self._followed[0] == time:
+            self._followed = (time, self.last_step, pitch)
         return ahead
 
-    def _follow(self, time: float, pulse: Pulse, since: int) -> int:
-        metre, follower = pulse.metre, self._follower
-        if follower is None or follower.metre != metre or time - self.last_note > 30 * follower.step:
-            counted, ahead = pulse.counted(time), pulse.nearest(time)
-            place = (pulse.place + ahead) % metre.bar
-            if counted is None and (place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07):
-                place = 0  # not in time with the ensemble, so the player is setting out afresh
-            follower = self._follower = Follower(
-                metre, pulse.tempo, time, place if counted is None else counted, counted is not None
-            )
+    def _follow(self, time: float, pitch: int, pulse: Pulse) -> int | None:
+        """None for a note that leaves the pulse as it is: an ornament, or a quick one with no steadiness behind it."""
+        gap, (then, last_step, last_pitch) = time - self.last_note, self._followed
+        follower = self._follower
+        too_quick = gap < min(_ORNAMENT * pulse.step, _TRILL)
+        # After an off-beat semiquaver it may only be that a dotted rhythm was played sharply.
+        ornament = too_quick and (self._too_quick or not follower or follower.place % 2 == 0)
+        self._too_quick = too_quick
+        if follower and self._steadiness.proved and ornament:
+            if time - then < _FLOURISH:
+                return None
+            follower = self._trusted = None
+        self._followed = (time, last_step, pitch)
+        if self._trusted is None:
+            self._trusted = pulse.tempo
+            self._steadiness = Steadiness(counted_in=pulse.counted(time) is not None)
+        else:
+            self._steadiness.hear(time - then, pitch - last_pitch)
+        steadiness = self._steadiness
+        if steadiness.erratic:
+            pulse.retime(self._trusted, time)
+        lost = steadiness.erratic and steadiness.busy  # it would only chase the noise
+        if follower is None or lost or follower.metre != pulse.metre or time - then > 30 * follower.step:
+            follower = self._follower = self._new_follower(time, pulse)
             ahead, self._fit = 0, 3.0
         else:
             follower.hear(time)
-            ahead, half = follower.value - since, metre.beat // 2
-            ahead += (follower.place - pulse.place - ahead + half) % metre.beat - half
+            ahead, half = follower.value - (pulse.count - last_step), pulse.metre.beat // 2
+            ahead += (follower.place - pulse.place - ahead + half) % pulse.metre.beat - half
             self._fit += 0.3 * (follower.fit - self._fit)
-            self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and time - self.last_note > 0.3
-        pulse.step = follower.step
+            self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and gap > 0.3
+        if steadiness.busy and not steadiness.proved:
+            return None
+        if steadiness.likely:
+            pulse.step = follower.step
+        if steadiness.sure:
+            self._trusted = pulse.tempo
         pulse.at = follower.time - ahead * pulse.step
-        pulse.place = (follower.place - ahead) % metre.bar
+        pulse.place = (follower.place - ahead) % pulse.metre.bar
         return ahead
+
+    def _new_follower(self, time: float, pulse: Pulse) -> Follower:
+        metre, counted, ahead = pulse.metre, pulse.counted(time), pulse.nearest(time)
+        place = (pulse.place + ahead) % metre.bar
+        if counted is None and (place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07):
+            place = 0  # not in time with the ensemble, so the player is setting out afresh
+        return Follower(metre, pulse.tempo, time, place if counted is None else counted, counted is not None)

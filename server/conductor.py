@@ -10,7 +10,7 @@ from typing import Any
 
 from ..agent import Agent
 from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
-from ..agent.listener import STUCK
+from ..agent.keyboard import STUCK
 from .alarms import Alarms
 from .echo import DOUBT, EchoGuard
 from .log import log

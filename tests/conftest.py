@@ -2,9 +2,8 @@ import os
 
 import pytest
 from peers import jack
-from threadpoolctl import threadpool_limits
 
-threadpool_limits(1)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
 
 
 @pytest.fixture(autouse=True, scope="session")

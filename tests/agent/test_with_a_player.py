@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs import TUNE, Take, playing
 
-from ripieno.agent import ACTIONS, PARAMETERS, Do, LetGo, Pedal, Played, Set
+from ripieno.agent import ACTIONS, PARAMETERS, Do, Harmony, LetGo, Pedal, Played, Set
 from ripieno.agent.accompanist import FLAM
 from ripieno.agent.answers import Answers
 from ripieno.music import Chord, Key
@@ -147,8 +147,95 @@ def test_a_duet_is_one_line_of_its_own():
     assert sum(n.time not in {e.time for e in events} for n in line) > 4
 
 
-def test_a_key_that_is_never_released_does_not_hold_it_for_ever():
-    assert any(n.voice == 0 for n in Take([Played(1, 72, 80)], 40).struck(2))
+def tapped(times, pitches, length=0.06):
+    return [Played(t + d, int(p), v) for t, p in zip(times, pitches) for d, v in ((0, 80), (length, 0))]
+
+
+def tempos(take, start=0.0, end=1e9):
+    return [beat.tempo for beat in take.beats(start, end)]
+
+
+@pytest.mark.parametrize("gap", [0.075, 0.1, 0.125, 0.16])
+@pytest.mark.parametrize("figure", [[74, 76], [67, 79], list(range(60, 84))], ids=["trill", "tremolo", "run"])
+def test_an_ornament_leaves_the_tempo_and_the_beats_where_they_were(gap, figure):
+    quick = np.arange(9, 10.95, gap)
+    events = [*playing(STEADY[:8], 1, 1), *tapped(quick, figure * 20), *playing(STEADY[:4], 11, 1)]
+    take = Take(events, 14.5, mode="accompany")
+    assert tempos(take, 8.5) == pytest.approx([60] * 6, abs=2)
+    assert [beat.time for beat in take.beats(8.5)] == pytest.approx(range(9, 15), abs=0.07)
+
+
+def test_a_trill_is_one_note_and_the_note_that_it_ends_on_is_harmonised():
+    quick = np.arange(5, 6.95, 0.1)
+    events = [*playing(STEADY[:4], 1, 1), *tapped(quick[:-1], [72, 73] * 10), Played(quick[-1], 73, 80)]
+    take = Take(events, 16, mode="accompany")
+    assert len(attack_times(take, 5.3)) - len(attack_times(take, 6.9)) <= 4
+    assert is_chord(take, 6.2, 72) and np.mean([is_chord(take, beat.time + 0.1, 73) for beat in take.beats(7.5)]) > 0.7
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("gaps", [(0.03, 0.25), (0.02, 0.15)])
+def test_bashing_does_not_move_the_tempo(gaps, seed):
+    rng = np.random.default_rng(seed)
+    times = 1 + np.cumsum(rng.uniform(*gaps, 200))
+    take = Take(tapped(times[times < 11], rng.integers(40, 96, 200)), 16)
+    assert set(np.round(tempos(take))) == {80}
+
+
+def test_a_reel_is_still_followed():
+    reel = [(pitch, 0.25) for pitch in (74, 76, 78, 81, 78, 76, 74, 71, 69, 71, 74, 78, 76, 74, 71, 69)]
+    found = tempos(Take(playing(reel * 4, 1, 60 / 112), 9, mode="accompany"), 5)
+    assert np.allclose(found, 112, atol=3) or np.allclose(found, 224, atol=6)  # as semiquavers, or as quavers
+
+
+def test_a_players_tempo_lasts_for_one_piece_after_them():
+    take = Take(playing(STEADY, 1), 150)
+    _, piece, *_ = (time for time, _, final in take.said("phrase") if final)
+    assert np.allclose(tempos(take, 8, piece), 100, atol=3) and set(np.round(tempos(take, piece + 0.01))) == {80}
+    waiting = Take(playing(STEADY, 1), 30, mode="accompany")
+    assert tempos(waiting, 16)[0] == pytest.approx(100, abs=3) and tempos(waiting)[-1] == pytest.approx(80)
+
+
+@pytest.mark.parametrize("events", [[Set(9, "clock", "internal")], [Do(9, "stop"), Do(9.1, "start")]])
+def test_leaving_the_players_clock_goes_back_to_the_tempo_at_once(events):
+    assert set(np.round(tempos(Take([*playing(STEADY, 1), *events], 14), 9.1))) == {80}
+
+
+@pytest.mark.parametrize("change", [("tempo", 20), ("tempo", 240), ("pause", 90), ("pause", 30)])
+def test_a_pause_is_in_seconds_whatever_changes_during_it(change):
+    end = next(time for time, _, final in Take([], 60, tempo=120).said("phrase") if final)
+    take = Take([Set(end + 2, *change)], end + 95, tempo=120, pause=60)
+    settings = take.agent.settings
+    assert -0.5 < take.struck(end + 0.01)[0].time - end - settings["pause"] < 240 / settings["tempo"] + 0.5
+
+
+def left_hand(down, up):
+    return [Played(time, pitch, velocity) for time, velocity in ((down, 70), (up, 0)) for pitch in (44, 48, 51)]
+
+
+@pytest.mark.parametrize("melody", [[], playing([(72, 1), (75, 1)], 3)])
+def test_a_left_hand_chord_holds_while_it_is_down_and_then_lets_the_music_go_on(melody):
+    take = Take([*left_hand(2.4, 14), *melody], 45, split=60)
+    assert {name.partition("/")[0] for time, name in take.said("chord") if 4 < time < 14} <= {"Ab", "G#"}
+    assert len({name.partition("/")[0] for time, name in take.said("chord") if time > 19}) > 4
+
+
+def test_a_chord_sent_by_name_outlasts_a_player_with_or_without_a_split():
+    for split in (0, 60):
+        take = Take([Harmony(0.5, Chord.parse("F")), *playing(STEADY[:2], 1)], 25, split=split)
+        assert {name.partition("/")[0] for time, name in take.said("chord") if time > 3} <= {"F"}
+        assert {note.pitch % 12 for note in take.struck(15) if note.position % 4 == 0} <= {5, 9, 0}
+
+
+def test_a_drone_is_played_over_for_minutes_but_a_lost_release_does_not_hold_it_for_ever():
+    take = Take([Played(1, 72, 80)], 630, tempo=40)
+    assert all(len(attack_times(take, minute)) > len(attack_times(take, minute + 60)) + 9 for minute in (20, 300, 540))
+    assert min(note.time for note in take.struck(2) if note.voice == 0) > 600
+
+
+def test_when_a_tune_over_a_drone_stops_the_drone_is_harmonised():
+    take = Take([Played(1, 67, 80), *playing([(72, 1), (74, 1), (73, 1)], 2)], 20, mode="accompany")
+    assert np.mean([is_chord(take, beat.time + 0.15, 67) for beat in take.beats(7, 19)]) > 0.8
 
 
 moments = st.floats(0, 12)

@@ -308,10 +308,10 @@ def test_a_dated_release_never_precedes_its_note():
 
 
 @pytest.mark.parametrize(
-    ("lose", "wait"), [(lambda r: r.input.gone(), 1), (lambda r: r.do("panic"), 1), (lambda r: None, 21)]
+    ("lose", "wait"), [(lambda r: r.input.gone(), 1), (lambda r: r.do("panic"), 1), (lambda r: None, 601)]
 )
 def test_the_page_and_the_recorder_hear_the_end_of_a_key_that_was_never_released(lose, wait):
-    rig, page, told = Rig(mode="solo"), Output("page"), []
+    rig, page, told = Rig(mode="solo", tempo=20), Output("page"), []
     page.tell = lambda topic, values: topic == "played" and told.append(values[:2])
     rig.conductor.add(page)
     rig.midi("907F40")

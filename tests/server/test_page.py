@@ -62,7 +62,16 @@ def audio(page, seconds):
 
 class TestInChromium:
     def test_keys_get_accompaniment_that_can_be_heard_in_every_timbre(self, browser):
-        flags = ("--mode", "accompany", "--clock", "osc", "--dynamics", 1)  # with no clock, each chord stays
+        flags = (
+            "--mode",
+            "accompany",
+            "--clock",
+            "osc",
+            "--dynamics",
+            1,
+            "--seed",
+            1,
+        )  # with no clock, each chord stays
         with Server(*flags) as server, tab(browser, server.url) as page:
             page.get_by_role("button", name="Sound on").click()
             expect(page.locator("#sound")).to_have_attribute("aria-pressed", "true")
@@ -114,7 +123,7 @@ class TestInChromium:
                 page.locator('[data-pitch="72"]').hover()
                 page.mouse.down()
                 server.osc.expect("note")
-            assert server.osc.expect("phrase", seconds=12)[1] == 1  # a key still down would hold it for 20 s
+            assert server.osc.expect("phrase", seconds=12)[1] == 1  # a key still down would hold it for minutes
 
 
 def get(url, path="/", **headers):

@@ -1,0 +1,93 @@
+"""Whether a player's notes have a pulse at all. A fine enough grid fits anything, so the follower cannot tell.
+
+Slow notes show a pulse by simple ratios between their gaps, which survive rubato. Quick ones are too inexact for
+that, and show it by keeping to one grid for a dozen notes or so.
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+_QUICK, _SLOW = 0.25, 0.4  # seconds between notes
+# How one gap compares with the one before, in music with a pulse; shorter and longer alike.
+_RATIOS = ((1.0, 0.42), (2.0, 0.11), (3.0, 0.07), (4.0, 0.03), (1.5, 0.025))
+_STRAY = 0.11  # the chance of any other ratio
+_RUBATO = 0.07  # the spread of a ratio's logarithm
+_AT_RANDOM = 0.8  # and the same with no pulse
+_JITTER = 0.035  # seconds of error in a gap and its neighbour together
+_GRIDS = 2j * np.pi * np.linspace(3.5, 9.5, 120)  # of so many steps a second
+_MEMORY = 0.85  # how much of its say in the grid a note keeps, with each new one
+# How well the best grid fits, as a multiple of chance: about 1.9 for random notes, and 2.8 for a reel.
+_TO_PROVE, _TO_KEEP = 2.35, 2.05
+_GAIN = 4.0  # nats for each unit of that
+_LEAP, _LEAP_COST = 12, 0.4  # semitones, and the nats against a quick note that leaps further
+_BLUR, _BLUR_COST = 0.09, 1.2  # seconds, and the nats against a note that comes sooner than any tune's
+# Evidence for a pulse, in nats.
+_LEAST, _LIKELY, _FAIR, _SURE, _MOST = -2.5, -1.0, 1.0, 4.0, 7.0
+_LASTING = 16  # notes
+
+
+def _normal(value: float, spread: float) -> float:
+    return math.exp(-0.5 * (value / spread) ** 2) / spread
+
+
+def _ratio_evidence(gap: float, before: float) -> float:
+    ratio = abs(math.log(gap / before))
+    spread = math.hypot(_RUBATO, _JITTER / min(gap, before))
+    steady = sum(chance * _normal(ratio - math.log(simple), spread) for simple, chance in _RATIOS)
+    return math.log(_STRAY + steady / max(_normal(ratio, _AT_RANDOM), 1e-3))
+
+
+class Steadiness:
+    """A running test of "a pulse" against "notes at random"."""
+
+    def __init__(self, *, counted_in: bool = False) -> None:
+        self.proved = counted_in  # the evidence has been strong, and the notes not erratic since
+        self._evidence = _MOST if counted_in else 0.0
+        self._strong = 0  # notes in a row with strong evidence
+        self._gaps: deque[float] = deque(maxlen=5)
+        self._hurried = False  # whether it has been busy, so that only proof will do
+        self._phases = np.ones(len(_GRIDS), complex)  # the sum of the recent notes' phases, on each grid
+        self._power = 1.0  # its expected square, for notes at random
+
+    @property
+    def likely(self) -> bool:
+        """Slow notes get the benefit of the doubt, so that a tune is followed from its third note."""
+        calm = len(self._gaps) > 1 and max(self._gaps) >= _SLOW and not self._hurried
+        return self.proved or (calm and self._evidence >= (_LIKELY if min(self._gaps) >= _QUICK else _FAIR))
+
+    @property
+    def fair(self) -> bool:
+        return self.proved or self._evidence >= _FAIR
+
+    @property
+    def busy(self) -> bool:
+        """Most notes are quick, which a dotted rhythm or a passing pair does not make them."""
+        return sum(gap < _QUICK for gap in self._gaps) > 2
+
+    @property
+    def sure(self) -> bool:
+        """Random quick notes can keep to a grid for a moment, so those must hold their evidence for a while."""
+        return self._evidence >= _SURE and (not self.busy or self._strong > _LASTING)
+
+    @property
+    def erratic(self) -> bool:
+        return self._evidence <= _LEAST
+
+    def hear(self, gap: float, interval: int) -> None:
+        self._gaps.append(gap)
+        self._phases = 1 + _MEMORY * self._phases * np.exp(_GRIDS * gap)
+        self._power = 1 + _MEMORY**2 * self._power
+        if len(self._gaps) < 2:
+            return
+        if not (self.busy or (self._hurried and max(self._gaps) < _SLOW)):
+            change = _ratio_evidence(gap, self._gaps[-2])
+        else:
+            coherence = float(np.abs(self._phases).max()) / math.sqrt(self._power)
+            change = _GAIN * (coherence - (_TO_KEEP if self.proved else _TO_PROVE))
+            change -= _LEAP_COST * (gap < _QUICK and abs(interval) > _LEAP) + _BLUR_COST * (gap < _BLUR)
+        self._evidence = min(max(self._evidence + change, _LEAST), _MOST)
+        self._strong = self._strong + 1 if self._evidence >= _SURE else 0
+        self.proved = self._strong > 0 or (self.proved and not self.erratic)
+        self._hurried = (self._hurried or self.busy) and not self.proved
