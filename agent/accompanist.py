@@ -26,6 +26,7 @@ class Mend(NamedTuple):
     time: float
     place: int
     stay: float = _MENDING
+    plain: bool = False  # whether it must be a chord
 
 
 class Accompanist:
@@ -135,7 +136,9 @@ class Accompanist:
         elif new_onset:
             self._react(time, listener.locate(time, note.pitch, pulse, self._following), joining)
             self._stand.borrowed_tempo |= listener.leading
-        elif not self.mend:  # another player's note for the same step, the top of a rolled chord, or a bend
+        elif note.bent:
+            self.mend = Mend(max(time, self._free_at), pulse.place - pulse.place % pulse.metre.beat, _LATE, True)
+        elif not self.mend:  # another player's note for the same step, or the top of a rolled chord
             self.mend = Mend(
                 max(time, self._free_at), (pulse.place + listener.last_step - pulse.count) % pulse.metre.bar
             )
@@ -189,7 +192,8 @@ class Accompanist:
     def mend_chord(self, now: float) -> None:
         mend, self.mend = self.mend, None
         if mend and self._listener.parts:
-            plain, late = self._listener.loose or self._pulse.stalled, int(mend.place != self._pulse.place)
+            plain = mend.plain or self._listener.loose or self._pulse.stalled
+            late = int(mend.place != self._pulse.place)
             self._play(mend.time, mend.place, stay=mend.stay, plain=plain, late=late)
 
     def send_early_beat(self, now: float) -> None:

@@ -14,6 +14,9 @@ class Alarms:
         self._places: dict[Hashable, tuple[float, int]] = {}
         self._numbers = count()  # so that alarms for one moment ring in the order that they were set
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._places
+
     def due(self) -> float:
         return self._queue[0][0] if self._queue else math.inf
 

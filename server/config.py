@@ -146,9 +146,10 @@ def _midi(midi: Table) -> tuple[MidiSource | MidiTarget, ...]:
     clock = midi.get("clock", bool, False)
     ports = [MidiSource(VIRTUAL), MidiTarget(VIRTUAL, clock=clock)] if midi.get("virtual", bool, True) else []
     for table in _entries(midi, "in", "port"):
-        table.only("port", "voice", "channel")
+        table.only("port", "voice", "channel", "bend_range")
         voice = VOICES.index(table.choice("voice", VOICES)) if "voice" in table.values else None
-        ports.append(MidiSource(table.get("port", str), voice, _whole(table, "channel", 0, 16, 0) or None))
+        channel, bend_range = _whole(table, "channel", 0, 16, 0) or None, _whole(table, "bend_range", 0, 96, 2)
+        ports.append(MidiSource(table.get("port", str), voice, channel, bend_range))
     for table in _entries(midi, "out", "port"):
         table.only("port", "offset_ms", "clock")
         ports.append(MidiTarget(table.get("port", str), _offset(table), table.get("clock", bool, clock)))

@@ -12,6 +12,7 @@ from ..music import VOICES, Chord, RipienoError
 from ..music.errors import quoted, unknown
 from .conductor import Conductor
 from .log import log
+from .midi_clock import ClockIn
 
 PITCH = Parameter("pitch", 60, "", 0, 127)
 VELOCITY = Parameter("velocity", 0, "", 0, 127)
@@ -51,6 +52,7 @@ class Desk:
         self.heard: dict[str, float] = {}  # when each input last spoke
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
+        self.midi_clock = ClockIn(self.settings["tempo"])
         self._told = dict(self.settings)
         self._band = conductor.agent.musician.style, conductor.agent.musician.network
         self._wanted: dict[str, str] = {}
@@ -72,6 +74,8 @@ class Desk:
             if fires(name, arguments):
                 if name in ("stop", "panic"):
                     self.on_stop()
+                elif name == "start" and self.settings["clock"] == "midi":
+                    self.midi_clock.join()
                 conductor.do(name)
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))

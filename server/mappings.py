@@ -71,7 +71,8 @@ class Mapper:
         self.mappings = mappings
         self._on = {mapping: on for mapping, on in self._on.items() if mapping in mappings}
 
-    def control(self, number: int, value: int) -> None:
+    def control(self, number: int, value: int) -> bool:
+        """Whether anything is mapped to this MIDI controller."""
         if name := self._desk.learning:
             self._desk.learning = None
             self.learnt = {n: p for n, p in self.learnt.items() if p != name} | {number: name}
@@ -79,8 +80,8 @@ class Mapper:
             self._desk.conductor.tell("learnt", name, number)
         if number in self.learnt:
             self._apply(controller(number, self.learnt[number]), value, False)
-        else:
-            self.hear("cc", str(number), value)
+            return True
+        return self.hear("cc", str(number), value)
 
     def hear(self, protocol: str, address: str, value: Any, *, stale: bool = False) -> bool:
         """Whether anything is mapped to it. A `stale` value sets a state, but triggers nothing."""

@@ -10,21 +10,41 @@ from ..agent.events import Beat, Do, Event, Sync
 
 CLOCK, START, CONTINUE, STOP, POSITION = 0xF8, 0xFA, 0xFB, 0xFC, 0xF2
 _PER_CROTCHET, _PER_STEP = 24, 6
+_SILENT = 0.5  # seconds without a clock, after which it has stopped
 
 
 class ClockIn:
-    """The position comes from counting clocks, and the tempo from a line through their times."""
+    """The position comes from counting clocks, and the tempo from a line through their times.
+
+    One serves every input, so that it outlasts a replug, and follows whichever input has the clock.
+    """
 
     def __init__(self, tempo: float) -> None:
+        self._source = ""
+        self._joining = False
         self._times: deque[float] = deque(maxlen=4 * _PER_CROTCHET)
         self._period = 60 / tempo / _PER_CROTCHET
         self._next = 0  # the position that the next clock marks
         self._running = False
 
-    def hear(self, time: float, message: bytes) -> Iterator[Event]:
+    def ticking(self, now: float) -> bool:
+        return bool(self._times) and now - self._times[-1] < _SILENT
+
+    def join(self) -> None:
+        """Take the next clock as the first of a bar, if no Start has said where the bars are."""
+        self._joining = not self._running
+
+    def hear(self, time: float, message: bytes, source: str) -> Iterator[Event]:
         status = message[0]
+        if source != self._source:
+            if self.ticking(time) and (self._running or status in (CLOCK, STOP)):
+                return
+            self._source = source
+            self._times.clear()
         if status == CLOCK:
             time = self._smoothed(time)
+            if self._joining:
+                self._running, self._joining, self._next = True, False, 0
             if self._running:
                 # It may run on for half a beat without a clock, and then waits.
                 yield Sync(time, self._next / _PER_CROTCHET, 60 / self._period / _PER_CROTCHET, 0.5)
@@ -32,7 +52,8 @@ class ClockIn:
         elif status == POSITION:
             self._next = (message[1] | message[2] << 7) * _PER_STEP
         elif status in (START, CONTINUE, STOP):
-            self._running, self._next = status != STOP, 0 if status == START else self._next
+            self._running, self._joining = status != STOP, False
+            self._next = 0 if status == START else self._next
             yield Do(time, "stop")
             if self._running:
                 yield Do(time, "start")
