@@ -45,6 +45,11 @@ class Agent:
         """Whether someone is playing, or it still has their tempo."""
         return bool(self.listener.parts) or self.stand.borrowed_tempo
 
+    @property
+    def waits_for_clock(self) -> bool:
+        """Whether it is running, but an outside clock has not let it take the next step."""
+        return self.running and self.pulse.stalled
+
     def due(self) -> float:
         """When it next has something to do."""
         return self._next()[0] if self.running else math.inf

@@ -16,7 +16,7 @@ from .desk import PRESETS, Desk
 from .disk import Disk
 from .gallery import Gallery
 from .guard import find_token, is_loopback
-from .health import health, tell_systemd
+from .health import ClockWatch, health, tell_systemd
 from .link import LinkClock
 from .log import log
 from .mappings import Mapper
@@ -42,6 +42,7 @@ class Server:
         self.mapper = Mapper(self.desk)
         self.url, self._room = "", config.id
         self._gallery = Gallery(self.desk, config.id)
+        self._clock_watch = ClockWatch(self.desk)
         self._started = self.conductor.now()
         self._mqtt: Mqtt | None = None
         self._undo = contextlib.AsyncExitStack()
@@ -116,7 +117,8 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        return health(self.desk, self._started, self._midi.states | self._disk.states) | {"open": self._gallery.open}
+        states = self._midi.states | self._disk.states | self._clock_watch.states
+        return health(self.desk, self._started, states) | {"open": self._gallery.open}
 
     async def _leave_broker(self) -> None:
         if self._mqtt:

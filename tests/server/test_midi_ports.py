@@ -149,3 +149,18 @@ def test_doctor_plays_a_synth_and_shows_a_busy_keyboard(jack_env):
         assert doctor.wait(20) == 1 and "no MIDI input has 'organ'" in doctor.said
         assert "Keys:midi: aftertouch" in doctor.said and "'Synth:midi'" in doctor.said
     assert [m[1] for m in struck(synth.heard)] == [60, 64, 67] and not left_sounding(synth.heard)
+
+
+def test_it_says_why_a_midi_clock_leaves_it_silent_and_start_joins_the_clock(winmm):
+    winmm.plug(master := WinmmDevice("Master"))
+
+    def tick_until(condition):
+        return until(lambda: master.send(0xF8) or server.osc.listen(0.001) or condition())
+
+    with Server("--clock", "midi", "--midi-in", "Master", env=winmm.env) as server:
+        server.says("Silent: waiting for MIDI clock")
+        assert "waiting for MIDI clock" in state(server, "clock") and "MIDI clock" in server.osc.expect("error")[0]
+        tick_until(lambda: "but no Start" in server.said)
+        assert not server.osc.of("note")
+        server.osc.send("start")
+        tick_until(lambda: server.osc.of("note") and state(server, "clock") is None)

@@ -7,6 +7,7 @@ import pytest
 from rigs import Rig, keys_down
 
 from ripieno.agent import Beat
+from ripieno.server.midi_in import MidiIn, MidiSource
 from ripieno.server.midi_out import MidiOut, MidiTarget
 from ripieno.server.output import Output
 
@@ -215,6 +216,33 @@ def test_midi_clock_starts_on_the_first_clock_after_start_smooths_and_times_out(
     assert not rig.sounding() and len(beats.heard) <= 33
     start = clocks(rig, 24 * 8, period=1 / 36)
     assert rig.struck(start) and beats.heard[-1][3] == pytest.approx(90, abs=0.2)
+
+
+def test_start_joins_a_clock_that_is_already_running():
+    rig = Rig(clock="midi")
+    beats = Beats(rig)
+    clocks(rig, 50)
+    rig.do("start")
+    start = clocks(rig, 24 * 4)
+    assert [(round(time - start, 3), beat) for time, _, beat, _ in beats.heard][:4] == [
+        (n / 2, n + 1) for n in range(4)
+    ]
+    rig.do("stop")
+    clocks(rig, 24)
+    rig.do("start")  # it has kept count, so the bar lines stay where they were
+    clocks(rig, 24 * 2)
+    assert all(round((time - start) * 2) % 4 + 1 == beat for time, _, beat, _ in beats.heard) and len(beats.heard) > 5
+
+
+def test_only_one_inputs_clock_is_followed():
+    rig = Rig(clock="midi")
+    beats, other = Beats(rig), MidiIn(rig.desk, rig.mapper, MidiSource("drum machine"))
+    rig.midi("FA")
+    for n in range(24 * 8):
+        rig.midi("F8", then=1 / 96)
+        other.hear(rig.time, b"\xf8" if n != 50 else b"\xfa")
+        rig.run(1 / 96)
+    np.testing.assert_allclose(np.diff([beat[0] for beat in beats.heard]), [0.5] * 8, atol=0.001)
 
 
 def test_song_position_and_continue():
