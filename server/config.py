@@ -11,13 +11,14 @@ from ..agent.parameters import ACTIONS, PARAMETERS, Value, parameter
 from ..music import VOICES, RipienoError
 from ..music.errors import quoted
 from ..music.toml import Table
-from .desk import PITCH, PRESETS
+from .desk import PRESETS
 from .gallery import Drift
 from .hours import Hours, read_hours
 from .mappings import Mapping
 from .midi_in import MidiSource
 from .midi_out import MidiTarget
 from .midi_ports import VIRTUAL
+from .notes_in import PITCH
 from .osc_out import KINDS, Destination, host_and_port
 
 T = TypeVar("T")
@@ -199,7 +200,7 @@ def _one_of(table: Table, keys: tuple[str, ...]) -> str:
 
 def _mapping(table: Table, presets: tuple[str, ...]) -> Mapping:
     protocols, targets = ("mqtt", "osc", "cc"), ("parameter", "preset", "action", "note")
-    table.only(*protocols, *targets, "field", "from", "to", "smooth", "otherwise")
+    table.only(*protocols, *targets, "field", "from", "to", "smooth", "otherwise", "when")
     protocol, target = _one_of(table, protocols), _one_of(table, targets)
     address = str(_whole(table, "cc", 0, 119)) if protocol == "cc" else table.get(protocol, str)
     if protocol == "osc" and not address.startswith("/"):
@@ -221,7 +222,9 @@ def _mapping(table: Table, presets: tuple[str, ...]) -> Mapping:
         raise table.error("from", "its two ends must differ")
     span = _pair(table, "to", check) if "to" in table.values else None
     smooth = max(table.get("smooth", float, 0.0), 0)
-    return Mapping(protocol, address, target, name, table.get("field", str, ""), domain, span, smooth, otherwise)
+    field, when = table.get("field", str, ""), table.values.get("when", [])
+    words = tuple(str(each).strip().lower() for each in (when if isinstance(when, list) else [when]))
+    return Mapping(protocol, address, target, name, field, domain, span, smooth, otherwise, words)
 
 
 def _drift(table: Table, present: bool) -> Drift:

@@ -1,22 +1,22 @@
 """The control desk: what a message means, whether it came by OSC, MQTT, MIDI or the page."""
 
 import asyncio
+import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..agent.events import Harmony, Played, Restyle, Set
+from ..agent.events import Harmony, Restyle, Set
 from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
-from ..music import VOICES, Chord, RipienoError
+from ..music import Chord, RipienoError
 from ..music.errors import quoted, unknown
 from .conductor import Conductor
 from .log import log
 from .midi_clock import ClockIn
+from .notes_in import PITCH, NotesIn
+from .oscquery import choices_of
 
-PITCH = Parameter("pitch", 60, "", 0, 127)
-VELOCITY = Parameter("velocity", 0, "", 0, 127)
-_VOICE = Parameter("voice", "soprano", "", choices=VOICES)
 COMMANDS = ("note", "chord", "preset", "learn")
 PRESETS: dict[str, dict[str, Value]] = {
     "chorale": {"tempo": 80.0, "novelty": 0.0, "density": 0.5, "temperature": 1.0, "dynamics": 0.5},
@@ -44,55 +44,104 @@ def fires(name: str, arguments: Sequence[Any]) -> bool:
     return number != 0
 
 
+def _by_index(name: str, choices: Sequence[str], value: Any) -> Any:
+    """A number stands for a choice, from 0, as a menu or a radio button sends it."""
+    if isinstance(value, bool) or value in choices or math.isnan(index := number_of(value)):
+        return value
+    if not (0 <= index < len(choices) and index.is_integer()):
+        raise RipienoError(f"{name} takes a name, or a whole number from 0 to {len(choices) - 1}, not {quoted(value)}")
+    return choices[int(index)]
+
+
+class _Glide(NamedTuple):
+    start: float
+    goal: float
+    since: float
+    seconds: float
+
+
 class Desk:
     def __init__(self, conductor: Conductor) -> None:
         self.conductor, self.settings = conductor, conductor.agent.settings
         self.presets = dict(PRESETS)
-        self.touched: dict[str, float] = {}  # when someone last set each parameter
+        self.touched: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
         self.heard: dict[str, float] = {}  # when each input last spoke
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
         self.midi_clock = ClockIn(self.settings["tempo"])
+        self._notes = NotesIn(conductor)
+        self._glides: dict[str, _Glide] = {}
         self._told = dict(self.settings)
         self._band = conductor.agent.musician.style, conductor.agent.musician.network
         self._wanted: dict[str, str] = {}
         self._loading: asyncio.Task[None] | None = None
         self._errors = (0.0, 0)
         conductor.every(0.1, self._announce)
+        conductor.every(0.1, self._move_glides)
 
     def handle(self, name: str, arguments: Sequence[Any], source: str) -> None:
         """Raises RipienoError for a message that makes no sense, and then nothing has changed."""
         conductor = self.conductor
         now = self.heard[source.partition(" ")[0]] = conductor.now()
+        head, _, choice = name.partition("/")
         if name == "note":
-            if not 2 <= len(arguments) <= 3:
-                raise RipienoError("note takes a pitch, a velocity (0 releases) and perhaps a voice")
-            voice = VOICES.index(str(_VOICE.checked(arguments[2]))) if arguments[2:] else None
-            pitch, velocity = int(PITCH.checked(arguments[0])), int(VELOCITY.checked(arguments[1]))
-            conductor.submit(Played(now, pitch, velocity or int(number_of(arguments[1]) > 0), voice, source))
+            self._notes.play(arguments, source)
         elif name in ACTIONS:
             if fires(name, arguments):
-                if name in ("stop", "panic"):
-                    self.on_stop()
-                elif name == "start" and self.settings["clock"] == "midi":
-                    self.midi_clock.join()
-                conductor.do(name)
+                self._do(name)
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))
         elif name == "preset":
-            if len(arguments) != 1 or str(arguments[0]) not in self.presets:
-                raise unknown("preset", arguments[0] if arguments else "", self.presets)
-            self.set_all(self.presets[str(arguments[0])])
+            preset = _by_index(name, list(self.presets), arguments[0]) if len(arguments) == 1 else ""
+            if str(preset) not in self.presets:
+                raise unknown("preset", preset, self.presets)
+            self.set_all(self.presets[str(preset)])
         elif name == "learn":
             self.learning = parameter(str(arguments[0])).name if arguments else None
+        elif choice and (head in ("chord", "preset") or (head in PARAMETERS and PARAMETERS[head].choices)):
+            if fires(name, arguments):  # a button for each choice
+                self.handle(head, [choice], source)
         elif name.replace("/", "_").replace("-", "_") not in PARAMETERS:
             raise unknown("message", name, [*COMMANDS, *ACTIONS, *PARAMETERS])
-        elif len(arguments) > 1:
-            raise RipienoError(f"{parameter(name).name} takes one value: {parameter(name).span}")
-        elif arguments:
-            self.set(name, arguments[0])
         else:
-            conductor.tell("param", parameter(name).name, self.settings[parameter(name).name])
+            self._parameter(parameter(name), arguments)
+
+    def _do(self, action: str) -> None:
+        if action in ("stop", "panic"):
+            self.on_stop()
+        elif action == "start" and self.settings["clock"] == "midi":
+            self.midi_clock.join()
+        tempo = self.settings["tempo"]
+        self.conductor.do(action)
+        if self.settings["tempo"] != tempo:  # by a tap
+            self._touch("tempo")
+
+    def _parameter(self, known: Parameter, arguments: Sequence[Any]) -> None:
+        if len(arguments) > 1:
+            raise RipienoError(f"{known.name} takes one value: {known.span}")
+        if not arguments:
+            self.conductor.tell("param", known.name, self.settings[known.name])
+        elif known.choices and not math.isnan(number_of(arguments[0])):
+            self.set(known.name, _by_index(known.name, choices_of(known), arguments[0]))
+        else:
+            self.set(known.name, arguments[0])
+
+    def _touch(self, name: str) -> None:
+        self.touched[name] = self.conductor.now()
+        self._glides.pop(name, None)
+
+    def glide(self, name: str, goal: float, seconds: float) -> None:
+        """Move a number there gradually. Setting it in any other way ends that."""
+        self._touch(name)
+        self._glides[name] = _Glide(self.settings[name], goal, self.conductor.now(), seconds)
+
+    def _move_glides(self) -> None:
+        now = self.conductor.now()
+        for name, glide in list(self._glides.items()):
+            through = min((now - glide.since) / glide.seconds, 1)
+            self.set(name, round(glide.start + through * (glide.goal - glide.start), 4))
+            if through < 1:
+                self._glides[name] = glide
 
     def set_all(self, values: Mapping[str, object]) -> None:
         for name, value in values.items():
@@ -105,8 +154,9 @@ class Desk:
             from .link import require_link
 
             require_link()
-        if by_hand:
-            self.touched[name] = self.conductor.now()
+        self._touch(name)
+        if not by_hand:
+            del self.touched[name]
         if name in ("style", "network"):
             self._wanted[name] = str(value)
             self._loading = self._loading or asyncio.create_task(self._load())

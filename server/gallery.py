@@ -55,10 +55,8 @@ class Gallery(Output):
 
     def _free(self, name: str) -> bool:
         desk = self._desk
-        if desk.conductor.now() - desk.touched.get(name, -math.inf) < 60 * self.drift.hold:
-            return False
-        desk.touched.pop(name, None)
-        return not desk.conductor.agent.listener.parts
+        held = desk.conductor.now() - desk.touched.get(name, -math.inf) < 60 * self.drift.hold
+        return not held and not desk.conductor.agent.with_player
 
     def _drift(self) -> None:
         for name, low, high in self.drift.spans:

@@ -14,6 +14,10 @@ from .desk import Desk
 from .log import log
 
 _STRIKE = 1.0  # seconds that a mapped note lasts if nothing releases it
+_WORDS = {word: on for word, on in SWITCH.items() if not word.isdigit()}
+_WORDS |= dict.fromkeys(("single", "double", "triple", "long", "hold", "press", "pressed", "click", "toggle"), True)
+_WORDS |= {"release": False, "released": False, "open": True, "closed": False, "detected": True, "clear": False}
+_NO_READING = ("", "none", "null", "nan", "unknown", "unavailable")  # what sensors say when they have nothing to say
 
 
 @dataclass(frozen=True)
@@ -27,28 +31,46 @@ class Mapping:
     span: tuple[float, float] | None = None  # by default the parameter's whole range
     smooth: float = 0.0  # seconds
     otherwise: str = ""  # the preset or action for "off"
+    when: tuple[str, ...] = ()  # the only values that are "on", in lower case
 
     def matches(self, protocol: str, address: str) -> bool:
         return protocol == self.protocol and (
             topic_matches_sub(self.address, address) if protocol == "mqtt" else address == self.address
         )
 
-    def fraction(self, value: Any) -> float:
+    def extract(self, payload: Any) -> Any:
+        """The value in a payload. Raises LookupError if it is JSON without the field."""
+        if not self.field:
+            return payload
+        try:
+            value = json.loads(payload)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise self.lacks_field() from error
+        for key in self.field.split("."):
+            if value is None:
+                return None
+            if isinstance(value, list) and key.removeprefix("-").isdecimal():
+                value = value[int(key[:20])]
+            elif isinstance(value, dict):
+                value = value[key]
+            else:
+                raise LookupError(key)
+        return value
+
+    def lacks_field(self) -> RipienoError:
+        return RipienoError(f"{quoted(self.address)} must be JSON with the field {quoted(self.field)}")
+
+    def fraction(self, word: str) -> float:
         """Where a value lies in the domain, from 0 to 1. On and off are its two ends."""
-        if self.field:
-            try:
-                value = json.loads(value)
-                for key in self.field.split("."):
-                    value = value[int(key) if isinstance(value, list) else key]
-            except (ValueError, LookupError, TypeError, RecursionError) as error:
-                raise RipienoError(
-                    f"{quoted(self.address)} must be JSON with the field {quoted(self.field)}"
-                ) from error
-        word = str(value).strip().strip('"').lower()
-        if word in SWITCH and not word.isdigit():
-            return float(SWITCH[word])
+        if self.when:
+            return float(any(word == each or number_of(word) == number_of(each) for each in self.when))
+        if word in _WORDS:
+            return float(_WORDS[word])
         if not math.isfinite(number := number_of(word)):
-            raise RipienoError(f"{quoted(self.address)} must be a number, on or off, not {quoted(value)}")
+            raise RipienoError(
+                f"{quoted(self.address)} must be a number, on or off, not {quoted(word)}: "
+                "name any other word with `when`"
+            )
         low, high = self.domain
         return min(max((number - low) / (high - low), 0), 1)
 
@@ -63,13 +85,15 @@ class Mapper:
         self.mappings: tuple[Mapping, ...] = ()
         self.learnt: dict[int, str] = {}  # MIDI controller: parameter
         self._on: dict[Mapping, bool] = {}
-        self._glides: dict[str, tuple[float, float, float, float]] = {}  # from, to, start, seconds
-        self._notes: dict[Mapping, tuple[int, float]] = {}  # pitch, and when to let go
-        desk.conductor.every(0.1, self._move)
+        self._goals: dict[Mapping, float] = {}  # of the last glide
+        self._notes: dict[Mapping, int] = {}  # the last pitch
+        self._seen: set[Mapping] = set()  # those whose field has turned up
 
     def use(self, mappings: tuple[Mapping, ...]) -> None:
         self.mappings = mappings
         self._on = {mapping: on for mapping, on in self._on.items() if mapping in mappings}
+        self._goals = {mapping: goal for mapping, goal in self._goals.items() if mapping in mappings}
+        self._seen &= set(mappings)
 
     def control(self, number: int, value: int) -> bool:
         """Whether anything is mapped to this MIDI controller."""
@@ -83,24 +107,54 @@ class Mapper:
             return True
         return self.hear("cc", str(number), value)
 
-    def hear(self, protocol: str, address: str, value: Any, *, stale: bool = False) -> bool:
-        """Whether anything is mapped to it. A `stale` value sets a state, but triggers nothing."""
+    def hear(self, protocol: str, address: str, payload: Any, *, stale: bool = False) -> bool:
+        """Whether anything is mapped to it. A `stale` payload sets a state, but triggers nothing.
+
+        Each mapping takes what it can, and only then is the first error raised.
+        """
         found = [mapping for mapping in self.mappings if mapping.matches(protocol, address)]
+        errors: list[RipienoError] = []
+        missing: list[Mapping] = []
         for mapping in found:
-            self._apply(mapping, value, stale)
+            try:
+                value = mapping.extract(payload)
+                self._seen.add(mapping)
+                self._apply(mapping, value, stale)
+            except LookupError:
+                missing.append(mapping)
+            except RipienoError as error:
+                errors.append(error)
+        # Devices send only the fields that have changed, but one that has never come may be misspelt.
+        errors += [each.lacks_field() for each in missing if each not in self._seen or missing == found]
+        if errors:
+            raise errors[0]
         return bool(found)
 
+    def _set(self, mapping: Mapping, word: str) -> None:
+        known = PARAMETERS[mapping.name]
+        if not mapping.when and word in map(str.lower, known.choices):
+            self._desk.set(known.name, word)
+            return
+        fraction = mapping.fraction(word)
+        goal = (
+            mapping.span[0] + fraction * (mapping.span[1] - mapping.span[0]) if mapping.span else known.scaled(fraction)
+        )
+        if not mapping.smooth or isinstance(goal, str | bool):
+            self._desk.set(known.name, goal)
+        elif self._goals.get(mapping) != goal:  # a sensor that repeats itself must not undo a change by hand
+            self._goals[mapping] = goal
+            self._desk.glide(known.name, goal, mapping.smooth)
+
     def _apply(self, mapping: Mapping, value: Any, stale: bool) -> None:
-        desk, fraction = self._desk, mapping.fraction(value)
-        on, (low, high) = fraction >= 0.5, mapping.span or (60, 84)
+        word = str(value).strip().strip('"').lower()
+        if word in _NO_READING and word not in mapping.when:
+            return
         if mapping.target == "parameter":
-            known = PARAMETERS[mapping.name]
-            goal = low + fraction * (high - low) if mapping.span else known.scaled(fraction)
-            if mapping.smooth and not isinstance(goal, str | bool):
-                self._glides[known.name] = (desk.settings[known.name], goal, desk.conductor.now(), mapping.smooth)
-            else:
-                desk.set(known.name, goal)
-        elif mapping.target == "preset":
+            self._set(mapping, word)
+            return
+        desk, fraction = self._desk, mapping.fraction(word)
+        on, (low, high) = fraction >= 0.5, mapping.span or (60, 84)
+        if mapping.target == "preset":
             # Sensors repeat themselves; only a change is news.
             if self._on.get(mapping) != on or not mapping.otherwise:
                 self._on[mapping] = on
@@ -113,8 +167,9 @@ class Mapper:
             self._let_go(mapping)
             if on or not mapping.name:
                 pitch = int(mapping.name) if mapping.name else self._in_key(round(low + fraction * (high - low)))
-                self._notes[mapping] = (pitch, desk.conductor.now() + _STRIKE)
+                self._notes[mapping] = pitch
                 desk.handle("note", [pitch, 80], mapping.protocol)
+                desk.conductor.at(mapping, desk.conductor.now() + _STRIKE, lambda: self._let_go(mapping))
 
     def _in_key(self, pitch: int) -> int:
         key = self._desk.conductor.agent.stand.key
@@ -122,14 +177,4 @@ class Mapper:
 
     def _let_go(self, mapping: Mapping) -> None:
         if mapping in self._notes:
-            self._desk.handle("note", [self._notes.pop(mapping)[0], 0], mapping.protocol)
-
-    def _move(self) -> None:
-        now = self._desk.conductor.now()
-        for name, (start, goal, since, seconds) in list(self._glides.items()):
-            through = min((now - since) / seconds, 1)
-            if through == 1:
-                del self._glides[name]
-            self._desk.set(name, round(start + through * (goal - start), 4))
-        for mapping in [mapping for mapping, (_, until) in self._notes.items() if until <= now]:
-            self._let_go(mapping)
+            self._desk.handle("note", [self._notes.pop(mapping), 0], mapping.protocol)

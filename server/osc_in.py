@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import errno
 import socket
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +14,7 @@ from .desk import Desk, fires
 from .mappings import Mapper
 from .osc_out import KINDS, Destination, OscOut, resolve
 from .osc_packets import decode, encode
+from .wall_clock import WallClock
 
 PREFIX = "/ripieno/"
 HORIZON = 10.0  # seconds ahead that a bundle may be dated
@@ -55,7 +55,8 @@ class OscIn:
         self.port = self._socket.getsockname()[1]
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._socket, self._read)
-        self._waiting: set[asyncio.TimerHandle] = set()
+        self._wall = WallClock()
+        self._waiting: set[object] = set()  # the alarms of messages that are dated ahead
         self._fixed: dict[Destination, OscOut] = {}
         self._subscribers: dict[tuple[str, int], OscOut] = {}
         desk.on_stop = self._drop_waiting
@@ -65,7 +66,7 @@ class OscIn:
         for gone in self._fixed.keys() - wanted.keys():
             self._conductor.remove(self._fixed.pop(gone))
         for new in (to for to in wanted if to not in self._fixed):
-            self._fixed[new] = OscOut(new)
+            self._fixed[new] = OscOut(new, self._wall)
             self._conductor.add(self._fixed[new])
 
     def close(self) -> None:
@@ -75,7 +76,7 @@ class OscIn:
 
     def _drop_waiting(self) -> None:
         while self._waiting:
-            self._waiting.pop().cancel()
+            self._conductor.alarms.cancel(self._waiting.pop())
 
     def _read(self) -> None:
         try:
@@ -87,7 +88,7 @@ class OscIn:
     def receive(self, data: bytes, sender: Any) -> None:
         try:
             for when, address, arguments in decode(data):
-                wait = 0 if when is None else when - time.time()
+                wait = 0 if when is None else when - self._wall.offset() - self._conductor.now()
                 if wait <= 0.0005:
                     self._act(address, arguments, sender)
                 elif wait > HORIZON or len(self._waiting) >= MAX_WAITING:
@@ -101,17 +102,21 @@ class OscIn:
 
     def _later(self, wait: float, *message: Any) -> None:
         def act() -> None:
-            self._waiting.discard(handle)
+            self._waiting.discard(act)
             self._act(*message)
 
-        handle = self._loop.call_later(wait, act)
-        self._waiting.add(handle)
+        self._waiting.add(act)
+        self._conductor.at(act, self._conductor.now() + wait, act)
 
     def _act(self, address: str, arguments: list[Any], sender: Any) -> None:
         name = address.removeprefix(PREFIX)
         try:
             if self._mapper.hear("osc", address, arguments[0] if arguments else 1) or name.startswith("out/"):
                 return  # never answer another server's output, or our own: that could go round for ever
+            if name.endswith("/z"):
+                return  # TouchOSC's word that a finger is on a control
+            while arguments and arguments[-1] is None:  # nil
+                arguments.pop()
             if name == address:
                 raise RipienoError(f"unknown address {quoted(address)}: Ripieno's start with {PREFIX}")
             if name == "ping":
@@ -153,5 +158,5 @@ class OscIn:
         if old:
             self._conductor.remove(old)
         if joining:
-            self._subscribers[address] = OscOut(to)
+            self._subscribers[address] = OscOut(to, self._wall)
             self._conductor.add(self._subscribers[address])

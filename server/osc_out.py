@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time as clock
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..music.errors import quoted
 from .log import log
 from .osc_packets import bundle, encode
 from .output import Item, Output
+from .wall_clock import WallClock
 
 KINDS = ("plain", "bundles", "dirt")
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
@@ -46,9 +46,10 @@ class Destination:
 
 
 class OscOut(Output):
-    def __init__(self, to: Destination) -> None:
+    def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
         super().__init__(f"osc {to.host}:{to.port}", to.offset, 0 if to.kind == "plain" else AHEAD)
         self.to, self.precise = to, to.kind == "plain"
+        self._wall = wall or WallClock()
         self.address: tuple[str, int] | None = None
         self._socket: socket.socket | None = None
         self._closed = threading.Event()
@@ -64,6 +65,8 @@ class OscOut(Output):
         connection = socket.socket(family, socket.SOCK_DGRAM)
         try:
             connection.setblocking(False)
+            if family == socket.AF_INET:  # without it, an address such as 192.168.1.255 is refused
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
             connection.connect(address)
         except OSError:
             connection.close()
@@ -87,7 +90,7 @@ class OscOut(Output):
         if not self._socket:
             return
         if self.ahead and time is not None:
-            message = bundle(clock.time() + time - clock.perf_counter(), message)
+            message = bundle(time + self._wall.offset(), message)
         for _ in range(2):  # a refusal belongs to an earlier packet, and costs this one its turn
             try:
                 self._socket.send(message)

@@ -16,7 +16,7 @@ MAX_DEPTH, MAX_MESSAGES, MAX_ARGUMENTS = 8, 256, 64
 _BUNDLE = b"#bundle\0"
 _NTP_EPOCH = 2208988800
 _HEAD = re.compile(rb"(/[^\0]{0,255})\0{1,4}(?:,([^\0]*)\0{1,4})?")
-_SIZES = {"i": 4, "f": 4, "h": 8, "d": 8, "T": 0, "F": 0, "s": 4}
+_SIZES = {"i": 4, "f": 4, "h": 8, "d": 8, "T": 0, "F": 0, "N": 0, "I": 0, "s": 4}
 Message = tuple[float | None, str, list[Any]]  # its time in Unix seconds if it has one, address, arguments
 
 
@@ -58,17 +58,16 @@ def _message(data: bytes) -> tuple[str, list[Any]]:
         raise RipienoError(f"OSC arguments must be at most {MAX_ARGUMENTS} numbers, strings or booleans")
     at = _padded(len(head[1])) + 1
     try:
-        message = OscMessage(data[:at] + tags.encode() + data[at + len(tags) :])
+        message = OscMessage(data[:at] + tags.replace("I", "T").encode() + data[at + len(tags) :])
     except (ParseError, ValueError, IndexError) as error:
         raise RipienoError("an OSC message is cut short, or its text is not UTF-8") from error
     arguments = message.params
     sizes = (_padded(len(value.encode())) if tag == "s" else _SIZES[tag] for tag, value in zip(tags, arguments))
     if len(arguments) != len(tags) or (tags and at - 1 + _padded(len(tags) + 1) + sum(sizes) > len(data)):
         raise RipienoError("an OSC message is cut short")
-    # A 32-bit 0.3 is meant as 0.3.
-    return message.address, [
-        float(str(np.float32(value))) if tag == "f" else value for tag, value in zip(tags, arguments)
-    ]
+    # An impulse is a bare message, and a 32-bit 0.3 is meant as 0.3.
+    typed = zip(tags.rstrip("I"), arguments)
+    return message.address, [float(str(np.float32(value))) if tag == "f" else value for tag, value in typed]
 
 
 @lru_cache(4096, typed=True)

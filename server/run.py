@@ -111,5 +111,4 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
         server.apply(config)
         for name, value in changed.items():
             server.desk.set(name, value, by_hand=False)
-            server.desk.touched.pop(name, None)
         log.info("Took up the changes to %s", path)

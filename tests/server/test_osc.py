@@ -1,14 +1,18 @@
+import contextlib
 import signal
 import socket
 import struct
 import subprocess
 import time
+from itertools import count
+from types import SimpleNamespace
 
 import mido
+import numpy as np
 import pytest
 from peers import RIPIENO, Osc, Process, Server, message, until
 from pythonosc.osc_packet import OscPacket
-from rigs import playing
+from rigs import Rig, playing
 
 from ripieno.music import RipienoError, load_corpus, split_by_tune
 from ripieno.server import osc_out
@@ -85,6 +89,97 @@ def test_ints_and_floats_are_both_numbers_and_bad_values_name_the_range(osc):
     osc.send("note", 60.0, 100.0)
     osc.listen(0.2)
     assert set(osc.sounding()) == {"alto", "tenor", "bass"}
+
+
+def test_a_choice_goes_by_its_index_or_by_a_button_and_touches_are_no_errors(osc):
+    for address, value, name, chosen in (
+        ("mode", 2, "mode", "accompany"),
+        ("mode", 1.0, "mode", "solo"),
+        ("mode/duet", 1.0, "mode", "duet"),
+        ("metre/3/4", 1, "metre", "3/4"),
+        ("metre", 0, "metre", "4/4"),
+        ("preset/still", 1, "tempo", 52),
+        ("preset", 0, "tempo", 80),
+    ):
+        osc.send(address, value)
+        osc.send("mode/answer", 0.0)
+        osc.send(f"{address}/z", 1.0)
+        osc.send("/1/fader1/z", 0.0)
+        assert osc.expect("param", name) == (name, chosen)
+    assert not osc.of("error")
+    for address, value, cause in (("mode", 5, "0 to 4"), ("mode", 0.5, "0 to 4"), ("mode/loud", 1, "one of auto")):
+        osc.send(address, value)
+        assert cause in osc.expect("error")[0]
+
+
+def test_nil_and_impulse_are_a_bare_message(osc):
+    osc.raw(b"/ripieno/ping\0\0\0,I\0\0")
+    osc.expect("pong")
+    osc.raw(b"/ripieno/tempo\0\0,N\0\0")
+    assert osc.expect("param") == ("tempo", 200) and not osc.of("error")
+    assert decode(b"/a\0\0,iNiI\0\0\0" + struct.pack(">ii", 1, 2)) == [(None, "/a", [1, None, 2])]
+
+
+def test_a_velocity_up_to_one_is_a_share_unless_the_sender_has_only_floats():
+    rig, heard = Rig(), []
+    rig.conductor.submit = lambda note: heard.append(note.velocity)
+    for velocity in (0.8, 1.0, 1, 100, 1.0, 0.001, 0.0, 100.0, 1.0, 0.5, 1.0):
+        rig.do("note", 60, velocity)
+    assert heard == [102, 127, 1, 100, 127, 1, 0, 100, 1, 64, 127]
+
+
+def test_a_note_with_a_duration_releases_itself_but_not_a_later_one():
+    rig = Rig(mode="accompany")
+    keyboard = rig.agent.listener.keyboard
+    rig.do("note", 72, 0.8, 0.5)
+    rig.do("note", 48, 90, "bass", 2)
+    rig.do("note", 60, 90, 0.2, "alto")
+    rig.do("note", 60, 90, "alto")
+    for seconds, pitches in ((0.49, [48, 60, 72]), (0.02, [48, 60]), (1.5, [60])):
+        rig.run(seconds)
+        assert sorted(pitch for _, pitch in keyboard.held) == pitches
+    for duration in (-1, 1e6, float("nan")):
+        with pytest.raises(RipienoError, match="duration must be 0.001 to 600"):
+            rig.do("note", 50, 90, duration)
+
+
+def test_a_broadcast_destination_is_sent_to(monkeypatch):
+    sent = []
+
+    class Socket:
+        """Refuses a broadcast address as the system does, and sends nothing anywhere."""
+
+        allowed = False
+
+        def setsockopt(self, level, option, value):
+            self.allowed |= (level, option, value) == (socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+
+        def connect(self, address):
+            if not self.allowed:
+                raise PermissionError(13, "Permission denied")
+
+        send = staticmethod(sent.append)
+        setblocking = close = staticmethod(lambda *_: None)
+
+    monkeypatch.setattr(socket, "socket", lambda *_: Socket())
+    with contextlib.closing(osc_out.OscOut(osc_out.Destination("127.255.255.255", 9401))) as output:
+        output.note(0, 0, 60, 80)
+    assert output.state == "ok" and decode(sent[0]) == [(None, "/ripieno/out/note", ["soprano", 60, 80])]
+
+
+def test_time_tags_are_even_on_a_wall_clock_that_ticks_and_follow_it_when_it_is_set(monkeypatch):
+    tick, readings, jump, peer = 1 / 64, count(), [0], Osc()
+    monkeypatch.setattr(time, "perf_counter", lambda: next(readings) * 1e-5)
+    monkeypatch.setattr(time, "time", lambda: 1.7e9 + time.perf_counter() // tick * tick + jump[0])
+    monkeypatch.setattr(time, "get_clock_info", lambda name: SimpleNamespace(resolution=tick))
+    output, errors = osc_out.OscOut(osc_out.Destination(port=peer.port, kind="bundles")), []
+    for n in range(200):
+        jump[0] = -3600 * (n >= 100)
+        readings = count(next(readings) + 18_751)
+        output.note(due := time.perf_counter() + 0.05, 0, 60, 80)
+        errors.append(decode(peer.socket.recv(999))[0][0] - 1.7e9 - jump[0] - due)
+    assert np.abs(errors[:100]).max() < 0.0002 and np.abs(errors[100:]).max() < tick
+    assert np.abs(np.diff(errors[150:])).max() < 0.0002
 
 
 def test_a_button_fires_once_and_a_pattern_fires_nothing(osc):

@@ -1,0 +1,23 @@
+"""Between the steady clock that times the notes, and the wall clock that OSC's time tags are in."""
+
+import time
+
+
+class WallClock:
+    """On Windows before Python 3.13 the wall clock moves in ticks of 15.6 ms, which would jitter every tag.
+
+    So the offset between the two is kept, and moves only as far as a reading proves it wrong.
+    """
+
+    def __init__(self) -> None:
+        self._tick = time.get_clock_info("time").resolution
+        self._offset = 0.0
+        until = time.perf_counter() + self._tick
+        while time.perf_counter() <= until:  # the reading just after a tick is the exact one
+            self.offset()
+
+    def offset(self) -> float:
+        """What to add to `time.perf_counter` for Unix time."""
+        before, wall, after = time.perf_counter(), time.time(), time.perf_counter()
+        self._offset = min(max(self._offset, wall - after), wall + self._tick - before)
+        return self._offset
