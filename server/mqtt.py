@@ -42,6 +42,7 @@ class Mqtt(Output):
         self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue(MAX_QUEUED)
         self._state_waits = self._closing = False
         self._owed: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
+        self._valued: set[str] = set()  # mapped topics that have carried a value
         self.state = "connecting"
         self.topics = {m.address for m in mapper.mappings if m.protocol == "mqtt"}
         self.task = asyncio.create_task(self._stay_connected())
@@ -112,11 +113,13 @@ class Mqtt(Output):
             logger=_QUIET,
         ) as client:
             topics = {root + tail for root in (self._root, "ripieno/all/") for tail in ("set/#", "do/#", "note")}
-            topics |= {self._root + "status", self._root + "health", *self.topics}
+            topics |= {self._root + "status", self._root + "health"}
             if broker.accompany:
                 topics |= {f"ripieno/{broker.accompany[0]}/{tail}" for tail in ("out/note", "status")}
             # With the retain flag as published, the clearing of a retained topic cannot pass for a command.
-            await client.subscribe([(topic, SubscribeOptions(retainAsPublished=True)) for topic in topics])
+            # Without it, a sensor that always retains can be told from what the broker had stored.
+            flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
+            await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])
             self._outbox, self._state_waits, self.state = asyncio.Queue(MAX_QUEUED), False, "ok"
             log.info("MQTT: connected to %s, under %s", self.name[5:], self._root)
             self._publish("status", "online", True)
@@ -154,15 +157,21 @@ class Mqtt(Output):
         except RipienoError as error:
             self._desk.refuse(error, "MQTT")
 
+    def _is_clearing(self, topic: str, text: str, retained: bool) -> bool:
+        """An empty payload is a trigger, unless it takes away a value that a sensor has left with the broker."""
+        if text and len(self._valued) < MAX_QUEUED and any(m.matches("mqtt", topic) for m in self._mapper.mappings):
+            self._valued.add(topic)
+        return not text and (retained or topic in self._valued)
+
     def _act(self, topic: str, text: str, retained: bool) -> None:
         desk = self._desk
-        if (retained and not text) or self._mapper.hear("mqtt", topic, text or "on", stale=retained):
+        if self._is_clearing(topic, text, retained) or self._mapper.hear("mqtt", topic, text or "on", stale=retained):
             return
         _, room, kind, name = (*topic.split("/", 3), "", "", "")[:4]
         if self._broker.accompany and room == self._broker.accompany[0]:
             if kind == "status":
                 desk.conductor.submit(LetGo(desk.conductor.now(), "mqtt", gone=True))
-            elif not retained and (note := _note(text))[2:] == [self._broker.accompany[1]]:
+            elif not retained and (note := _note(text))[2] == self._broker.accompany[1]:
                 desk.handle("note", note, "mqtt")
         elif kind == "set":
             if text:
@@ -186,5 +195,5 @@ class Mqtt(Output):
 def _note(text: str) -> list[Any]:
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
         note = json.loads(text)
-        return [note["pitch"], note["velocity"], *([note["voice"]] if "voice" in note else [])]
+        return [note["pitch"], note["velocity"], note.get("voice"), note.get("duration")]
     raise RipienoError('a note is JSON such as {"pitch": 60, "velocity": 90}')

@@ -69,6 +69,23 @@ def test_topics_retained_commands_mappings_and_a_clean_exit(broker, tmp_path):
     assert not any({n["voice"]: n["velocity"] for n in map(json.loads, broker.all("main/out/note"))}.values())
 
 
+def test_a_sensor_that_retains_fires_when_live_but_not_from_the_store_or_when_cleared(broker, tmp_path):
+    (tmp_path / "a.toml").write_text(
+        'map = [{mqtt = "mat", action = "stop"}, {mqtt = "bell", action = "start"}, {mqtt = "door", note = 72}]'
+    )
+    broker.send("mat", "ON", retain=True)
+    with Server("--mqtt", broker.address, "--config", tmp_path / "a.toml", "--mode", "accompany") as server:
+        until(lambda: broker.state())
+        broker.send("mat", "", retain=True)
+        broker.send("door", "ON", retain=True)
+        server.osc.expect("note")
+        assert [running for _, running in server.osc.of("running")] == [1]
+        broker.send("mat", "ON", retain=True)
+        server.osc.expect("running", 0)
+        broker.send("bell")
+        server.osc.expect("running", 1)
+
+
 def test_a_broker_that_is_absent_at_first_and_then_restarts(tmp_path):
     port = free_port()
     with Server("--mqtt", f"127.0.0.1:{port}", "--tempo", 240) as server:
