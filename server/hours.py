@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ..music.errors import quoted, unknown
 from ..music.toml import Table
@@ -19,14 +19,17 @@ class Hours:
 
     def level(self, when: datetime) -> float:
         """0 when closed, 1 when open, and between during the fades, which lie inside the hours."""
-        now = when.weekday() * _DAY + when.hour * 3600 + when.minute * 60 + when.second + when.microsecond / 1e6
+        monday = when.replace(hour=0, minute=0, second=0, microsecond=0, fold=0) - timedelta(days=when.weekday())
         merged: list[list[int]] = []
         for start, end in sorted((a + shift, b + shift) for a, b in self.spans for shift in (-_WEEK, 0, _WEEK)):
             if merged and start <= merged[-1][1]:
                 merged[-1][1] = max(merged[-1][1], end)
             else:
                 merged.append([start, end])
-        inside = max((min(now - start, end - now) for start, end in merged), default=0)
+        # As true moments, of which an hour that the clocks repeat takes the first.
+        now = when.timestamp()
+        moments = ([(monday + timedelta(seconds=edge)).timestamp() for edge in span] for span in merged)
+        inside = max((min(now - start, end - now) for start, end in moments), default=0)
         return min(max(inside / (self.fade or 1e-9), 0), 1)
 
 

@@ -4,7 +4,8 @@ import os
 import random
 import socket
 import subprocess
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -71,6 +72,14 @@ def test_opening_hours_with_fades_and_a_night(config):
     assert levels == pytest.approx([0, 0.5, 1, 0, 0, 0, 1, 1, 0])
 
 
+@pytest.mark.parametrize("hours", ["19:00-01:30", "01:30-04:00", "19:00-02:00"])
+@pytest.mark.parametrize("night", [datetime(2024, 10, 26, 12, tzinfo=UTC), datetime(2024, 3, 30, 12, tzinfo=UTC)])
+def test_it_opens_and_closes_once_on_the_nights_when_the_clocks_change(config, hours, night):
+    found, london = config(f'[hours]\ndaily = "{hours}"\nfade = 60').hours, ZoneInfo("Europe/London")
+    levels = [found.level((night + timedelta(seconds=30 * n)).astimezone(london)) for n in range(2400)]
+    assert np.abs(np.diff(levels)).sum() == pytest.approx(2)
+
+
 def test_a_day_fades_in_drifts_yields_to_a_hand_and_closes(config):
     found, rig = (
         config('[hours]\nmon = "00:01-00:05"\n[drift]\ntempo = [50, 70]\nnovelty = [0.2, 0.4]\nhours = 0.02'),
@@ -112,6 +121,61 @@ def test_mappings_scale_glide_switch_and_play(config):
     rig.run(30)
     rig.midi("B00700")
     assert not rig.sounding() and settings["volume"] == 0
+
+
+def test_a_null_or_missing_field_leaves_the_other_mappings_to_work(config):
+    rig = Rig()
+    rig.mapper.use(
+        config("""map = [
+        {mqtt = "hall", field = "lux", parameter = "density"}, {mqtt = "hall", field = "a.b", parameter = "swing"},
+        {mqtt = "hall", field = "people", parameter = "novelty"}]""").mappings
+    )
+    settings = rig.agent.settings
+    with pytest.raises(RipienoError, match="field 'lux'"):  # never yet seen, so perhaps misspelt
+        rig.mapper.hear("mqtt", "hall", '{"people": 0.1}')
+    assert settings["novelty"] == 0.1
+    for n, payload in enumerate(({"lux": None, "a": None}, {}, {"lux": "unavailable", "a": 3}), 2):
+        rig.mapper.hear("mqtt", "hall", json.dumps(payload | {"people": n / 10}))
+        assert (settings["density"], settings["swing"], settings["novelty"]) == (0.5, 0, n / 10)
+    with pytest.raises(RipienoError, match="must be a number"):
+        rig.mapper.hear("mqtt", "hall", '{"lux": "bright", "people": 1}')
+    assert settings["novelty"] == 1
+
+
+def test_a_buttons_words_can_be_mapped(config):
+    rig = Rig()
+    rig.mapper.use(
+        config("""map = [
+        {mqtt = "any", field = "action", action = "stop"}, {mqtt = "select", parameter = "mode"},
+        {mqtt = "button", when = "single", action = "start"},
+        {mqtt = "button", when = ["Shake", 3], preset = "wild"}]""").mappings
+    )
+    settings = rig.agent.settings
+    for topic, payload, running, novelty in (
+        ("any", '{"action": ""}', True, 0),
+        ("any", '{"action": "single"}', False, 0),
+        ("button", "double", False, 0),
+        ("button", "shake", False, 1),
+        ("button", "single", True, 1),
+    ):
+        rig.mapper.hear("mqtt", topic, payload)
+        assert (rig.agent.running, settings["novelty"]) == (running, novelty)
+    rig.mapper.hear("mqtt", "select", "Duet")
+    assert settings["mode"] == "duet"
+
+
+@pytest.mark.parametrize("by_hand", [[("tempo", 100)], [("tap",), ("tap",)]])
+def test_a_glide_gives_way_to_a_hand_until_the_sensor_has_news(config, by_hand):
+    rig = Rig()
+    rig.mapper.use(config('map = [{osc = "/d", parameter = "tempo", to = [60, 200], smooth = 5}]').mappings)
+    rig.mapper.hear("osc", "/d", 1)
+    for each in by_hand:
+        rig.run(0.6)
+        rig.do(*each)
+    for reading, tempo in ((1, 100), (0, 60)):
+        rig.mapper.hear("osc", "/d", reading)
+        rig.run(6)
+        assert rig.agent.settings["tempo"] == pytest.approx(tempo)
 
 
 def test_an_edit_is_taken_up_and_a_bad_one_changes_nothing(tmp_path):
