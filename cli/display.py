@@ -3,8 +3,10 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from ..music.workers import Progress
+if TYPE_CHECKING:  # `main` needs this file even when numpy cannot load
+    from ..music.workers import Progress
 
 
 def printable(text: object) -> str:
@@ -12,7 +14,7 @@ def printable(text: object) -> str:
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Progress]:
+def progress() -> Iterator["Progress"]:
     """Bars in a terminal; a line for each quarter in a log."""
     if not sys.stderr.isatty():
 

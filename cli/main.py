@@ -1,10 +1,15 @@
 """The `ripieno` command. It imports only what the chosen command needs, and turns errors into one line."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
+
+from ..server.libraries import cannot_load
+from .display import printable
 
 COMMANDS = {
     "serve": "Play, listen and accompany, over OSC, MIDI, MQTT and the stage page",
@@ -42,20 +47,40 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return args
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    args = parse(sys.argv[1:] if argv is None else argv)
+def _prepare_streams() -> None:
+    """A stream that is closed goes nowhere, and a pipe or a file gets UTF-8 whatever the system's code page."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:  # opening it now also keeps its number from a socket or a file
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _run(args: argparse.Namespace) -> int | str:
+    """The exit status, or what went wrong."""
     from ..music import RipienoError
-    from .display import printable
 
     try:
         return import_module(f".{args.command}", __package__).run(args) or 0
     except RipienoError as error:
-        message = str(error)
+        return str(error)
     except BrokenPipeError:
         return 1
     except OSError as error:
-        message = f"{error.filename2 or error.filename}: {error.strerror}" if error.filename else str(error)
+        return f"{error.filename2 or error.filename}: {error.strerror}" if error.filename else str(error)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _prepare_streams()
+    args = parse(sys.argv[1:] if argv is None else argv)
+    try:
+        outcome = _run(args)
+    except ImportError as error:
+        outcome = cannot_load(error)
     except KeyboardInterrupt:
         return 130
-    print("ripieno:", printable(message), file=sys.stderr)
+    if isinstance(outcome, int):
+        return outcome
+    print("ripieno:", printable(outcome), file=sys.stderr)
     return 1

@@ -1,5 +1,6 @@
 """The collections in music21's corpus that the shipped styles learn from, and splitting by tune."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -67,7 +68,8 @@ def load_corpus(name: str = "bach", progress: Progress = quiet) -> list[Score]:
         return [_unpack(*row) for row in json.loads(path.read_bytes())]
     except (OSError, ValueError):
         scores = _parse(name, progress)
-        write_atomically(path, json.dumps([_pack(score) for score in scores]).encode())
+        with contextlib.suppress(OSError):  # a cache that cannot be kept costs only time
+            write_atomically(path, json.dumps([_pack(score) for score in scores]).encode())
         return scores
 
 

@@ -35,6 +35,8 @@ def _blaming(place: object) -> Iterator[None]:
         raise RipienoError(f"{place}: {error.strerror or error}") from error
     except RipienoError as error:
         raise RipienoError(f"{place}: {error}") from error
+    except ImportError:
+        raise  # the installation is at fault, not the file
     except Exception as error:  # the parsers raise whatever a damaged file leads them to
         raise RipienoError(f"{place}: it is damaged ({type(error).__name__}: {error})") from error
 

@@ -104,7 +104,11 @@ def _whole(table: Table, key: str, low: int, high: int, default: int | None = No
 
 
 def _path(table: Table, key: str, folder: Path) -> Path | None:
-    return folder / os.path.expanduser(table.get(key, str)) if key in table.values else None
+    if key not in table.values:
+        return None
+    if "\0" in (text := table.get(key, str)):
+        raise table.error(key, "that is not a path")
+    return folder / os.path.expanduser(text)
 
 
 def _room(table: Table, key: str, name: str) -> str:
@@ -164,8 +168,11 @@ def _broker(table: Table, folder: Path, room: str) -> Broker | None:
         return None
     ca_file, password = _path(table, "ca_file", folder), os.environ.get("RIPIENO_MQTT_PASSWORD")
     tls = table.get("tls", bool, ca_file is not None)
-    if ca_file and not ca_file.is_file():
-        raise table.error("ca_file", "no such file")
+    if ca_file:
+        try:
+            ca_file.open("rb").close()
+        except OSError as error:
+            raise table.error("ca_file", error.strerror) from None
     if file := _path(table, "password_file", folder):
         try:
             password = file.read_text("utf-8-sig").rstrip("\r\n")

@@ -33,8 +33,8 @@ class Disk:
             try:
                 job()
                 self.states[what] = "ok"
-            except OSError as error:
-                if self.states.get(what) != (state := f"cannot write: {error.strerror}"):
+            except Exception as error:  # this thread must outlive any one job
+                if self.states.get(what) != (state := f"cannot write: {getattr(error, 'strerror', None) or error}"):
                     log.warning("The %s %s; the last good copy stands, and the music goes on", what, state)
                 self.states[what] = state
 

@@ -2,7 +2,8 @@
 
 
 def cannot_load(error: ImportError) -> str:
-    text = f"a library cannot be loaded ({error})"
+    cause = str(error).strip().rpartition("\n")[2]  # numpy explains at length, and ends with the cause
+    text = f"a library cannot be loaded ({cause})"
     if "DLL load failed" in str(error):
         return f"{text}: install the Microsoft Visual C++ Redistributable for this version of Windows"
     return f"{text}: install Ripieno again"

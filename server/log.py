@@ -7,6 +7,7 @@ import os
 import queue
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 log = logging.getLogger("ripieno")
@@ -14,20 +15,45 @@ _BURST, _WINDOW = 5, 60.0  # lines of one kind, in so many seconds
 _FILE_BYTES, _FILES = 1 << 20, 3
 
 
+class _Writer:
+    """A thread that writes lines to one place. If that place stops taking them, they are dropped."""
+
+    def __init__(self, write: Callable[[str], object]) -> None:
+        self._write = write
+        self._lines: queue.Queue[str | None] = queue.Queue(256)
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def put(self, line: str | None) -> None:
+        with contextlib.suppress(queue.Full):
+            self._lines.put_nowait(line)
+
+    def _work(self) -> None:
+        while (line := self._lines.get()) is not None:
+            with contextlib.suppress(OSError):
+                self._write(line)
+
+    def close(self) -> None:
+        self.put(None)
+        self._thread.join(0.5)
+
+
 class Log(logging.Handler):
-    """A thread writes the lines. If nobody reads them, they are dropped."""
+    """The console and the file are written apart, so that neither can hold up the other."""
 
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
-        self._lines: queue.Queue[str | None] = queue.Queue(256)
+        self.states: dict[str, str] = {}
         self._seen: dict[object, tuple[float, int]] = {}
-        self._console = os.dup(2)  # our own copy, since MIDI probing silences the real one for a moment
-        self._file = None
+        self._writers: list[_Writer] = []
+        with contextlib.suppress(OSError):
+            # Not sys.stderr, whose lock a stuck write would hold at exit.
+            console = os.fdopen(2, "wb", buffering=0, closefd=False)
+            self._writers.append(_Writer(lambda line: console.write(f"{line}\n".encode())))
         if file:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            self._file = logging.handlers.RotatingFileHandler(file, "a", _FILE_BYTES, _FILES - 1, "utf-8")
-        self._writer = threading.Thread(target=self._write, daemon=True)
-        self._writer.start()
+            self._file = logging.handlers.RotatingFileHandler(file, "a", _FILE_BYTES, _FILES - 1, "utf-8", delay=True)
+            self._file.handleError = self._raise
+            self._writers.append(_Writer(self._write_file))
 
     def __enter__(self) -> "Log":
         logging.getLogger().addHandler(self)
@@ -37,9 +63,8 @@ class Log(logging.Handler):
 
     def __exit__(self, *error: object) -> None:
         logging.getLogger().removeHandler(self)
-        with contextlib.suppress(queue.Full):
-            self._lines.put_nowait(None)
-        self._writer.join(0.5)
+        for writer in self._writers:
+            writer.close()
 
     def emit(self, record: logging.LogRecord) -> None:
         now, kind = time.monotonic(), (record.pathname, record.lineno)
@@ -50,12 +75,20 @@ class Log(logging.Handler):
             return
         # Other people's text stays on its own line, and cannot steer the terminal.
         line = "".join(c if c.isprintable() else "?" for c in record.getMessage()[:500])
-        with contextlib.suppress(queue.Full):
-            self._lines.put_nowait(line + " (more like this are not shown for a minute)" * (count == limit))
+        for writer in self._writers:
+            writer.put(line + " (more like this are not shown for a minute)" * (count == limit))
 
-    def _write(self) -> None:
-        while (line := self._lines.get()) is not None:
-            if self._file:
-                self._file.emit(logging.makeLogRecord({"msg": time.strftime("%Y-%m-%d %H:%M:%S ") + line}))
-            with contextlib.suppress(OSError):
-                os.write(self._console, f"{line}\n".encode())
+    @staticmethod
+    def _raise(record: logging.LogRecord) -> None:
+        raise  # what the file's handler has just caught
+
+    def _write_file(self, line: str) -> None:
+        """Each line tries again, so a disk that is mounted late or mended is taken up."""
+        try:
+            Path(self._file.baseFilename).parent.mkdir(parents=True, exist_ok=True)
+            self._file.emit(logging.makeLogRecord({"msg": time.strftime("%Y-%m-%d %H:%M:%S ") + line}))
+            self.states = {"log": "ok"}
+        except OSError as error:
+            if self.states != (states := {"log": f"cannot write: {error.strerror}"}):
+                self.states = states
+                log.warning("The log file %s; the music goes on", states["log"])

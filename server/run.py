@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import gc
-import signal
 import sys
 import threading
 import webbrowser
@@ -19,7 +18,8 @@ from .desk import load_band
 from .link import require_link
 from .log import Log, log
 from .server import Server
-from .state import Store
+from .signals import stopping
+from .state import State, Store
 
 MakeAgent = Callable[[dict[str, Value]], Agent]
 
@@ -27,15 +27,10 @@ MakeAgent = Callable[[dict[str, Value]], Agent]
 def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, browser: bool) -> None:
     """Play until a signal says stop. Flags outrank saved state, which outranks the file."""
     config = load_config(path, flags)
-    with Log(config.log):
-        state = Store(config.state).load() if config.state else None
-        saved = state.overrides(config.parameters) if state else {}
-        saved = {name: value for name, value in saved.items() if name not in flags.get("parameters", {})}
-        try:
-            _check(config.parameters | saved, saved)
-        except RipienoError as error:
-            log.warning("Not taking up the saved style, network or clock: %s", error)
-            saved = {name: value for name, value in saved.items() if name not in ("style", "network", "clock")}
+    store = Store(config.state) if config.state else None
+    with Log(config.log) as logs, store or contextlib.nullcontext():
+        state = store.load() if store else None
+        saved = _saved_settings(state, config, flags) if state else {}
         if config.parameters.get("clock") == "link":
             require_link()
         agent = make_agent(config.parameters | saved)
@@ -43,7 +38,7 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
             state.teach(agent)
 
         async def play() -> None:
-            server = Server(agent, config)
+            server = Server(agent, config, store, logs)
             server.desk.touched = dict.fromkeys(saved, server.conductor.now())
             server.mapper.learnt = state.controllers if state else {}
             await _play(server, path, flags, browser)
@@ -52,6 +47,17 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
         # Windows' default loop cannot watch sockets, which OSC and MQTT need.
         with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
             runner.run(play())
+
+
+def _saved_settings(state: State, config: Config, flags: dict[str, Any]) -> dict[str, Value]:
+    saved = state.overrides(config.parameters)
+    saved = {name: value for name, value in saved.items() if name not in flags.get("parameters", {})}
+    try:
+        _check(config.parameters | saved, saved)
+    except RipienoError as error:
+        log.warning("Not taking up the saved style, network or clock: %s", error)
+        return {name: value for name, value in saved.items() if name not in ("style", "network", "clock")}
+    return saved
 
 
 def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
@@ -64,24 +70,21 @@ def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
 
 async def _play(server: Server, path: Path | None, flags: dict[str, Any], browser: bool) -> None:
     loop, done = asyncio.get_running_loop(), asyncio.Event()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        # A hang-up that nohup has set aside stays so.
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
     loop.set_exception_handler(
         lambda _, context: server.conductor.fault(
             "an input", context.get("exception") or RuntimeError(context["message"])
         )
     )
     gc.freeze()  # start-up's objects need never be walked again between two notes
-    async with server:
-        if browser:
-            url = server.url + (f"?token={server.token}" if server.token else "")
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        watcher = asyncio.create_task(_watch(server, path, flags)) if path else None
-        await done.wait()
-        if watcher:
-            watcher.cancel()
+    with stopping(lambda: loop.is_closed() or loop.call_soon_threadsafe(done.set)):
+        async with server:
+            if browser:
+                url = server.url + (f"?token={server.token}" if server.token else "")
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            watcher = asyncio.create_task(_watch(server, path, flags)) if path else None
+            await done.wait()
+            if watcher:
+                watcher.cancel()
 
 
 async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
@@ -105,10 +108,13 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
         applied = seen
         try:
             config, changed = await asyncio.to_thread(reread, server.config)
-        except RipienoError as error:
+        except Exception as error:  # whatever went wrong, the next edit must still be looked for
             log.warning("%s. Nothing has changed.", error)
             continue
-        server.apply(config)
-        for name, value in changed.items():
-            server.desk.set(name, value, by_hand=False)
-        log.info("Took up the changes to %s", path)
+        try:
+            server.apply(config)
+            for name, value in changed.items():
+                server.desk.set(name, value, by_hand=False)
+            log.info("Took up the changes to %s", path)
+        except Exception as error:
+            server.conductor.fault(f"taking up the changes to {path}", error)

@@ -18,7 +18,7 @@ from .gallery import Gallery
 from .guard import find_token, is_loopback
 from .health import ClockWatch, health, tell_systemd
 from .link import LinkClock
-from .log import log
+from .log import Log, log
 from .mappings import Mapper
 from .midi_ports import MidiPorts
 from .osc_in import OscIn, bind
@@ -36,8 +36,10 @@ RECORD_EVERY = 2.0  # seconds: the most that a crash can lose
 class Server:
     """Use it with `async with`. It plays from entry to exit."""
 
-    def __init__(self, agent: Agent, config: Config) -> None:
+    def __init__(self, agent: Agent, config: Config, store: Store | None, logs: Log) -> None:
         self.config, self.conductor = config, Conductor(agent)
+        self._store = store
+        self._logs = logs
         self.desk = Desk(self.conductor)
         self.mapper = Mapper(self.desk)
         self.url, self._room = "", config.id
@@ -117,7 +119,7 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        states = self._midi.states | self._disk.states | self._clock_watch.states
+        states = self._midi.states | self._disk.states | self._logs.states | self._clock_watch.states
         return health(self.desk, self._started, states) | {"open": self._gallery.open}
 
     async def _leave_broker(self) -> None:
@@ -126,8 +128,7 @@ class Server:
 
     def _keep_files(self) -> None:
         config, conductor = self.config, self.conductor
-        if config.state:
-            store = Store(config.state)
+        if store := self._store:
 
             def save() -> None:
                 state = State.of(conductor.agent, set(self.desk.touched), self.config.parameters, self.mapper.learnt)
@@ -139,7 +140,6 @@ class Server:
             self._record(config.record)
 
     def _record(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         recorder, room, written = Recorder("", self.conductor.now, 3600), self.config.id, None
 
         def write(take: Take | None) -> None:

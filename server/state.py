@@ -1,5 +1,6 @@
 """Keeping what it has learnt, and its settings, across a restart or a power cut."""
 
+import contextlib
 import io
 import json
 import time
@@ -46,11 +47,37 @@ class State:
 
 
 class Store:
+    """A state folder. Inside `with`, no other server can use it."""
+
     def __init__(self, folder: Path) -> None:
-        self._latest, self._previous = folder / "state.npz", folder / "state.previous.npz"
-        folder.mkdir(parents=True, exist_ok=True)
+        from filelock import FileLock
+
+        self._folder = folder
+        self._latest = folder / "state.npz"
+        self._previous = folder / "state.previous.npz"
+        self._lock = FileLock(folder / "state.lock", blocking=False, thread_local=False)
+
+    def __enter__(self) -> "Store":
+        with contextlib.suppress(OSError):  # a disk that cannot be written to is reported at each save
+            self._claim()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release(force=True)
+
+    def _claim(self) -> None:
+        """The system lets go of the lock if the server dies."""
+        if not self._lock.is_locked:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire()
+            except TimeoutError:
+                raise RipienoError(
+                    f"another Ripieno is using the state folder {self._folder}: give each its own with --state"
+                ) from None
 
     def save(self, state: State) -> None:
+        self._claim()
         manifest = {key: value for key, value in vars(state).items() if key != "learnt"} | {"format": FORMAT}
         buffer = io.BytesIO()
         arrays: dict[str, Any] = {**state.learnt, "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8)}
@@ -61,12 +88,14 @@ class Store:
         for path in (self._latest, self._previous):
             try:
                 return _read(path)
-            except FileNotFoundError:
+            except (FileNotFoundError, NotADirectoryError):
                 continue
             except (_Newer, PermissionError) as error:
                 raise RipienoError(f"{path}: {getattr(error, 'strerror', error)}") from error
             except Exception as error:  # damage can look like anything
-                kept = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+                kept = path
+                with contextlib.suppress(OSError):  # a read-only disk keeps it where it is
+                    kept = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
                 log.warning("%s is damaged (%s), and is kept as %s", path.name, error, kept.name)
         return None
 

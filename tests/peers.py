@@ -7,7 +7,8 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
+import sysconfig
+import threading
 import time
 import urllib.request
 import uuid
@@ -19,16 +20,19 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 from pythonosc.osc_packet import OscPacket
 
 ROOT = Path(__file__).parents[1]
-RIPIENO = str(Path(sys.executable).with_name("ripieno"))
+RIPIENO = shutil.which("ripieno", path=sysconfig.get_path("scripts"))
+WINDOWS = sys.platform == "win32"
+linux = pytest.mark.skipif(WINDOWS, reason="it tests what only Unix has")
 
 
 def lacking(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    """CI has every peer on Linux. Its run on Windows is without them."""
+    (pytest.fail if os.environ.get("CI") and not WINDOWS else pytest.skip)(f"needs {what}")
 
 
 def need(*programs):
     for program in programs:
-        if not shutil.which(program):
+        if WINDOWS or not shutil.which(program):
             lacking(program)
 
 
@@ -58,13 +62,26 @@ class Process(subprocess.Popen):
     """Its output is kept in `said`. It is ended on the way out."""
 
     def __init__(self, *command, env=None, **options):
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        options = {"stdin": subprocess.PIPE, "stdout": self._log, "stderr": self._log} | options
-        super().__init__([str(word) for word in command], env=os.environ | (env or {}), **options)
+        self._log = bytearray()
+        ours, theirs = os.pipe()
+        self._reader = threading.Thread(target=self._read, args=(ours,), daemon=True)
+        self._reader.start()
+        options = {"stdin": subprocess.PIPE, "stdout": theirs, "stderr": theirs} | options
+        try:
+            super().__init__([str(word) for word in command], env=os.environ | (env or {}), **options)
+        finally:
+            os.close(theirs)
+
+    def _read(self, pipe):
+        while data := os.read(pipe, 65536):
+            self._log += data
+        os.close(pipe)
 
     @property
     def said(self):
-        return os.pread(self._log.fileno(), 1 << 24, 0).decode(errors="replace")
+        if self.returncode is not None:
+            self._reader.join(2)
+        return self._log.decode(errors="replace").replace("\r\n", "\n")
 
     def says(self, pattern, seconds=20):
         def found():
@@ -187,6 +204,19 @@ def namespace():
         yield ("ip", "netns", "exec", name)
     finally:
         subprocess.run(["ip", "netns", "del", name], check=True)
+
+
+@contextlib.contextmanager
+def small_disk(folder):
+    """A disk of 1 MB, mounted under `folder`."""
+    need("mount")
+    (disk := folder / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk], capture_output=True).returncode:
+        lacking("the right to mount a small disk")
+    try:
+        yield disk
+    finally:
+        subprocess.run(["umount", disk], check=True)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from peers import ROOT, Server, lacking, message, until
+from peers import RIPIENO, ROOT, Osc, Process, Server, linux, message, small_disk, until
 from rigs import Rig, playing
 from soak import soak
 
@@ -240,21 +240,100 @@ def test_settings_and_learning_come_back_after_a_kill(tmp_path):
 
 
 def test_a_full_disk_keeps_the_last_state_and_the_music(tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk], capture_output=True).returncode:
-        lacking("the right to mount a small disk")
-    try:
-        Store(disk).save(learnt_state())
+    with small_disk(tmp_path) as disk:
+        with Store(disk) as store:
+            store.save(learnt_state())
         with pytest.raises(OSError, match="No space"):
             (disk / "filler").write_bytes(bytes(1 << 20))
         with Server("--state", disk, "--record", disk) as server:
             server.says("No space left")
             server.osc.expect("beat")
         assert server.returncode == 0 and Store(disk).load().motifs
-    finally:
-        subprocess.run(["umount", disk], check=True)
 
 
+def test_a_second_server_is_refused_the_state_folder_until_the_first_has_gone(tmp_path):
+    with Server("--state", tmp_path) as first:
+        with Process(RIPIENO, "serve", "--no-midi", "--osc-port", 0, "--web-port", 0, "--state", tmp_path) as second:
+            assert second.wait(20) == 1 and "another Ripieno is using the state folder" in second.said
+        first.kill()
+    with Server("--state", tmp_path) as third:
+        third.osc.expect("beat")
+
+
+def test_a_tapped_tempo_and_a_key_set_under_drift_come_back(tmp_path):
+    config = tmp_path / "a.toml"
+    config.write_text('state = "."\nsave_every = 0.1\n[parameters]\ntempo = 300\n[drift]\nhold = 0\nswing = [0, 0]')
+    with Server("--config", config) as server:
+        server.osc.send("key", "Eb")
+        server.osc.expect("param", "key")
+        server.osc.send("cadence")
+        until(lambda: server.osc.expect("phrase")[1])  # between pieces is when the key would drift
+        for _ in range(2):
+            server.osc.send("tap")
+            server.osc.listen(0.5)
+        tempo = server.osc.of("param")[-1][2]
+        server.osc.listen(0.3)
+        server.kill()
+    with Server("--config", config) as server:
+        assert server.osc.expect("key") == ("Eb",) and server.osc.expect("beat")[2] == pytest.approx(tempo) != 300
+
+
+def test_a_disk_that_cannot_be_written_to_stops_nothing_and_is_used_once_it_can(tmp_path):
+    (disk := tmp_path / "disk").write_text("in the way, even for root")
+    (tmp_path / "a.toml").write_text('log = "disk/log"\nstate = "disk/state"\nrecord = "disk/takes"\nsave_every = 0.1')
+    with Server("--config", tmp_path / "a.toml") as server:
+
+        def states():
+            return [server.health()["outputs"].get(name, "") for name in ("log", "state", "recording")]
+
+        until(lambda: all(state.startswith("cannot write") for state in states()))
+        disk.unlink()
+        server.osc.send("nonsense")
+        until(lambda: states() == ["ok"] * 3)
+        assert server.said.count("The log file cannot write") == 1 and "nonsense" in (disk / "log").read_text()
+
+
+def test_a_read_only_disk_with_damaged_state_still_plays(tmp_path):
+    with small_disk(tmp_path) as disk:
+        with Store(disk) as store:
+            store.save(learnt_state())
+        (disk / "state.npz").rename(disk / "state.previous.npz")
+        (disk / "state.npz").write_bytes(b"cut short")
+        (disk / "a.toml").write_text('log = "log"\nstate = "."\nrecord = "takes"')
+        subprocess.run(["mount", "--bind", "-r", disk, disk], check=True)
+        try:
+            with Server("--config", disk / "a.toml") as server:
+                server.says("(?s)(?=.*log file cannot write: Read-only)(?=.*is damaged)")
+                server.osc.expect("beat")
+        finally:
+            subprocess.run(["umount", disk], check=True)
+        assert server.returncode == 0
+
+
+@linux
+@pytest.mark.parametrize("closing", ["2>&-", ">&- 2>&- <&-"])
+def test_it_starts_with_its_streams_closed(closing, tmp_path):
+    (tmp_path / "a.toml").write_text('log = "log"')
+    osc = Osc()
+    flags = ("--osc-port", 0, "--web-port", 0, "--osc-out", osc.port, "--config", tmp_path / "a.toml")
+    with Process("sh", "-c", f'exec "$@" {closing}', "sh", RIPIENO, "serve", *flags) as server:
+        osc.expect("beat")
+    assert server.returncode == 0 and (tmp_path / "log").read_text().count("Stage page") == 1
+
+
+@pytest.mark.parametrize("name", ["x" * 300, "nul\\u0000", "."], ids=["long", "null", "folder"])
+def test_reloading_outlasts_a_file_that_cannot_be_read(tmp_path, name):
+    path = tmp_path / "a.toml"
+    path.write_text("[parameters]\ntempo = 200")
+    with Server("--config", path) as server:
+        server.osc.expect("beat")
+        path.write_text(f'[mqtt]\nbroker = "127.0.0.1:9"\nca_file = "{name}"')
+        server.says("mqtt.ca_file: .*Nothing has changed")
+        path.write_text("[parameters]\ntempo = 150")
+        server.osc.expect("param", "tempo", 150)
+
+
+@linux
 def test_systemd_hears_ready_watchdog_and_stopping(tmp_path):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0ripieno-test-{os.getpid()}")

@@ -3,6 +3,7 @@ import signal
 import socket
 import struct
 import subprocess
+import sys
 import time
 from itertools import count
 from types import SimpleNamespace
@@ -10,13 +11,14 @@ from types import SimpleNamespace
 import mido
 import numpy as np
 import pytest
-from peers import RIPIENO, Osc, Process, Server, message, until
+from peers import RIPIENO, Osc, Process, Server, linux, message, until
 from pythonosc.osc_packet import OscPacket
 from rigs import Rig, playing
 
 from ripieno.music import RipienoError, load_corpus, split_by_tune
 from ripieno.server import osc_out
 from ripieno.server.osc_packets import bundle, decode
+from ripieno.server.state import Store
 
 
 @pytest.fixture(scope="module")
@@ -263,16 +265,48 @@ def test_localhost_prefers_ipv4_and_is_resolved_once(monkeypatch):
     assert len(asked) == 1
 
 
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@linux
+@pytest.mark.parametrize("sign", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_note_sounding_though_another_destination_is_dead(sign):
     with Server("--osc-out", "127.0.0.1:9", "--tempo", 20, midi=True) as server:
         server.osc.expect("note")
         assert server.health()["outputs"]["osc 127.0.0.1:9"] == "nobody is listening"
-        server.send_signal(sign)
+        server.send_signal(getattr(signal, sign))
         assert server.wait(10) == 0
         server.osc.listen(0.05)
         assert server.osc.of("note") and not server.osc.sounding()
         assert len(server.said.splitlines()) == 4 and server.said.count("no MIDI system") == 1
+
+
+# Does as Windows does: it calls the console's handlers on a thread of their own, and for a close then ends the process.
+CONSOLE_EVENT = """
+import ctypes, os, sys, threading
+from ripieno.cli.main import main
+
+def happen():
+    event = int(os.read(0, 9))
+    ctypes.windll.kernelbase.CtrlRoutine(event)
+    if event == 2:
+        os._exit(0)
+
+import ripieno.cli.serve
+threading.Thread(target=happen, daemon=True).start()
+sys.exit(main())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="a Windows console")
+@pytest.mark.parametrize("event", [1, 2], ids=["break", "close"])
+def test_closing_the_console_ends_the_notes_and_saves_the_state(event, tmp_path):
+    with Server("--tempo", 20, "--state", tmp_path, program=(sys.executable, "-c", CONSOLE_EVENT)) as server:
+        server.osc.send("density", 0.25)
+        server.osc.expect("param", "density")
+        until(lambda: server.osc.listen(0.05) or server.osc.sounding())
+        server.stdin.write(b"%d" % event)
+        server.stdin.flush()
+        assert server.wait(10) == 0
+        server.osc.listen(0.05)
+    assert not server.osc.sounding() and Store(tmp_path).load().settings == {"density": 0.25}
 
 
 @pytest.mark.parametrize("flag", ["--osc-port", "--web-port"])
@@ -286,7 +320,9 @@ def test_a_busy_port_is_named(shared, flag):
         )
 
 
-def test_a_log_that_nobody_reads_does_not_stop_it(tmp_path):
+@linux
+def test_a_console_that_nobody_reads_stops_neither_the_music_nor_the_log_file(tmp_path):
+    (tmp_path / "a.toml").write_text('log = "log"')
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     with pytest.raises(BlockingIOError):
@@ -294,10 +330,11 @@ def test_a_log_that_nobody_reads_does_not_stop_it(tmp_path):
             theirs.send(bytes(4096))
     theirs.setblocking(True)
     with ours, theirs:
-        server = Server("--tempo", 240, stderr=theirs, stdout=subprocess.DEVNULL)
+        server = Server("--tempo", 240, "--config", tmp_path / "a.toml", stderr=theirs, stdout=subprocess.DEVNULL)
         try:
             for _ in range(4):
                 server.osc.expect("beat")
+            assert "Stage page" in (tmp_path / "log").read_text()
         finally:
             server.terminate()
         assert server.wait(10) == 0
