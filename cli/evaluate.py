@@ -15,6 +15,7 @@ from ..music import Grid, RipienoError, Score, four_part, load_corpus, one_line,
 from ..music.read import read_many
 from .display import printable, progress, table
 from .options import band_of
+from .paths import expand
 
 
 def _bits(style: Style, network: Network, scores: Sequence[Score]) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def _bits(style: Style, network: Network, scores: Sequence[Score]) -> dict[str, 
 def run(args: Namespace) -> None:
     style, network = band_of(args)
     with progress() as report:
-        scores, skipped = read_many(args.paths, report)
+        scores, skipped = read_many(expand(args.paths), report)
         for cause in skipped:
             print("Skipped", printable(cause), file=sys.stderr)
         if args.paths and not scores:

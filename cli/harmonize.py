@@ -10,9 +10,10 @@ from ..agent.parameters import PARAMETERS
 from ..music import Chord, Metre, RipienoError, Score, read, write
 from ..music.analysis import find_phrases
 from ..music.read import files_in
-from ..music.write import WRITERS
+from ..music.write import WRITERS, encode
 from .display import printable
-from .options import band_of, given_parameters, seeded
+from .options import band_files, band_of, given_parameters, seeded
+from .paths import expand, protect, write_beside
 
 
 def _given(path: Path, voices: list[str], part: str | None) -> Score:
@@ -39,25 +40,26 @@ def _chords(text: str, score: Score) -> list[tuple[float, Chord | None]]:
     return [*chords, *((start, None) for start, _ in bars[text.strip(" |").count("|") + 1 :][:1])]
 
 
-def _targets(files: list[Path], out: Path, several: bool) -> list[Path]:
-    if not several and not out.is_dir():
-        targets = [out]
-    else:
-        targets = [out / (f.name if f.suffix.lower() in WRITERS else f"{f.stem}.mid") for f in files]
+def _targets(files: list[Path], folder: Path) -> list[Path]:
+    targets = [folder / (f.name if f.suffix.lower() in WRITERS else f"{f.stem}.mid") for f in files]
     if len(set(targets)) < len(targets):
         raise RipienoError("two of the melodies have the same name, so one would overwrite the other")
-    if clash := {t.resolve() for t in targets} & {f.resolve() for f in files}:
-        raise RipienoError(f"{clash.pop()} would be overwritten: choose another -o")
     return targets
 
 
 def run(args: Namespace) -> int:
     voices = [str(PARAMETERS["given"].checked(v)) for each in args.given or ["soprano"] for v in each.split(",")]
-    settings, files = seeded(given_parameters(args)), list(files_in(args.files))
+    settings = seeded(given_parameters(args))
+    named = expand(args.files)
+    files = list(files_in(named))
     if not files:
         raise RipienoError("there are no files in that folder")
+    into_folder = len(files) > 1 or named[0].is_dir() or args.out.is_dir()
+    into_folder |= named != args.files and args.out.suffix.lower() not in WRITERS  # a pattern with one match
+    targets = _targets(files, args.out) if into_folder else [args.out]
+    protect([*files, *band_files(args)], targets)
     band, failed = band_of(args), 0
-    for path, target in zip(files, _targets(files, args.out, len(files) > 1 or args.files[0].is_dir())):
+    for path, target in zip(files, targets):
         try:
             score = _given(path, list(dict.fromkeys(voices)), args.part)
             if args.metre and (metre := Metre.parse(args.metre)) != score.metre:
@@ -72,8 +74,11 @@ def run(args: Namespace) -> int:
             print("ripieno:", printable(error), file=sys.stderr)
             failed += 1
             continue
-        write(done, target)
-        print(
-            printable(f"{target}: {done.key}, {done.metre}, {len(done.phrase_ends)} phrases, seed {settings['seed']}")
-        )
+        written = target
+        if into_folder:
+            written = write_beside(target, encode(done, target))
+        else:
+            write(done, target)
+        about = f"{done.key}, {done.metre}, {len(done.phrase_ends)} phrases, seed {settings['seed']}"
+        print(printable(f"{written}: {about}" + f" ({target.name} was there already)" * (written != target)))
     return int(failed > 0)

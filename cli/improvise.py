@@ -9,13 +9,16 @@ from ..agent.parameters import DEFAULTS
 from ..art import PRESETS, Improviser
 from ..music import REST, STEPS, Key, Note, Score, one_line, write
 from ..music.analysis import find_key
-from .options import given_parameters, priming, seeded
+from ..music.files import write_atomically
+from .options import given_parameters, priming, priming_files, seeded
+from .paths import protect
 
 
 def run(args: Namespace) -> None:
     threadpool_limits(1)
     settings = DEFAULTS | seeded(given_parameters(args))
     improviser, rng = (Improviser(settings["weighting"], PRESETS[args.preset]), np.random.default_rng(settings["seed"]))
+    protect(priming_files(args.prime), [args.out, args.plot])
     improviser.prime(priming(args.prime))
     key = None if settings["key"] == "auto" else Key.parse(settings["key"])
     lean = np.where(np.isin(np.arange(128) % 12, key.scale), 1, 1e-4) if key else None
@@ -38,6 +41,6 @@ def run(args: Namespace) -> None:
     measures = ", ".join(f"{name} {value:.3g}" for name, value in one_line([n.pitch for n in notes]).items())
     print(f"{args.out}: {len(notes)} notes, {measures}, seed {settings['seed']}")
     if args.plot:
-        from .pictures import line_and_rewards
+        from .pictures import encode, line_and_rewards
 
-        line_and_rewards(notes, np.array(rewards), args.plot)
+        write_atomically(args.plot, encode(line_and_rewards(notes, np.array(rewards)), args.plot))

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from itertools import zip_longest
+from pathlib import Path
 
 from ..models import Network, Style, load_network
 from ..models.form import CADENCES, SECTIONS, cadence_structure
@@ -12,6 +13,7 @@ from ..music import Chord, Key, Metre, RipienoError
 from ..music.errors import unknown
 from .display import table
 from .options import band_of
+from .paths import write_beside
 
 
 def print_transitions(title: str, columns: list[list[tuple[str, float]]]) -> None:
@@ -72,9 +74,11 @@ def run(args: Namespace) -> None:
     if args.out:
         from . import pictures
 
-        pictures.rank_frequency(
-            {slot.layer.plays[0]: symbols, f"{slot.layer.label} pairs": pairs}, args.out / "rank-frequency.png"
-        )
+        series = {slot.layer.plays[0]: symbols, f"{slot.layer.label} pairs": pairs}
+        figures = {"rank-frequency.png": pictures.rank_frequency(series)}
         if graph is not None:
-            pictures.phrase_graph(names, graph, args.out / "phrase-graph.png")
-        print(f"\nThe pictures are in {args.out}")
+            figures["phrase-graph.png"] = pictures.phrase_graph(names, graph)
+        written = [
+            write_beside(args.out / name, pictures.encode(figure, Path(name))) for name, figure in figures.items()
+        ]
+        print("\nThe pictures are", " and ".join(map(str, written)))

@@ -73,9 +73,8 @@ def _run(args: argparse.Namespace) -> int | str:
 
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
-    args = parse(sys.argv[1:] if argv is None else argv)
     try:
-        outcome = _run(args)
+        outcome = _run(parse(sys.argv[1:] if argv is None else argv))
     except ImportError as error:
         outcome = cannot_load(error)
     except KeyboardInterrupt:

@@ -16,6 +16,7 @@ from ..models.thesis import CONTEXTS, slots_of
 from ..models.training import with_layers
 from ..music import Note, load_corpus, read_all, split_by_tune
 from ..music.read import files_in
+from .paths import expand
 
 _SOURCES = ("style", "network")
 
@@ -47,6 +48,15 @@ def band_of(args: Namespace, settings: Mapping[str, Value] = DEFAULTS) -> tuple[
     return style, network
 
 
+def band_files(args: Namespace) -> list[Path]:
+    """The style and the network, where the flags give them as files."""
+    return [Path(name) for source in _SOURCES if (name := getattr(args, source, None))]
+
+
+def priming_files(sources: Iterable[str] | None) -> list[Path]:
+    return list(files_in(expand(source for source in sources or () if source not in style_paths())))
+
+
 def priming(sources: Iterable[str] | None) -> list[Note]:
     """Melodies from files and folders, or made up by a style."""
     notes: list[Note] = []
@@ -55,7 +65,7 @@ def priming(sources: Iterable[str] | None) -> list[Note]:
             pieces = generate(load_style(source))
             notes += [note for _ in range(6) for note in next(pieces).melody]
         else:
-            notes += [note for path in files_in([Path(source)]) for score in read_all(path) for note in score.melody]
+            notes += [note for path in priming_files([source]) for score in read_all(path) for note in score.melody]
     return notes[-20_000:]  # the layers would have forgotten the rest
 
 

@@ -1,5 +1,6 @@
 """Plots."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,14 +11,15 @@ from matplotlib.figure import Figure
 from ..music import Note, RipienoError
 
 
-def _save(figure: Figure, path: Path) -> None:
+def encode(figure: Figure, path: Path) -> bytes:
     if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise RipienoError(f"{path}: a picture's name must end in .png, .svg, .pdf or .jpg")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=110)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
+    return buffer.getvalue()
 
 
-def line_and_rewards(notes: Sequence[Note], rewards: np.ndarray, path: Path) -> None:
+def line_and_rewards(notes: Sequence[Note], rewards: np.ndarray) -> Figure:
     """`rewards` is (notes and rests, layers)."""
     figure = Figure((11, 6), layout="constrained")
     layers = rewards.shape[1]
@@ -28,10 +30,10 @@ def line_and_rewards(notes: Sequence[Note], rewards: np.ndarray, path: Path) -> 
         axes.fill_between(range(len(rewards)), rewards[:, layer], color=f"C{layer + 1}", linewidth=0, step="mid")
         axes.set(ylabel=("notes", "motifs", "phrases")[layer] + "\nreward", ylim=(0, 1), xlim=(0, len(rewards)))
     rows[-1].set_xlabel("note")
-    _save(figure, path)
+    return figure
 
 
-def rank_frequency(series: Mapping[str, Counter[str]], path: Path) -> None:
+def rank_frequency(series: Mapping[str, Counter[str]]) -> Figure:
     figure = Figure((6, 4.5), layout="constrained")
     axes = figure.subplots()
     for name, counts in series.items():
@@ -41,10 +43,10 @@ def rank_frequency(series: Mapping[str, Counter[str]], path: Path) -> None:
         axes.loglog(ranks, ordered[0] / ranks, ":", color=drawn.get_color(), label="Zipf's law")
     axes.set(xlabel="rank", ylabel="frequency")
     axes.legend()
-    _save(figure, path)
+    return figure
 
 
-def phrase_graph(names: Sequence[str], moves: np.ndarray, path: Path) -> None:
+def phrase_graph(names: Sequence[str], moves: np.ndarray) -> Figure:
     figure = Figure((1.9 * len(names), 2.6), layout="constrained")
     axes = figure.subplots()
     axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(-1, 1))
@@ -62,4 +64,4 @@ def phrase_graph(names: Sequence[str], moves: np.ndarray, path: Path) -> None:
             "", end, start, arrowprops={"arrowstyle": "-|>", "color": "k", "connectionstyle": f"arc3,rad={bend}"}
         )
         axes.text(*label, f"{moves[a, b]:.2f}", ha="center")
-    _save(figure, path)
+    return figure

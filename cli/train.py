@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ..models import load_network, load_style, train
 from ..models.evaluation import voice_bits
-from ..models.style import NAME, SUFFIX, user_folder
+from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
 from ..music import RipienoError, load_corpus, split_by_tune
 from ..music.corpus import CORPORA
-from ..music.read import read_many
+from ..music.read import read_many, scores_in
 from .display import printable, progress, table
+from .paths import expand, protect, write_beside
 
 
 def _is_style(path: Path) -> bool:
@@ -21,17 +22,29 @@ def _is_style(path: Path) -> bool:
         return False
 
 
-def run(args: Namespace) -> None:
-    named = NAME.fullmatch(args.out)
-    out = user_folder() / f"{args.out}{SUFFIX}" if named else Path(args.out)
+def _destination(name: str) -> Path:
+    if not NAME.fullmatch(name):
+        out = Path(name)
+    elif name.lower() in (path.stem for path in SHIPPED.glob(f"*{SUFFIX}")):
+        raise RipienoError(f"{name} is the name of a style that comes with Ripieno: choose another, such as my-{name}")
+    else:
+        out = user_folder() / f"{name}{SUFFIX}"
     if out.is_dir() or (out.exists() and out.suffix != SUFFIX and not _is_style(out)):
         raise RipienoError(f"{out} is there already and is not a style: choose a name, or a {SUFFIX} file")
-    out.parent.mkdir(parents=True, exist_ok=True)  # better to fail now than after training
+    return out
+
+
+def run(args: Namespace) -> None:
+    out = _destination(args.out)
     corpora = [path for path in args.paths if path in CORPORA and not Path(path).exists()]
+    paths = expand(path for path in args.paths if path not in corpora)
     base = None if args.base == "none" or (corpora == args.paths == ["bach"]) else load_style(args.base)
     networks = [load_network(name) for name in args.network]
+    base_files = [style_paths().get(args.base, Path(args.base))] if base else []
+    protect([*scores_in(paths), *base_files, *map(Path, args.network)], [out])
+    out.parent.mkdir(parents=True, exist_ok=True)  # better to fail now than after training
     with progress() as report:
-        scores, skipped = read_many([Path(path) for path in args.paths if path not in corpora], report)
+        scores, skipped = read_many(paths, report)
         scores += [score for name in corpora for score in load_corpus(name, report)]
         for cause in skipped:
             print("Skipped", printable(cause), file=sys.stderr)
@@ -42,6 +55,10 @@ def run(args: Namespace) -> None:
         if few and held_out:
             style = train(scores, base, networks=networks, seed=abs(args.seed), progress=report)
     learnt = len(scores) if few else len(training)
+    if NAME.fullmatch(args.out) and out.exists():  # a name does not show that there is a file behind it
+        print(
+            "The style that had this name is kept as", write_beside(out.parent / "earlier" / out.name, out.read_bytes())
+        )
     replace(style, about={"pieces": learnt, "corpora": corpora, "adapted": base is not None}).save(out)
     if held_out:
         styles = {"new style": trial} | ({Path(args.base).stem: base} if base else {})

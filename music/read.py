@@ -81,6 +81,11 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
         yield from (p for p in found if p.is_file() and ".git" not in p.parts)
 
 
+def scores_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """Those of `files_in` that are named as music is."""
+    return (path for path in files_in(paths) if path.suffix.lower() in _READERS)
+
+
 def _or_why_not(read: Callable[[], T]) -> T | str:
     try:
         return read()

@@ -19,8 +19,11 @@ WRITERS: dict[str, Callable[[Score], bytes]] = {
 }
 
 
-def write(score: Score, path: str | Path) -> None:
-    path = Path(path)
+def encode(score: Score, path: Path) -> bytes:
     if path.suffix.lower() not in WRITERS:
         raise RipienoError(f"{path}: the name must end in .mid, .musicxml or .abc")
-    write_atomically(path, WRITERS[path.suffix.lower()](score))
+    return WRITERS[path.suffix.lower()](score)
+
+
+def write(score: Score, path: str | Path) -> None:
+    write_atomically(Path(path), encode(score, Path(path)))

@@ -1,13 +1,16 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from peers import ROOT, Server, need
+from peers import RIPIENO, ROOT, Process, Server, need
 from rigs import tune
 
 from ripieno.cli.main import main
+from ripieno.models.style import load_style, style_paths
 from ripieno.music import Chord, Grid, load_corpus, read, write
 
 
@@ -58,6 +61,8 @@ def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
         ("serve --config none.toml", "none.toml: No such file"),
         ("serve --tempo 0", "20 to 300"),
         ("train tune.mid -o tune.mid", "is not a style"),
+        ("train tune.mid -o Bach", "comes with Ripieno"),
+        ("harmonize *.abc -o out", "*.abc: no file matches"),
     ],
 )
 def test_errors_are_one_clear_line(run, line, cause):
@@ -65,12 +70,90 @@ def test_errors_are_one_clear_line(run, line, cause):
     assert said.startswith("ripieno: ") and cause in said and said.count("\n") == 1
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "improvise --prime tune.mid -o tune.mid",
+        "improvise --prime songs -o songs/../songs/linked.mid",
+        "improvise --prime tune.mid -o songs/linked.mid",
+        "harmonize songs -o songs",
+        "harmonize tune.mid -o .",
+        "generate --style style.mid -o style.mid",
+        "train songs --base ./style.mid -o ./style.mid",
+    ],
+)
+def test_no_command_replaces_its_input(run, tmp_path, line):
+    (tmp_path / "songs").mkdir()
+    os.link("tune.mid", "songs/linked.mid")
+    load_style().save("style.mid")
+    before = contents(tmp_path)
+    assert "is an input" in run(line, status=1) and contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("line", "there", "new"),
+    [
+        ("generate --count 2 -o out", ["001.mid", "002.mid"], ["003.mid", "004.mid"]),
+        ("harmonize tune.mid -o out", ["tune.mid", "tune-2.mid"], ["tune-3.mid"]),
+        ("inspect -o out", ["phrase-graph.png"], ["phrase-graph-2.png", "rank-frequency.png"]),
+    ],
+)
+def test_no_command_replaces_a_file_that_was_not_named(run, tmp_path, line, there, new):
+    (out := tmp_path / "out").mkdir()
+    for name in there:
+        (out / name).write_text("someone's work")
+    before = contents(out)
+    said = run(line)
+    assert before.items() <= contents(out).items() and new[0] in said
+    assert sorted(path.name for path in contents(out).keys() - before.keys()) == new
+
+
+def test_the_same_harmonisation_is_not_written_twice_and_a_named_file_is_replaced(run, tmp_path):
+    write(tune(2), "b[1].abc")
+    for _ in range(2):
+        run("harmonize *.mid b[?].abc -o out --seed 1")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["b[1].abc", "tune.mid"]
+    run("harmonize *.abc -o one")
+    run("harmonize tune.mid -o one/b[1].abc")
+    assert [read(path).key.tonic for path in (tmp_path / "one").iterdir()] == [0]
+
+
+def test_retraining_a_name_keeps_each_earlier_style(run):
+    versions = []
+    for seed in range(3):
+        said = run(f"train *.mid -o again --seed {seed}")
+        versions.append(style_paths()["again"].read_bytes())
+    kept = Path(re.search("is kept as (.*)", said)[1])
+    assert sorted(contents(kept.parent).values()) == sorted(versions[:2]) and len(set(versions)) == 3
+    run("generate -o a.mid --style", str(kept))
+
+
+def test_a_pipe_gets_any_name_whatever_the_code_page(tmp_path):
+    write(tune(), tmp_path / "Dvořák.mid")
+    command = (RIPIENO, "harmonize", "Dvořák.mid", "-o", "Dvořák.abc")
+    with Process(*command, cwd=tmp_path, env={"PYTHONIOENCODING": "cp1252"}) as process:
+        assert process.wait(60) == 0 and process.said.startswith("Dvořák.abc: C")
+
+
+@pytest.mark.parametrize("library", ["symusic", "numpy"])
+def test_a_missing_runtime_is_named_and_the_score_is_not_blamed(tmp_path, library):
+    write(tune(), tmp_path / "tune.mid")
+    (tmp_path / f"{library}.py").write_text('raise ImportError("DLL load failed while importing core")')
+    with Process(RIPIENO, "harmonize", "tune.mid", "-o", "a.mid", cwd=tmp_path, env={"PYTHONPATH": "."}) as process:
+        assert process.wait(60) == 1 and "Visual C++ Redistributable" in process.said
+        assert "damaged" not in process.said and process.said.count("\n") == 1
+
+
 def test_train_by_name_from_a_folder_then_play_and_evaluate(run, tmp_path):
     for n, score in enumerate(load_corpus()[:4]):
         write(score, f"songs/{n}{['.mid', '.abc', '.musicxml', '.mid'][n]}")
     (tmp_path / "songs" / "notes.pdf").write_text("%PDF")
     said = run("train songs -o mine")
-    assert "Skipped songs/notes.pdf" in said and "held-out" in said and "from 4 pieces" in said
+    assert f"Skipped {Path('songs/notes.pdf')}" in said and "held-out" in said and "from 4 pieces" in said
     run("generate -o a.mid --style mine")
     ours, theirs = (json.loads(run(f"evaluate songs/0.mid --json --style {name}")) for name in ("mine", "bach"))
     assert ours["cross_entropy"] != theirs["cross_entropy"] and ours["measures"]["these"]["chords"] > 80
