@@ -122,7 +122,9 @@ class Conductor:
             else:
                 self._keys.pop((event.source, event.pitch), None)
         elif isinstance(event, Pedal):
-            self.tell("pedal", event.down)
+            self.tell("pedal", event.down, event.source)
+        elif isinstance(event, LetGo) and event.gone:
+            self.tell("pedal", False, event.source)
         self.wake()
 
     def do(self, action: str) -> None:

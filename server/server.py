@@ -4,12 +4,10 @@ import asyncio
 import contextlib
 import socket
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..agent import Agent
 from ..music import RipienoError
-from ..music.files import write_atomically
 from .conductor import Conductor
 from .config import Config
 from .desk import PRESETS, Desk
@@ -22,15 +20,13 @@ from .log import Log, log
 from .mappings import Mapper
 from .midi_ports import MidiPorts
 from .osc_in import OscIn, bind
-from .recorder import Recorder, Take, file_for
+from .recorder import FileRecorder
 from .state import State, Store
 from .timer import Timer
 from .web import Web
 
 if TYPE_CHECKING:
     from .mqtt import Mqtt
-
-RECORD_EVERY = 2.0  # seconds: the most that a crash can lose
 
 
 class Server:
@@ -137,19 +133,4 @@ class Server:
             conductor.every(config.save_every, save)
             self._undo.callback(save)
         if config.record:
-            self._record(config.record)
-
-    def _record(self, folder: Path) -> None:
-        recorder, room, written = Recorder("", self.conductor.now, 3600), self.config.id, None
-
-        def write(take: Take | None) -> None:
-            nonlocal written
-            if take and written != (take, take.size):
-                written = (take, take.size)
-                path = file_for(take, folder, room)
-                self._disk.write("recording", partial(write_atomically, path, recorder.midi(take)), path)
-
-        recorder.finished = write
-        self.conductor.add(recorder)
-        self.conductor.every(RECORD_EVERY, lambda: write(recorder.take))
-        self._undo.callback(lambda: write(recorder.take))
+            FileRecorder(conductor, self._disk, config.record, config.id)

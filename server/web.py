@@ -1,5 +1,6 @@
 """HTTP: the page and its socket, the last take, health and OSCQuery."""
 
+import asyncio
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ from aiohttp.log import server_logger
 from . import oscquery
 from .desk import Desk
 from .guard import guard
-from .recorder import Recorder
+from .recorder import RecentRecorder
 from .stage import Stage
 
 PAGE = Path(__file__).parent / "page"
@@ -25,12 +26,10 @@ class Web:
         self._desk, self._health, self._token = desk, health, token
         self._info = oscquery.host_info(name, osc_port)
         self._stage = Stage(desk, health)
-        # Two recorders out of step, so that the longer take always reaches well back.
-        self._recent = [Recorder("", desk.conductor.now, seconds) for seconds in (1200, 1700)]
         self._files = {p.name: (p.read_bytes(), _TYPES[p.suffix]) for p in PAGE.iterdir() if p.suffix in _TYPES}
         self._runners: list[web.AppRunner] = []
-        for output in (self._stage, *self._recent):
-            desk.conductor.add(output)
+        desk.conductor.add(self._stage)
+        self._recent = RecentRecorder(desk.conductor)
 
     async def serve_page(self, listener: socket.socket) -> None:
         routes = [
@@ -70,11 +69,10 @@ class Web:
         return web.json_response(self._health())
 
     async def _take(self, request: web.Request) -> web.Response:
-        takes = [(recorder.take.start, recorder.midi(recorder.take)) for recorder in self._recent if recorder.take]
-        if not takes:
+        if not (take := self._recent.take()):
             raise web.HTTPNotFound(text="Nothing has been played yet.")
         headers = {"Content-Disposition": 'attachment; filename="ripieno.mid"'}
-        return web.Response(body=min(takes)[1], content_type="audio/midi", headers=headers)
+        return web.Response(body=await asyncio.to_thread(take.midi), content_type="audio/midi", headers=headers)
 
     async def _query(self, request: web.Request) -> web.Response:
         if "HOST_INFO" in request.query:
