@@ -60,7 +60,8 @@ def run(args: Namespace) -> None:
         print(json.dumps(results, indent=1))
         return
     titles = (
-        f"Cross-entropy by layer of {network.name}, in bits a symbol",
+        f"Cross-entropy by layer of {network.name}, in bits a symbol"
+        + ", told the key and the coming cadence unless past only" * network.learnt,
         "Four-part measures",
         "Single lines, medians",
     )

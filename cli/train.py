@@ -62,8 +62,10 @@ def run(args: Namespace) -> None:
     replace(style, about={"pieces": learnt, "corpora": corpora, "adapted": base is not None}).save(out)
     if held_out:
         styles = {"new style": trial} | ({Path(args.base).stem: base} if base else {})
-        rows = [[name, voice_bits(each, held_out)["mean"]] for name, each in styles.items()]
-        table(f"Cross-entropy on {len(held_out)} held-out pieces", ["", "bits a voice a sixteenth"], rows)
+        bits = {name: voice_bits(each, held_out) for name, each in styles.items()}
+        rows = [[name, found["mean, past only"], found["mean"]] for name, found in bits.items()]
+        title = f"Cross-entropy on {len(held_out)} held-out pieces, in bits a voice a sixteenth"
+        table(title, ["", "from the past only", "told the key and the coming cadence"], rows)
     kind = "melodic style" if style.melody else "style"
     print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} skipped) as {out}")
     print(f"Play it with: ripieno serve --style {args.out}")

@@ -22,11 +22,18 @@ class Bits(NamedTuple):
 
 
 def voice_bits(style: Style, scores: Sequence[Score]) -> dict[str, float]:
-    """For each voice of the ensemble, and their mean, at each sixteenth. A melodic style hears the melody alone."""
-    alone = [replace(score, voices={"soprano": score.melody}) for score in scores]
-    nats, steps = Lessons.of(alone if style.melody else scores).nats(style.melody or style.voices)
-    by_voice = {voice: float(n / s / math.log(2)) for voice, n, s in zip(VOICES, nats, steps) if s}
-    return by_voice | {"mean": float(nats.sum() / steps.sum() / math.log(2))}
+    """For each voice of the ensemble, and their mean, at each sixteenth. A melodic style hears the melody alone.
+
+    These are told the key and the coming cadence, as when it plays alone. "mean, past only" is told neither.
+    """
+    if style.melody:
+        scores = [replace(score, voices={"soprano": score.melody}) for score in scores]
+    net = style.melody or style.voices
+    nats, steps = Lessons.of(scores).nats(net)
+    untold, _ = Lessons.of(scores, told=False).nats(net)
+    means = {voice: n / s for voice, n, s in zip(VOICES, nats, steps) if s}
+    means |= {"mean": nats.sum() / steps.sum(), "mean, past only": untold.sum() / steps.sum()}
+    return {name: float(mean / math.log(2)) for name, mean in means.items()}
 
 
 def layer_bits(

@@ -52,8 +52,11 @@ class Lessons:
         self.steps, self.voices = np.nonzero(present)
 
     @classmethod
-    def of(cls, scores: Sequence[Score]) -> "Lessons":
+    def of(cls, scores: Sequence[Score], *, told: bool = True) -> "Lessons":
+        """If `told`, each step knows the piece's key and the cadence ahead. If not, only the past and the metre."""
         grids = [Grid.of(score, legato=1) for score in scores]
+        if not told:
+            return cls([(grid, cues_of(grid, None, [])) for grid in grids])
         return cls([(g, cues_of(g, s.key, phrases_of(s, g))) for s, g in zip(scores, grids)])
 
     def _batch(self, which: np.ndarray, weight: np.ndarray, rng: np.random.Generator | None = None) -> Batch:
@@ -110,7 +113,7 @@ class Lessons:
         return net
 
     def nats(self, net: Perceptron) -> tuple[np.ndarray, np.ndarray]:
-        """For each voice, the total loss and the number of steps. Each step sees only what came before."""
+        """For each voice, the total loss and the number of steps."""
         everything = np.array_split(np.arange(len(self.steps)), len(self.steps) // 256 + 1)
         loss = np.concatenate([net.loss(self._batch(which, np.ones(len(which)))) for which in everything])
         return np.bincount(self.voices, loss, 4), np.bincount(self.voices, minlength=4)

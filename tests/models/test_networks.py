@@ -172,3 +172,10 @@ def test_a_bad_style_is_refused_with_the_cause(tmp_path, spoil, cause):
     spoil(tmp_path / "a.style")
     with pytest.raises(RipienoError, match=cause):
         load_style(tmp_path / "a.style")
+
+
+def test_the_past_only_figure_is_blind_to_the_key_and_the_phrases():
+    score = load_corpus()[0]
+    misled = replace(score, key=score.key.transposed(6), phrase_ends=(score.end,))
+    right, wrong = (voice_bits(bach(), [each]) for each in (score, misled))
+    assert right["mean"] < right["mean, past only"] == wrong["mean, past only"] and right["mean"] < wrong["mean"]
