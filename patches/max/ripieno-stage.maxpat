@@ -58,7 +58,7 @@
       680,
       20
      ],
-     "text": "Ripieno in Max. Start 'ripieno serve', switch the sound on, and play. Double-click notein to choose a keyboard."
+     "text": "Ripieno in Max. Start 'ripieno serve', switch the sound on, and play. Choose a keyboard from the menu."
     }
    },
    {
@@ -1165,8 +1165,8 @@
      "numoutlets": 3,
      "patching_rect": [
       560,
-      190,
-      56,
+      215,
+      84,
       22
      ],
      "outlettype": [
@@ -1174,7 +1174,7 @@
       "",
       ""
      ],
-     "text": "notein"
+     "text": "notein none"
     }
    },
    {
@@ -1988,6 +1988,79 @@
       "signal"
      ],
      "text": "line~"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-70",
+     "maxclass": "newobj",
+     "numinlets": 1,
+     "numoutlets": 1,
+     "patching_rect": [
+      680,
+      185,
+      84,
+      22
+     ],
+     "outlettype": [
+      ""
+     ],
+     "text": "loadmess -1"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-71",
+     "maxclass": "newobj",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      780,
+      185,
+      63,
+      22
+     ],
+     "outlettype": [
+      ""
+     ],
+     "text": "midiinfo"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-72",
+     "maxclass": "umenu",
+     "numinlets": 1,
+     "numoutlets": 3,
+     "patching_rect": [
+      680,
+      215,
+      190,
+      22
+     ],
+     "outlettype": [
+      "int",
+      "",
+      ""
+     ],
+     "items": [
+      "none"
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-73",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      680,
+      240,
+      260,
+      20
+     ],
+     "text": "a keyboard, never Ripieno itself"
     }
    }
   ],
@@ -2962,6 +3035,45 @@
      ],
      "destination": [
       "obj-34",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-70",
+      0
+     ],
+     "destination": [
+      "obj-71",
+      1
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-71",
+      0
+     ],
+     "destination": [
+      "obj-72",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-72",
+      1
+     ],
+     "destination": [
+      "obj-24",
       0
      ],
      "order": 0

@@ -121,3 +121,12 @@ def test_max_patches_agree_with_the_reference(path):
             assert len(arguments) <= len(formal), name
             for argument, arg in zip(arguments, formal):
                 assert arg["type"] in ("symbol", "any", "anything") or float(argument) >= 0, name
+
+
+@pytest.mark.parametrize("path", sorted((PATCHES / "max").iterdir()), ids=lambda path: path.name)
+def test_max_listens_to_no_port_until_one_is_chosen(path):
+    """With no argument these objects hear every port, and on macOS one of those is Ripieno's own."""
+    texts = [
+        box["text"].split() for box in boxes(json.loads(path.read_text())["patcher"]) if box["maxclass"] == "newobj"
+    ]
+    assert all(words[1:] == ["none"] for words in texts if words[0] in ("notein", "midiin", "ctlin", "bendin"))
