@@ -24,20 +24,28 @@ Wanted = MidiSource | MidiTarget
 def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Away from the terminal, so that Ctrl-C or a closed console reaches the server alone."""
     ours, theirs = socket.socketpair()
+    port = None if wanted.name == VIRTUAL else wanted.name
+    arguments = json.dumps([client_name, isinstance(wanted, MidiSource), port])
+    command = [sys.executable, "-P", "-m", f"{__package__}.midi_process", arguments]
+    quiet = subprocess.DEVNULL  # ALSA and JACK complain at length
     with theirs:
-        port = None if wanted.name == VIRTUAL else wanted.name
-        arguments = json.dumps([theirs.fileno(), client_name, isinstance(wanted, MidiSource), port])
-        command = [sys.executable, "-P", "-m", f"{__package__}.midi_process", arguments]
-        if sys.platform == "win32":
-            theirs.set_inheritable(True)
-            for end in (ours, theirs):  # there, the pair is TCP
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [theirs.fileno()]})
-            options: dict = {"startupinfo": handles, "creationflags": subprocess.CREATE_NO_WINDOW}
-        else:
-            options: dict = {"pass_fds": [theirs.fileno()], "start_new_session": True}
-        quiet = subprocess.DEVNULL  # ALSA and JACK complain at length
-        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, **options), ours
+        if sys.platform != "win32":
+            return subprocess.Popen(
+                command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, start_new_session=True
+            ), ours
+        # Windows hands a socket to a process by its id, which behind a launcher only the process itself knows.
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=quiet, creationflags=subprocess.CREATE_NO_WINDOW
+        )
+        assert process.stdin and process.stdout
+        for end in (ours, theirs):  # there, the pair is TCP
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with process.stdout:
+            with process.stdin:
+                process.stdin.write(theirs.share(int(process.stdout.readline())))
+            process.stdout.readline()  # it has the socket
+        return process, ours
 
 
 def _end_process(process: subprocess.Popen[bytes]) -> None:

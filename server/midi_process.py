@@ -7,6 +7,7 @@ it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detai
 import contextlib
 import faulthandler
 import json
+import os
 import signal
 import socket
 import sys
@@ -122,10 +123,18 @@ class PortKeeper:
                 port.send(message)
 
 
+def _link_to_server() -> socket.socket:
+    if sys.platform != "win32":
+        return socket.socket(fileno=sys.stdin.fileno())
+    print(os.getpid(), flush=True)
+    link = socket.fromshare(sys.stdin.buffer.read())
+    print(flush=True)
+    return link
+
+
 if __name__ == "__main__":
     # A signal to the whole service must leave this process time to pass on the last note-offs.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     sys.setswitchinterval(0.0002)
-    handle, *arguments = json.loads(sys.argv[1])
-    PortKeeper(socket.socket(fileno=handle), *arguments).run()
+    PortKeeper(_link_to_server(), *json.loads(sys.argv[1])).run()
