@@ -6,7 +6,8 @@ import gc
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ MakeAgent = Callable[[dict[str, Value]], Agent]
 
 def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, browser: bool) -> None:
     """Play until a signal says stop. Flags outrank saved state, which outranks the file."""
+    text = _contents(path) if path else None  # first, so that an edit during start-up is not missed
     config = load_config(path, flags)
     store = Store(config.state) if config.state else None
     with Log(config.log) as logs, store or contextlib.nullcontext():
@@ -41,7 +43,7 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
             server = Server(agent, config, store, logs)
             server.desk.touched = dict.fromkeys(saved, server.conductor.now())
             server.mapper.learnt = state.controllers if state else {}
-            await _play(server, path, flags, browser)
+            await _play(server, partial(_watch, server, path, flags, text) if path else None, browser)
 
         sys.setswitchinterval(0.0005)  # so that no helper thread keeps the loop waiting
         # Windows' default loop cannot watch sockets, which OSC and MQTT need.
@@ -68,7 +70,7 @@ def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
         load_band(*(str((DEFAULTS | values)[name]) for name in ("style", "network")))
 
 
-async def _play(server: Server, path: Path | None, flags: dict[str, Any], browser: bool) -> None:
+async def _play(server: Server, watch: Callable[[], Coroutine[Any, Any, None]] | None, browser: bool) -> None:
     loop, done = asyncio.get_running_loop(), asyncio.Event()
     loop.set_exception_handler(
         lambda _, context: server.conductor.fault(
@@ -81,17 +83,18 @@ async def _play(server: Server, path: Path | None, flags: dict[str, Any], browse
             if browser:
                 url = server.url + (f"?token={server.token}" if server.token else "")
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-            watcher = asyncio.create_task(_watch(server, path, flags)) if path else None
+            watcher = asyncio.create_task(watch()) if watch else None
             await done.wait()
             if watcher:
                 watcher.cancel()
 
 
-async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
-    def contents() -> bytes | None:
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            return file.read(1 << 21)
+def _contents(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(1 << 21)
 
+
+async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: bytes | None) -> None:
     def reread(old: Config) -> tuple[Config, dict[str, Value]]:
         new = load_config(path, flags)
         before, after = DEFAULTS | old.parameters, DEFAULTS | new.parameters
@@ -99,10 +102,10 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any]) -> None:
         _check(after, changed)
         return new, changed
 
-    applied = seen = contents()
+    seen = applied
     while True:
         await asyncio.sleep(0.4)
-        before, seen = seen, await asyncio.to_thread(contents)
+        before, seen = seen, await asyncio.to_thread(_contents, path)
         if seen != before or seen == applied or not seen:
             continue  # an editor may be halfway through saving
         applied = seen
