@@ -1,9 +1,12 @@
+import asyncio
 import os
 
 import pytest
-from peers import jack
+from peers import WINDOWS, jack
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
+if WINDOWS:  # the loop that the server runs on
+    asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "d
 
 
 def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
 
 
 def each_with(language):
@@ -27,7 +27,7 @@ def each_with(language):
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", copy_function=shutil.copyfile)  # Wine has no CopyFile2
     monkeypatch.chdir(tmp_path)
 
 
@@ -36,7 +36,7 @@ def test_commands(page):
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *words = shlex.split(line.removeprefix("uv run "), comments=True)
         if program != "ripieno":
-            assert program in ("pytest", "pip", "--group"), line  # this suite, the install test and the benchmarks
+            assert program in ("pip", "--group"), line  # this suite, the install test and the benchmarks
         elif words[0] == "serve":
             # A broker that the example names is not ours to call, so it gets a port where nothing listens.
             with Server(*words[1:], *["--mqtt", "127.0.0.1:9"] * ("--config" in words)) as server:
@@ -55,25 +55,25 @@ def test_python(page, capsys):
 @each_with("toml")
 def test_toml(page, tmp_path):
     for block in blocks(page, "toml"):
-        (tmp_path / "a.toml").write_text(block)
+        (tmp_path / "a.toml").write_text(block, "utf-8")
         assert (load_network if "layers" in block else load_config)(tmp_path / "a.toml")
 
 
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, _, heading in (
-            link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
+            link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text("utf-8"))
         ):
             assert (linked := page.parent / target if target else page).exists(), (page, target)
             if heading:
                 assert heading in [
-                    re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", linked.read_text())
+                    re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
                 ]
 
 
 def test_the_parameter_reference_is_the_table(capsys):
     main(["parameters"])
-    assert capsys.readouterr().out == (ROOT / "docs" / "parameters.md").read_text()
+    assert capsys.readouterr().out == (ROOT / "docs" / "parameters.md").read_text("utf-8")
 
 
 def test_the_osc_example_is_accompanied(tmp_path):

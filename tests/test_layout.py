@@ -1,9 +1,11 @@
 import ast
+import re
+import shutil
 import subprocess
 import sys
 
 import pytest
-from peers import ROOT
+from peers import ROOT, need
 
 MAY_IMPORT = {
     "music": set(),
@@ -17,7 +19,7 @@ MAY_IMPORT = {
 
 def imports(folder):
     for path in (ROOT / folder).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 yield from ((0, alias.name.split(".")[0]) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -48,3 +50,13 @@ def test_playing_imports_nothing_slow():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     )
     assert not loaded & {"music21", "sklearn", "scipy", "matplotlib", "symusic"}
+
+
+def test_the_readmes_first_command_installs_only_what_playing_needs(tmp_path):
+    need("uv")
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    flags = re.search(r"uv run (.*)ripieno serve", (ROOT / "README.md").read_text("utf-8"))[1].split()
+    command = ["uv", "export", "--no-hashes", "--no-emit-project", *flags]
+    installed = re.findall(r"(?m)^([\w-]+)==", subprocess.check_output(command, cwd=tmp_path, text=True))
+    assert "supriya-midi" in installed and not {"aalink", "artlib", "hmmlearn", "pytest"} & set(installed)

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import re
@@ -56,9 +57,9 @@ def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
         ("generate -o a.wav", "must end in .mid"),
         ("generate -o a.mid --key H", "not a key"),
         ("generate -o a.mid --network BS", "did you mean 'B-S'"),
-        ("generate -o a.mid --style lost.style", "lost.style: No such file"),
+        ("generate -o a.mid --style lost.style", f"lost.style: {os.strerror(errno.ENOENT)}"),
         ("generate -o tune.mid/a.mid", "tune.mid"),
-        ("serve --config none.toml", "none.toml: No such file"),
+        ("serve --config none.toml", f"none.toml: {os.strerror(errno.ENOENT)}"),
         ("serve --tempo 0", "20 to 300"),
         ("train tune.mid -o tune.mid", "is not a style"),
         ("train tune.mid -o Bach", "comes with Ripieno"),

@@ -107,7 +107,7 @@ def boxes(patcher):
 def test_max_patches_agree_with_the_reference(path):
     """py2max carries Cycling '74's reference pages. Nothing here runs Max."""
     assert Patcher.from_file(path).lint() == []
-    for box in boxes(json.loads(path.read_text())["patcher"]):
+    for box in boxes(json.loads(path.read_text("utf-8"))["patcher"]):
         if box["maxclass"] != "newobj" or "patcher" in box:
             continue
         name, *arguments = box["text"].split()
@@ -127,6 +127,8 @@ def test_max_patches_agree_with_the_reference(path):
 def test_max_listens_to_no_port_until_one_is_chosen(path):
     """With no argument these objects hear every port, and on macOS one of those is Ripieno's own."""
     texts = [
-        box["text"].split() for box in boxes(json.loads(path.read_text())["patcher"]) if box["maxclass"] == "newobj"
+        box["text"].split()
+        for box in boxes(json.loads(path.read_text("utf-8"))["patcher"])
+        if box["maxclass"] == "newobj"
     ]
     assert all(words[1:] == ["none"] for words in texts if words[0] in ("notein", "midiin", "ctlin", "bendin"))

@@ -107,7 +107,8 @@ def test_a_choice_goes_by_its_index_or_by_a_button_and_touches_are_no_errors(osc
         osc.send("mode/answer", 0.0)
         osc.send(f"{address}/z", 1.0)
         osc.send("/1/fader1/z", 0.0)
-        assert osc.expect("param", name) == (name, chosen)
+        osc.send(name)
+        osc.expect("param", name, chosen)
     assert not osc.of("error")
     for address, value, cause in (("mode", 5, "0 to 4"), ("mode", 0.5, "0 to 4"), ("mode/loud", 1, "one of auto")):
         osc.send(address, value)
