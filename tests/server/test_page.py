@@ -54,8 +54,9 @@ def tab(browser, url):
     assert not errors
 
 
-def audio(page, seconds):
+def audio(page, seconds, begin=lambda: None):
     page.evaluate("samples.length = 0")
+    begin()
     until(lambda: page.evaluate(f"samples.length > {seconds} * rate"))
     return np.array(json.loads(page.evaluate("JSON.stringify(samples)"))), page.evaluate("rate")
 
@@ -85,8 +86,8 @@ class TestInChromium:
                 server.osc.send("panic")
                 server.osc.expect("silence")
                 page.select_option("#timbre", timbre)
-                page.keyboard.down(key)
-                samples, rate = audio(page, 1)
+                until(lambda: np.abs(audio(page, 0.1)[0]).max() < 0.001)  # the last chord's echo would mask this one
+                samples, rate = audio(page, 1, lambda key=key: page.keyboard.down(key))
                 server.osc.listen(0.01)
                 page.keyboard.up(key)
                 assert set(server.osc.sounding()) == {"alto", "tenor", "bass"}
