@@ -85,8 +85,9 @@ class Listener:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
         part = self.parts.get(voice)
-        recent = (*part.recent[-3:], pitch) if part and time - part.struck < _TRILL else (pitch,)
-        if part and recent[:2] == recent[2:] and recent[0] != recent[1]:
+        earlier = part.recent[-3:] if part and time - part.struck < _TRILL else ()
+        recent: tuple[int, ...] = earlier + (pitch,)
+        if part and recent[:2] == recent[2:] and len(set(recent)) > 1:
             part.struck = part.heard = time
             part.recent = recent
             return False

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,7 +62,7 @@ def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, A
 
 def tell_systemd(message: str) -> None:
     """Does nothing unless systemd started it."""
-    if address := os.environ.get("NOTIFY_SOCKET"):
+    if sys.platform != "win32" and (address := os.environ.get("NOTIFY_SOCKET")):
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
             notifier.setblocking(False)
             notifier.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

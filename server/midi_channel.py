@@ -39,7 +39,7 @@ class Channel:
         self.keys: dict[int, Held] = {}
         self.bend_range = bend_range  # semitones
         self.master: Channel | None = None  # of its MPE zone
-        self.parameter = (127, 127)  # the registered one that data entry sets
+        self.parameter: tuple[int, int] = (127, 127)  # the registered one that data entry sets
         self.reset_controllers()
 
     def reset_controllers(self) -> None:

@@ -79,7 +79,7 @@ class Port:
     def __init__(self, client: Any, name: str | None, label: str) -> None:
         self.name = name  # of the port at the other end; None for a virtual port
         self.label = label  # of this end
-        self.client = client
+        self.client: Any = client
         self._listening = False
         self._closing = False
         self._cancelled = threading.Event()
