@@ -18,6 +18,7 @@ from .midi_out import MidiOut, MidiTarget
 VIRTUAL = "(virtual)"
 _MAX_UNSENT = 1 << 16  # bytes, past which a port's process has stopped reading
 _PATIENCE = 2.0  # seconds for a port to open at start-up, or to close
+_ROOM = 0.004  # seconds
 Wanted = MidiSource | MidiTarget
 
 
@@ -96,7 +97,10 @@ class _Port:
         try:
             with contextlib.suppress(ConnectionError):
                 async for line in reader:
-                    self._hear(writer, *json.loads(line))
+                    kind, *values = json.loads(line)
+                    if kind == "state":
+                        await self._lull()
+                    self._hear(writer, kind, *values)
                     await asyncio.sleep(0)  # a flood must leave the loop to the music
         finally:
             self._disconnect()
@@ -105,6 +109,12 @@ class _Port:
             await asyncio.to_thread(_end_process, process)
             writer.transport.abort()
         return ChildProcessError(f"the MIDI library ended with status {process.returncode}, and is being started again")
+
+    async def _lull(self) -> None:
+        """Taking up or dropping a port costs a millisecond or so, which a beat that is nearly due cannot spare."""
+        conductor = self._conductor
+        if (wait := conductor.exact_due() - conductor.now()) < _ROOM:
+            await asyncio.sleep(wait + _ROOM / 2)
 
     def _hear(self, writer: asyncio.StreamWriter, kind: str, *values: object) -> None:
         match kind, values:

@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from time import perf_counter
 
 from .midi_system import MidiSystem, Port, find_port
+from .priority import set_realtime
 
 MAX_WAITING = 2048
 _SCAN, _RETRY = 0.1, 1.0  # seconds between looks at the ports, and between tries at what has failed
@@ -94,6 +95,7 @@ class PortKeeper:
             self._dropped += 1
 
     def _write(self) -> None:
+        set_realtime(True)
         told = 0
         with contextlib.suppress(OSError):
             while True:
@@ -103,6 +105,7 @@ class PortKeeper:
                     told = dropped
 
     def _read(self) -> None:
+        set_realtime(True)
         sounding: set[tuple[int, int]] = set()  # channel and pitch
         try:
             with contextlib.suppress(OSError):

@@ -20,6 +20,7 @@ from .log import Log, log
 from .mappings import Mapper
 from .midi_ports import MidiPorts
 from .osc_in import OscIn, bind
+from .priority import Priority
 from .recorder import FileRecorder
 from .state import State, Store
 from .timer import Timer
@@ -41,6 +42,7 @@ class Server:
         self.url, self._room = "", config.id
         self._gallery = Gallery(self.desk, config.id)
         self._clock_watch = ClockWatch(self.desk)
+        self._priority = Priority()
         self._started = self.conductor.now()
         self._mqtt: Mqtt | None = None
         self._undo = contextlib.AsyncExitStack()
@@ -73,12 +75,12 @@ class Server:
         log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
 
+        self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
         self._midi = MidiPorts(self.desk, self.mapper, name)
         undo.push_async_callback(self._midi.close)
         self._midi.want(config.midi)
         await self._midi.settle()
         undo.callback(LinkClock(self.desk).close)
-        self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
         web = Web(self.desk, self.health, token, name, self.osc.port)
         undo.push_async_callback(web.close)
         undo.push_async_callback(self._leave_broker)
@@ -89,6 +91,7 @@ class Server:
         conductor.add(self._gallery)
         conductor.every(2.0, partial(tell_systemd, "WATCHDOG=1"))
         self.apply(config)
+        conductor.every(0.25, self._priority.review)
         undo.callback(Timer(conductor).close)
         tell_systemd("READY=1")
 
@@ -116,7 +119,10 @@ class Server:
 
     def health(self) -> dict[str, Any]:
         states = self._midi.states | self._disk.states | self._logs.states | self._clock_watch.states
-        return health(self.desk, self._started, states) | {"open": self._gallery.open}
+        return health(self.desk, self._started, states) | {
+            "open": self._gallery.open,
+            "realtime": self._priority.realtime,
+        }
 
     async def _leave_broker(self) -> None:
         if self._mqtt:

@@ -20,6 +20,7 @@ from ripieno.server.gallery import Gallery
 from ripieno.server.log import Log, log
 from ripieno.server.mqtt import Mqtt
 from ripieno.server.osc_in import OscIn
+from ripieno.server.priority import Priority
 from ripieno.server.stage import Stage
 from ripieno.server.state import State, Store
 
@@ -331,6 +332,21 @@ def test_reloading_outlasts_a_file_that_cannot_be_read(tmp_path, name):
         server.says("mqtt.ca_file: .*Nothing has changed")
         path.write_text("[parameters]\ntempo = 150")
         server.osc.expect("param", "tempo", 150)
+
+
+@linux
+def test_it_is_real_time_only_while_it_is_calm_and_not_made_nice(monkeypatch):
+    policies, clock = [], {"now": 0.0, "used": 0.0, "nice": 0}
+    monkeypatch.setattr(os, "sched_setscheduler", lambda _, policy, __: policies.append(policy & 7))
+    monkeypatch.setattr(os, "nice", lambda _: clock["nice"])
+    monkeypatch.setattr("time.perf_counter", lambda: clock["now"])
+    monkeypatch.setattr("time.thread_time", lambda: clock["used"])
+    priority = Priority()
+    for load in (0.1, 0.9, 1.0, 0.1, 0.2):
+        clock |= {"now": clock["now"] + 1, "used": clock["used"] + load}
+        priority.review()
+    clock["nice"] = 5
+    assert not Priority().realtime and policies == [os.SCHED_FIFO, os.SCHED_OTHER, os.SCHED_FIFO]
 
 
 @linux
