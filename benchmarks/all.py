@@ -1,9 +1,20 @@
-"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about 80 minutes."""
+"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about 90 minutes."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-for name in ("commands", "ensemble", "prediction", "listening", "hmm", "novelty", "clocks", "gallery", "timing"):
+for name in (
+    "commands",
+    "ensemble",
+    "prediction",
+    "listening",
+    "hmm",
+    "novelty",
+    "clocks",
+    "replugs",
+    "gallery",
+    "timing",
+):
     print(f"\n## {name}", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *sys.argv[1:]], check=True)

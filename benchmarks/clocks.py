@@ -21,9 +21,8 @@ def midi_rows(beats):
     system, arrived, returned = MidiSystem("Master"), [], []
     master, witness = system.open(None), MidiSystem("Witness")
     # The transport's own delay is what a plain listener on the same port sees.
-    ear = witness.open(
-        until(lambda: witness.ports(True))[0], lambda m: m == b"\xf8" and arrived.append(time.perf_counter())
-    )
+    ear = witness.open(until(lambda: witness.ports(True))[0], inputs=True)
+    ear.listen(lambda m: m == b"\xf8" and arrived.append(time.perf_counter()))
     with Server("--clock", "midi", "--midi-in", "Master", midi=True) as server:
         server.says("input: 'Master")
         start = time.perf_counter() + 0.2
@@ -42,7 +41,8 @@ def midi_rows(beats):
     ear.close()
     with Server("--midi-clock-out", "--tempo", 120, midi=True) as server:
         port = until(lambda: [p for p in witness.ports(True) if p.startswith("Ripieno")])[0]
-        ear = witness.open(port, lambda m: returned.append((m[0], time.perf_counter())))
+        ear = witness.open(port, inputs=True)
+        ear.listen(lambda m: returned.append((m[0], time.perf_counter())))
         server.osc.send("stop")
         server.osc.expect("running", 0)
         server.osc.listen(0.1)

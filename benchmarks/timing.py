@@ -78,8 +78,8 @@ def run_helper(kind, where):
 
         system = MidiSystem("Echo")
         port = system.open(None)
-        ports = [port, system.open(None, lambda data: port.send(tuple(data)))]
-        time.sleep(3600 * len(ports))
+        system.open(None, inputs=True).listen(port.send)
+        time.sleep(3600)
 
 
 def replies(send, wait, count):
@@ -129,9 +129,9 @@ def midi_replies(name, count):
 
     system, attacks = MidiSystem("Player"), SimpleQueue()
     source, target = (until(lambda i=i: [p for p in system.ports(i) if p.startswith(name)])[0] for i in (True, False))
-    ear = system.open(source, lambda m: m[0] >> 4 == 9 and m[2] and attacks.put(time.perf_counter()))
     keys = system.open(target)
-    with contextlib.closing(system), contextlib.closing(ear), contextlib.closing(keys):
+    system.open(source, inputs=True).listen(lambda m: m[0] >> 4 == 9 and m[2] and attacks.put(time.perf_counter()))
+    with contextlib.closing(system):
         return queued_replies(lambda pitch, velocity: keys.send((0x90, pitch, velocity)), attacks, count)
 
 
@@ -174,12 +174,12 @@ def page_replies(url, count):
     return found
 
 
-def arrivals(listener, seconds):
+def arrivals(listener, finished):
     """When the kernel delivered each beat, so that this process's own waking is not charged to the sender."""
     listener.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
     listener.settimeout(5)
-    times, end = [], time.perf_counter() + seconds
-    while time.perf_counter() < end:
+    times = []
+    while not finished():
         data, [(_, _, stamp)], _, _ = listener.recvmsg(999, 99)
         whole, nanoseconds = struct.unpack("qq", stamp)
         if data.startswith(b"/ripieno/out/beat"):
@@ -193,7 +193,8 @@ def beats(osc, process, seconds):
     osc.listen(1)
     watched = psutil.Process(process.pid)
     watched.cpu_percent()
-    times = arrivals(osc.socket, seconds)
+    end = time.perf_counter() + seconds
+    times = arrivals(osc.socket, lambda: time.perf_counter() > end)
     steps = np.round((times - times[0]) / PERIOD)
     late, tenth = 1000 * (times - steps * PERIOD), max(len(times) // 10, 1)
     late -= late.min()

@@ -1,11 +1,15 @@
 """The installed command, as MIDI devices come, go and fail. Windows is a stand-in; JACK is real."""
 
 import contextlib
+import threading
 
+import numpy as np
 import psutil
 import pytest
+from hymn import accompanied, misplacement, perform
 from midi_devices import JackDevice, Winmm, WinmmDevice, left_sounding, struck
 from peers import RIPIENO, Process, Server, jack, until
+from rigs import TUNE, tune
 
 from ripieno.server.midi_system import find_port
 
@@ -164,3 +168,23 @@ def test_it_says_why_a_midi_clock_leaves_it_silent_and_start_joins_the_clock(win
         assert not server.osc.of("note")
         server.osc.send("start")
         tick_until(lambda: server.osc.of("note") and state(server, "clock") is None)
+
+
+def test_a_hymn_is_accompanied_through_a_trill_and_a_replug_and_saved_on_its_bars(winmm):
+    score = tune(shift=-5, start=3, notes=[(72, 1), *TUNE, *TUNE[:7]])
+    keys, synth, again = map(WinmmDevice, ("Keys", "Synth", "Synth"))
+    winmm.plug(keys, synth)
+
+    def replug():
+        winmm.plug(keys)
+        threading.Timer(0.4, winmm.plug, (again, keys)).start()
+
+    with Server("--midi-in", "Keys", "--midi-out", "Synth", "--mode", "accompany", env=winmm.env) as server:
+        until(lambda: keys.openings and synth.openings)
+        midi = perform(server, score, 90, keys.send, replug)
+        server.osc.send("stop")
+        until(lambda: struck(again.heard) and not left_sounding(synth.heard + again.heard))
+    assert [(each.numerator, each.denominator) for each in midi.time_signatures] == [(4, 4)]
+    assert max(misplacement(midi, score)) < 0.25 and accompanied(midi, score) > 0.9
+    assert np.median([each.qpm for each in midi.tempos]) == pytest.approx(90, abs=4)
+    assert midi.key_signatures[0].key == 1
