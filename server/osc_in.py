@@ -54,12 +54,15 @@ class OscIn:
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         self.port = self._socket.getsockname()[1]
         self._loop = asyncio.get_running_loop()
-        self._loop.add_reader(self._socket, self._read)
         self._wall = WallClock()
         self._waiting: set[object] = set()  # the alarms of messages that are dated ahead
         self._fixed: dict[Destination, OscOut] = {}
         self._subscribers: dict[tuple[str, int], OscOut] = {}
         desk.on_stop = self._drop_waiting
+
+    def listen(self) -> None:
+        """Until this, messages wait in the socket, so that a `stop` during start-up is not undone by the start."""
+        self._loop.add_reader(self._socket, self._read)
 
     def send_to(self, destinations: Iterable[Destination]) -> None:
         wanted = dict.fromkeys(destinations)

@@ -91,6 +91,7 @@ class Server:
         conductor.add(self._gallery)
         conductor.every(2.0, partial(tell_systemd, "WATCHDOG=1"))
         self.apply(config)
+        self.osc.listen()
         conductor.every(0.25, self._priority.review)
         undo.callback(Timer(conductor).close)
         tell_systemd("READY=1")

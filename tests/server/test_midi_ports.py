@@ -188,3 +188,10 @@ def test_a_hymn_is_accompanied_through_a_trill_and_a_replug_and_saved_on_its_bar
     assert max(misplacement(midi, score)) < 0.25 and accompanied(midi, score) > 0.9
     assert np.median([each.qpm for each in midi.tempos]) == pytest.approx(90, abs=4)
     assert midi.key_signatures[0].key == 1
+
+
+def test_a_stop_that_comes_while_the_ports_are_opening_stands(winmm):
+    with Server(midi=True, env=winmm.env) as server:
+        server.osc.send("stop")
+        server.osc.expect("running", 0)
+        assert not server.health()["running"]
