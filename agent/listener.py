@@ -138,6 +138,7 @@ class Listener:
     def prepare(self) -> None:
         if self._follower:
             self._follower.prepare()
+            self._steadiness.prepare()
 
     def lose_pulse(self) -> None:
         self._follower = self._trusted = None

@@ -49,6 +49,7 @@ class Steadiness:
         self._gaps: deque[float] = deque(maxlen=5)
         self._hurried = False  # whether it has been busy, so that only proof will do
         self._phases = np.ones(len(_GRIDS), complex)  # the sum of the recent notes' phases, on each grid
+        self._unphased = 0.0  # the gap before a note that is not yet in that sum
         self._power = 1.0  # its expected square, for notes at random
 
     @property
@@ -75,15 +76,23 @@ class Steadiness:
     def erratic(self) -> bool:
         return self._evidence <= _LEAST
 
+    def prepare(self) -> None:
+        """Add the last note to the grids, which a reply to a slow note need not wait for."""
+        if self._unphased:
+            self._phases = 1 + _MEMORY * self._phases * np.exp(_GRIDS * self._unphased)
+            self._power = 1 + _MEMORY**2 * self._power
+            self._unphased = 0.0
+
     def hear(self, gap: float, interval: int) -> None:
+        self.prepare()
         self._gaps.append(gap)
-        self._phases = 1 + _MEMORY * self._phases * np.exp(_GRIDS * gap)
-        self._power = 1 + _MEMORY**2 * self._power
+        self._unphased = gap
         if len(self._gaps) < 2:
             return
         if not (self.busy or (self._hurried and max(self._gaps) < _SLOW)):
             change = _ratio_evidence(gap, self._gaps[-2])
         else:
+            self.prepare()
             coherence = float(np.abs(self._phases).max()) / math.sqrt(self._power)
             change = _GAIN * (coherence - (_TO_KEEP if self.proved else _TO_PROVE))
             change -= _LEAP_COST * (gap < _QUICK and abs(interval) > _LEAP) + _BLUR_COST * (gap < _BLUR)
