@@ -22,19 +22,19 @@ def expand(patterns: Iterable[str | Path]) -> list[Path]:
     return paths
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> object:
     """The same through links, and through any spelling that the disk takes for the same name."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()  # some network disks number no files
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
     existing = {identity: path for path in outputs if path and (identity := _identity(path))}
     for path in inputs if existing else ():
-        if clash := existing.get(_identity(path) or (0, -1)):
+        if clash := existing.get(_identity(path)):
             raise RipienoError(f"{clash} is an input, and would be overwritten: choose another -o")
 
 

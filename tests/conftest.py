@@ -14,6 +14,7 @@ def home(tmp_path_factory):
     """Nothing touches the user's own styles, token or MIDI. The corpus cache is shared, being slow to fill."""
     folder = tmp_path_factory.mktemp("home")
     os.environ.update(XDG_DATA_HOME=str(folder / "data"), XDG_STATE_HOME=str(folder / "state"))
+    os.environ.update(WIN_PD_OVERRIDE_LOCAL_APPDATA=str(folder / "data"))
     os.environ.update(JACK_DEFAULT_SERVER="ripieno-none", JACK_NO_START_SERVER="1", RIPIENO_MIDI="jack")
     return folder
 
