@@ -254,7 +254,7 @@ class Accompanist:
         silent = self._not_ours(self._listener.given())
         self._hear_key()
         self.forget_players()
-        self._listener.keep_tempo(self._pulse.at, self._pulse)
+        self._listener.tempo.leave(self._pulse.at, self._pulse)
         if not self._listener.keyboard.sounding(None):
             self.free_left_hand()
         self._soloist.close(silent)

@@ -5,17 +5,12 @@ from dataclasses import dataclass
 
 from ..models.keys import KeyFinder
 from ..models.memory import HELD, STRUCK, UNHEARD
-from ..music.follower import Follower
 from .keyboard import Keyboard
 from .pulse import Pulse
-from .steadiness import Steadiness
+from .tempo_tracker import TRILL, TempoTracker
 
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
 _CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
-_NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
-_TRILL = 0.22  # seconds between its notes, at the most
-_ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
-_FLOURISH = 4.0  # seconds after which notes that quick are the music itself
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -53,12 +48,7 @@ class Listener:
         self.error = 0.03  # seconds: how far notes tend to fall from where they were expected
         self.loose = False  # whether the last note belonged to no pulse
         self.leading = False  # whether the last note moved the pulse
-        self._fit = 3.0
-        self._follower: Follower | None = None
-        self._steadiness = Steadiness()
-        self._trusted: float | None = None  # the last tempo that there was no doubt of
-        self._too_quick = False  # whether the last note came sooner than a step allows
-        self._followed = (-1e9, 0, 0)  # the time, step and pitch of the last note that the follower heard
+        self.tempo = TempoTracker()
 
     @property
     def level(self) -> float:
@@ -85,7 +75,7 @@ class Listener:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
         part = self.parts.get(voice)
-        earlier = part.recent[-3:] if part and time - part.struck < _TRILL else ()
+        earlier = part.recent[-3:] if part and time - part.struck < TRILL else ()
         recent: tuple[int, ...] = earlier + (pitch,)
         if part and recent[:2] == recent[2:] and len(set(recent)) > 1:
             part.struck = part.heard = time
@@ -104,7 +94,7 @@ class Listener:
         """Take up what is left sounding: the note that a trill ends on, or a drone under a tune that has stopped."""
         for voice, part in list(self.parts.items()):
             sounding, waited = self.keyboard.sounding(voice), now - part.struck
-            if part.recent and part.recent[-1] != part.played and waited > _TRILL:
+            if part.recent and part.recent[-1] != part.played and waited > TRILL:
                 self._take(now, part.recent[-1], voice).heard = part.heard
             elif sounding and part.played not in sounding and waited > _DRONE:
                 self._take(now, sounding[-1], voice)
@@ -136,77 +126,20 @@ class Listener:
         self.parts = {voice: part for voice, part in self.parts.items() if now - part.heard < patience}
 
     def prepare(self) -> None:
-        if self._follower:
-            self._follower.prepare()
-            self._steadiness.prepare()
+        self.tempo.prepare()
 
     def lose_pulse(self) -> None:
-        self._follower = self._trusted = None
-
-    def keep_tempo(self, time: float, pulse: Pulse) -> None:
-        """The players have stopped. A tempo that their notes never bore out goes with them."""
-        if self._trusted and not self._steadiness.fair:
-            pulse.retime(self._trusted, time)
+        self.tempo.forget()
 
     def locate(self, time: float, pitch: int, pulse: Pulse, follow: bool) -> int:
         """The step that a note means, counted from the next. When following, the pulse moves to fit."""
         since = pulse.count - self.last_step
         expected, step = pulse.at, pulse.step
-        self.loose = False
-        followed = self._follow(time, pitch, pulse) if follow else None
+        followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if follow else None
         self.leading = followed is not None
+        self.loose = follow and self.tempo.loose
         ahead = pulse.nearest(time) if followed is None else followed
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
         self.spacing, self.last_note, self.last_step = since + ahead, time, pulse.count + ahead
-        if self._followed[0] == time:
-            self._followed = (time, self.last_step, pitch)
         return ahead
-
-    def _follow(self, time: float, pitch: int, pulse: Pulse) -> int | None:
-        """None for a note that leaves the pulse as it is: an ornament, or a quick one with no steadiness behind it."""
-        gap, (then, last_step, last_pitch) = time - self.last_note, self._followed
-        follower = self._follower
-        too_quick = gap < min(_ORNAMENT * pulse.step, _TRILL)
-        # After an off-beat semiquaver it may only be that a dotted rhythm was played sharply.
-        ornament = too_quick and (self._too_quick or not follower or follower.place % 2 == 0)
-        self._too_quick = too_quick
-        if follower and self._steadiness.proved and ornament:
-            if time - then < _FLOURISH:
-                return None
-            follower = self._trusted = None
-        self._followed = (time, last_step, pitch)
-        if self._trusted is None:
-            self._trusted = pulse.tempo
-            self._steadiness = Steadiness(counted_in=pulse.counted(time) is not None)
-        else:
-            self._steadiness.hear(time - then, pitch - last_pitch)
-        steadiness = self._steadiness
-        if steadiness.erratic:
-            pulse.retime(self._trusted, time)
-        lost = steadiness.erratic and steadiness.busy  # it would only chase the noise
-        if follower is None or lost or follower.metre != pulse.metre or time - then > 30 * follower.step:
-            follower = self._follower = self._new_follower(time, pulse)
-            ahead, self._fit = 0, 3.0
-        else:
-            follower.hear(time)
-            ahead, half = follower.value - (pulse.count - last_step), pulse.metre.beat // 2
-            ahead += (follower.place - pulse.place - ahead + half) % pulse.metre.beat - half
-            self._fit += 0.3 * (follower.fit - self._fit)
-            self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and gap > 0.3
-        if steadiness.busy and not steadiness.proved:
-            return None
-        if steadiness.likely:
-            pulse.step = follower.step
-        if steadiness.sure:
-            self._trusted = pulse.tempo
-        pulse.at = follower.time - ahead * pulse.step
-        pulse.place = (follower.place - ahead) % pulse.metre.bar
-        return ahead
-
-    def _new_follower(self, time: float, pulse: Pulse) -> Follower:
-        metre, counted, ahead = pulse.metre, pulse.counted(time), pulse.nearest(time)
-        place = (pulse.place + ahead) % metre.bar
-        if counted is None and (place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07):
-            place = 0  # not in time with the ensemble, so the player is setting out afresh
-        return Follower(metre, pulse.tempo, time, place if counted is None else counted, counted is not None)
