@@ -230,7 +230,10 @@ def _mapping(table: Table, presets: tuple[str, ...]) -> Mapping:
     span = _pair(table, "to", check) if "to" in table.values else None
     smooth = max(table.get("smooth", float, 0.0), 0)
     field, when = table.get("field", str, ""), table.values.get("when", [])
-    words = tuple(str(each).strip().lower() for each in (when if isinstance(when, list) else [when]))
+    values = when if isinstance(when, list) else [when]
+    if any(isinstance(each, list | dict) for each in values):
+        raise table.error("when", 'must be a word or a number, or a list of them, such as ["single", "double"]')
+    words = tuple(str(each).strip().lower() for each in values)
     return Mapping(protocol, address, target, name, field, domain, span, smooth, otherwise, words)
 
 

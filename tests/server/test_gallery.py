@@ -47,6 +47,7 @@ def config(tmp_path):
         ('[[map]]\nosc = "/a"\npreset = "stil"', r"map\[1\].preset: .*did you mean 'still'"),
         ('[[map]]\nmqtt = "a/#/b"\nnote = 60', "not a topic"),
         ('[[map]]\ncc = 1\nparameter = "tempo"\nto = [0, 100]', "20 to 300"),
+        ('[[map]]\nmqtt = "a"\naction = "stop"\nwhen = {action = "single"}', "when: must be a word"),
         ('[hours]\nmonday = "9-5"', "ambiguous"),
         ('[hours]\nmondy = "10:00-12:00"', "did you mean 'monday'"),
         ('[mqtt]\nbroker = "a"\npassword = "sesame"', "password_file"),
