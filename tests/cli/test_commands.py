@@ -1,3 +1,4 @@
+import ctypes
 import errno
 import json
 import os
@@ -7,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from peers import RIPIENO, ROOT, Process, Server, need
+from peers import RIPIENO, ROOT, WINDOWS, Process, Server, need
 from rigs import tune
 
 from ripieno.cli.main import main
@@ -59,7 +60,7 @@ def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
         ("generate -o a.mid --network BS", "did you mean 'B-S'"),
         ("generate -o a.mid --style lost.style", f"lost.style: {os.strerror(errno.ENOENT)}"),
         ("generate -o tune.mid/a.mid", "tune.mid"),
-        ("serve --config none.toml", f"none.toml: {os.strerror(errno.ENOENT)}"),
+        ("serve --config none.toml", f"none.toml: {ctypes.FormatError(2).rstrip('.') if WINDOWS else 'No such file'}"),
         ("serve --tempo 0", "20 to 300"),
         ("train tune.mid -o tune.mid", "is not a style"),
         ("train tune.mid -o Bach", "comes with Ripieno"),

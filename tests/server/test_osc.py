@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import mido
 import numpy as np
 import pytest
-from peers import RIPIENO, Osc, Process, Server, linux, message, until
+from peers import RIPIENO, WINDOWS, Osc, Process, Server, linux, message, until
 from pythonosc.osc_packet import OscPacket
 from rigs import Rig, playing
 
@@ -241,9 +241,10 @@ def test_a_held_out_melody_is_accompanied_to_its_end(osc):
 
 def test_stop_works_in_a_flood(osc):
     flood = Osc(osc.to)
-    for n in range(5000):
+    burst = 3 if WINDOWS else 50  # under Wine each packet is a call to another process, and the rest would be lost
+    for n in range(100 * burst):
         flood.raw(message("/ripieno/density", n / 5000) if n % 3 else b"junk")
-        if n % 50 == 0:
+        if n % burst == 0:
             osc.listen(0.01)
     osc.send("stop")
     osc.expect("running", 0)
