@@ -30,7 +30,9 @@ def first_note():
         server.osc.expect("note")
         took = server.osc.of("note")[0][0] - start
         server.osc.listen(2)
-        return took, psutil.Process(server.pid).memory_info().rss / 1e6
+        process = psutil.Process(server.pid)
+        ports = sum(child.memory_info().rss for child in process.children())
+        return took, (process.memory_info().rss + ports) / 1e6
 
 
 def evaluated(line):
@@ -77,7 +79,12 @@ def main():
         for count in (25, 250):
             for n, score in enumerate(training[:count]):
                 write(score, f"{count}-files/{n}.mid")
-        rows = [["`serve`, to its first note", *np.median([first_note() for _ in range(5)], axis=0).tolist()]]
+        rows = [
+            [
+                "`serve`, to its first note, with its two MIDI ports",
+                *np.median([first_note() for _ in range(5)], axis=0).tolist(),
+            ]
+        ]
         lines = ["--help", "generate -o a.mid", "generate --count 100 -o many", "evaluate many"]
         lines += [
             f"harmonize {name} -o a.mid"
