@@ -46,7 +46,7 @@ def fires(name: str, arguments: Sequence[Any]) -> bool:
 
 def _by_index(name: str, choices: Sequence[str], value: Any) -> Any:
     """A number stands for a choice, from 0, as a menu or a radio button sends it."""
-    if isinstance(value, bool) or value in choices or math.isnan(index := number_of(value)):
+    if isinstance(value, bool) or str(value) in choices or math.isnan(index := number_of(value)):
         return value
     if not (0 <= index < len(choices) and index.is_integer()):
         raise RipienoError(f"{name} takes a name, or a whole number from 0 to {len(choices) - 1}, not {quoted(value)}")
