@@ -12,7 +12,7 @@ import numpy as np
 from ..models import Network, Style
 from ..models.evaluation import layer_bits, voice_bits
 from ..music import Grid, RipienoError, Score, four_part, load_corpus, one_line, split_by_tune
-from ..music.read import read_many
+from ..music.files.read import read_many
 from .display import printable, progress, table
 from .options import band_of
 from .paths import expand

@@ -5,7 +5,7 @@ from itertools import count
 
 from ..agent import generate
 from ..music import write
-from ..music.write_midi import midi_bytes
+from ..music.files.write_midi import midi_bytes
 from .options import band_files, band_of, given_parameters, seeded
 from .paths import protect, write_new
 

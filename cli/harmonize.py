@@ -9,8 +9,8 @@ from ..agent import harmonize
 from ..agent.parameters import PARAMETERS
 from ..music import Chord, Metre, RipienoError, Score, read, write
 from ..music.analysis import find_phrases
-from ..music.read import files_in
-from ..music.write import WRITERS, encode
+from ..music.files.read import files_in
+from ..music.files.write import WRITERS, encode
 from .display import printable
 from .options import band_files, band_of, given_parameters, seeded
 from .paths import expand, protect, write_beside

@@ -15,7 +15,7 @@ from ..models.style import NAME, SUFFIX, style_paths
 from ..models.thesis import CONTEXTS, slots_of
 from ..models.training import with_layers
 from ..music import Note, load_corpus, read_all, split_by_tune
-from ..music.read import files_in
+from ..music.files.read import files_in
 from .paths import expand
 
 _SOURCES = ("style", "network")

@@ -10,7 +10,7 @@ from ..models.evaluation import voice_bits
 from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
 from ..music import RipienoError, load_corpus, split_by_tune
 from ..music.corpus import CORPORA
-from ..music.read import read_many, scores_in
+from ..music.files.read import read_many, scores_in
 from .display import printable, progress, table
 from .paths import expand, protect, write_beside
 

@@ -3,13 +3,13 @@
 from .chords import Chord
 from .corpus import load_corpus, split_by_tune
 from .errors import RipienoError
+from .files.read import read, read_all
+from .files.write import write
 from .grid import REST, Grid
 from .key import Key
 from .measures import four_part, one_line
 from .metre import STEPS, Metre
-from .read import read, read_all
 from .score import VOICES, Note, Score
-from .write import write
 
 __all__ = [
     "REST",

@@ -13,15 +13,15 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from .atomic import write_atomically
 from .errors import RipienoError
-from .files import write_atomically
+from .files.read import read
+from .files.read_notation import draft_of
+from .files.settle import settle
 from .grid import REST, Grid
 from .key import Key
 from .metre import Metre
-from .read import read
-from .read_notation import draft_of
 from .score import VOICES, Note, Score
-from .settle import settle
 from .workers import Progress, quiet, spread
 
 CORPORA = ("bach", "ryans")

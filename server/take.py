@@ -13,8 +13,8 @@ import mido
 import numpy as np
 
 from ..music import STEPS, VOICES
-from ..music.read_midi import PHRASE_MARK
-from ..music.write_midi import TICKS
+from ..music.files.read_midi import PHRASE_MARK
+from ..music.files.write_midi import TICKS
 from .bar_map import BarMap
 
 TRACKS = (*VOICES, "player")

@@ -18,12 +18,14 @@ MAY_IMPORT = {
 
 
 def imports(folder):
-    for path in (ROOT / folder).glob("*.py"):
+    for path in (ROOT / folder).rglob("*.py"):
+        depth = len(path.relative_to(ROOT / folder).parts) - 1
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 yield from ((0, alias.name.split(".")[0]) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield node.level, (node.module or node.names[0].name).split(".")[0]
+                level = node.level and max(node.level - depth, 1)  # as seen from the folder itself
+                yield level, (node.module or node.names[0].name).split(".")[0]
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)

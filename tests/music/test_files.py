@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rigs import TUNE, tune
 
 from ripieno.music import VOICES, Key, Metre, Note, RipienoError, load_corpus, read, read_all, write
-from ripieno.music.read import read_many
+from ripieno.music.files.read import read_many
 
 SCALE = [60, 62, 64, 65, 67, 65, 64, 62, 60]
 

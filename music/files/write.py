@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .errors import RipienoError
-from .files import write_atomically
-from .score import Score
+from ..atomic import write_atomically
+from ..errors import RipienoError
+from ..score import Score
 from .write_abc import abc_bytes
 from .write_midi import midi_bytes
 from .write_musicxml import musicxml_bytes

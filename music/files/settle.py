@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from .analysis import find_key, find_metre, find_phrases
+from ..analysis import find_key, find_metre, find_phrases
+from ..errors import RipienoError
+from ..score import TINY, Note, Score
 from .draft import Draft
-from .errors import RipienoError
 from .played import find_beats, is_typed
-from .score import TINY, Note, Score
 from .voices import find_voices, pick_part
 
 MAX_CROTCHETS = 40_000

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..errors import RipienoError
+from ..score import TINY
 from .draft import Draft, Drafts
-from .errors import RipienoError
 from .read_midi import draft_of, parse_midi
-from .score import TINY
 
 _BAR, _FERMATA = 20, 21
 _FIELD = re.compile(r"[A-Za-z+]:(?![|:])")

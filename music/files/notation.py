@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .key import Key, letter_and_sharps
-from .metre import Metre
-from .score import Note, Score
+from ..key import Key, letter_and_sharps
+from ..metre import Metre
+from ..score import Note, Score
 
 DIVISIONS = 48  # to a crotchet
 # Lengths that one note head can show, each as its plain value, dots, and whether it is in a triplet.

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .key import Key
-from .metre import Metre
-from .score import Note
+from ..key import Key
+from ..metre import Metre
+from ..score import Note
 
 
 @dataclass

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import fmean
 
+from ..errors import RipienoError, unknown
+from ..score import TINY, VOICES, Note
 from .draft import Part
-from .errors import RipienoError, unknown
-from .score import TINY, VOICES, Note
 
 _NAMES = {1: ("soprano",), 2: ("soprano", "bass"), 3: ("soprano", "alto", "bass"), 4: VOICES}
 

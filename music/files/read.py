@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from ..errors import RipienoError
+from ..score import Score
+from ..workers import Progress, quiet, spread
 from .draft import Drafts
-from .errors import RipienoError
 from .read_abc import read_abc
 from .read_midi import read_midi
 from .read_notation import read_notation
-from .score import Score
 from .settle import settle
-from .workers import Progress, quiet, spread
 
 MAX_BYTES = 32 << 20
 MAX_FILES = 20_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import mido
 
+from ..score import VOICES, Score
 from .read_midi import PHRASE_MARK
-from .score import VOICES, Score
 
 TICKS = 480
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from ..errors import RipienoError
+from ..key import Key
+from ..metre import Metre
+from ..score import VOICES, Note
 from .draft import Draft, Drafts, Part
-from .errors import RipienoError
-from .key import Key
-from .metre import Metre
-from .score import VOICES, Note
 
 PHRASE_MARK = "phrase"
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .analysis import COMMON_METRES
+from ..analysis import COMMON_METRES
+from ..follower import Follower
+from ..metre import STEPS, Metre
 from .draft import Draft
-from .follower import Follower
-from .metre import STEPS, Metre
 
 _TOGETHER = 0.07  # seconds within which notes are one chord
 

@@ -2,8 +2,8 @@
 
 import xml.etree.ElementTree as xml
 
+from ..score import VOICES, Score
 from .notation import DIVISIONS, Written, signature_of, written_bars
-from .score import VOICES, Score
 
 _TYPES = {192: "whole", 96: "half", 48: "quarter", 24: "eighth", 12: "16th", 6: "32nd", 3: "64th"}
 _ACCIDENTALS = ("flat-flat", "flat", "natural", "sharp", "double-sharp")

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from ..score import VOICES, Score
 from .notation import DIVISIONS, Written, signature_of, written_bars
-from .score import VOICES, Score
 
 _SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
 

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..errors import RipienoError
+from ..key import Key, spelling_of
+from ..metre import Metre
+from ..score import TINY, Note
 from .draft import Draft, Drafts, Part
-from .errors import RipienoError
-from .key import Key, spelling_of
-from .metre import Metre
-from .score import TINY, Note
 
 MAX_UNPACKED = 64 << 20
 
