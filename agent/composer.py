@@ -8,7 +8,7 @@ import numpy as np
 from ..models import Style
 from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
 from ..models.memory import HELD, UNHEARD
-from ..music import Chord, Key, Metre
+from ..music import Chord, Key, Metre, Mode
 from ..music.score import BASS
 
 # Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
@@ -49,10 +49,10 @@ def next_key(style: Style, before: Key | None, centre: Key, rng: np.random.Gener
     """A near relation of the last key, so that one piece leads to the next."""
     minor = bool(rng.random() < style.minor_share)
     if before is None:
-        return Key.from_signature(int(rng.integers(-3, 4)), minor)
+        return Key.from_signature(int(rng.integers(-3, 4)), Mode(minor))
     near = [s for s in range(before.sharps - 1, before.sharps + 2) if (s, minor) != (before.sharps, before.minor)]
     appeal = np.exp(-np.square(np.array(near) - centre.sharps) / 6)
-    return Key.from_signature(int(rng.choice(near, p=appeal / appeal.sum())), minor)
+    return Key.from_signature(int(rng.choice(near, p=appeal / appeal.sum())), Mode(minor))
 
 
 def compose(style: Style, key: Key, metre: Metre, place: int, repeats: bool, rng: np.random.Generator) -> Piece:
@@ -87,7 +87,7 @@ def closing(key: Key, metre: Metre, place: int, silent: tuple[int, ...]) -> Piec
     """The shortest way home from here: a cadence on the first strong beat that leaves two to prepare it."""
     reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
     # It starts as if in mid-phrase, which it is.
-    phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, True), True)
+    phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, not key.modal), True)
     return Piece(
         [Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True
     )
@@ -106,13 +106,6 @@ def under(cues: Sequence[Cue], lines: dict[int, list[int]]) -> list[Cue]:
     ]
 
 
-def _triads(key: Key) -> list[tuple[int, bool]]:
-    """The chords that a phrase may rest on, likeliest first: each one's root above the tonic, and if it is minor."""
-    if key.minor:
-        return [(0, True), (7, False), (3, False), (10, False), (5, True), (0, False)]
-    return [(0, False), (7, False), (9, True), (5, False), (2, True), (4, False), (0, True)]
-
-
 def _allow(lines: dict[int, list[int]], step: int, root: int, tones: Sequence[int]) -> bool:
     """Whether given voices are on these tones above a root, and the bass on the first."""
     heard = {voice: line[max(step, 0)] for voice, line in lines.items()}
@@ -121,7 +114,7 @@ def _allow(lines: dict[int, list[int]], step: int, root: int, tones: Sequence[in
 
 def opening_under(key: Key, lines: dict[int, list[int]]) -> Chord | None:
     """A first chord that names the key, if the given voices allow one."""
-    for degree, minor in _triads(key)[:2]:
+    for degree, minor in key.triads[:2]:
         if _allow(lines, 0, key.tonic + degree, (0, 4 - minor, 7)):
             return Chord.on(key.tonic + degree, "m" * minor)
     return None
@@ -130,12 +123,13 @@ def opening_under(key: Key, lines: dict[int, list[int]]) -> Chord | None:
 def cadence_under(key: Key, lines: dict[int, list[int]], phrase: Phrase) -> Cadence | None:
     """The chord for a phrase of given voices to end on, and from its dominant if they allow that."""
     found = []
-    for degree, minor in _triads(key):
+    for degree, minor in key.triads:
         root = (key.tonic + degree) % 12
         if all(_allow(lines, step, root, (0, 4 - minor, 7)) for step in (phrase.arrival, phrase.end - 1)):
             # Just before the end, a tune may be on the dominant seventh, or at the last on its thirteenth.
             dominant = (7, 11, 2, 5, 4 - minor) if phrase.final else (7, 11, 2, 5)
             authentic = any(_allow(lines, phrase.arrival - back, root, dominant) for back in (1, 3))
+            authentic &= not key.modal  # its leading note would undo the mode
             closes = authentic and _allow({min(lines): lines[min(lines)]}, phrase.arrival, root, (0,))
             # Away from the last phrase, a tune that steps onto a new tonic has gone to that key.
             modulates = closes and not phrase.final and degree in (7, 3 if key.minor else 9)

@@ -67,7 +67,7 @@ class Musician:
         repeats = self.network.learnt and rng.random() >= self.settings["novelty"]
         piece = compose(self.style, key, metre, place, repeats, rng)
         # The first chord names the key: the tonic, or on an upbeat sometimes the dominant.
-        dominant = place % metre.bar != 0 and rng.random() < 0.25
+        dominant = place % metre.bar != 0 and rng.random() < 0.25 and not key.modal
         opening = Chord.on(key.tonic + 7) if dominant else Chord.on(key.tonic, "m" * key.minor)
         piece.cues[0] = piece.cues[0]._replace(chord=opening)
         return piece

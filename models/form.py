@@ -95,6 +95,8 @@ class Form:
 
     def cadences(self, key: Key, count: int, rng: np.random.Generator) -> list[Cadence]:
         """A way through `count` phrases that cadences in another key, and comes home."""
+        if key.modal:
+            return _modal_cadences(key, count, rng)
         mode = int(key.minor)
         allowed = np.tile(self._usual[mode] + 1e-9, (count + 1, 1))
         allowed[:, OPEN_ENDED:] = allowed[count] = 0
@@ -133,3 +135,9 @@ class Form:
         arrival = start + max(bars * metre.bar - max(metre.bar // 2 // metre.beat, 1) * metre.beat - place, 16)
         arrival += -(arrival - start + place) % metre.beat
         return Phrase(start, arrival, arrival + metre.bar - (arrival - start + place) % metre.bar)
+
+
+def _modal_cadences(key: Key, count: int, rng: np.random.Generator) -> list[Cadence]:
+    """The style's own cadences need leading notes, so a mode rests on its likeliest triads instead."""
+    stops = [*(key.triads[n] for n in rng.integers(4, size=count - 1)), key.triads[0]]
+    return [Cadence((key.tonic + degree) % 12, minor, False) for degree, minor in stops]

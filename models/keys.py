@@ -32,7 +32,7 @@ def _features(pitches: Sequence[int], opening: bool) -> np.ndarray:
 
 
 def learn_keys(scores: Sequence[Score]) -> np.ndarray:
-    tunes = [([n.pitch for n in score.melody], KEYS.index(score.key)) for score in scores[:2000]]
+    tunes = [([n.pitch for n in score.melody], KEYS.index(score.key.tonal)) for score in scores[:2000]]
     openings = [(_features(line[:n], True), key) for line, key in tunes for n in (5, 8, 11)]
     later = [(_features(line[:n][-_WINDOW:], n <= _WINDOW), key) for line, key in tunes for n in (16, 26, 36, 999)]
     return np.array([_fit(openings), _fit(later)])

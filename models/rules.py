@@ -28,6 +28,7 @@ _TOKEN_BITS = np.where(_SOUNDS, 1 << (_TOKENS & 255) % 12, 0)
 _FLOOR, _CEILING = np.where(_SOUNDS, _TOKENS & 255, -99), np.where(_SOUNDS, _TOKENS & 255, 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
+_OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -65,7 +66,10 @@ def _at_home(key: Key) -> np.ndarray:
     near = (1, 4, 6) if key.minor else (1, 6, 8, 10)  # those of the neighbouring keys
     welcome = np.full(12, _FOREIGN**2)
     welcome[list(near)] = _FOREIGN
-    welcome[[(p - key.tonic) % 12 for p in key.scale] + [9, 11]] = 1
+    welcome[[9, 11]] = 1  # a minor key has them on the way up
+    if key.modal:
+        welcome[:] = _OUT_OF_MODE
+    welcome[[(p - key.tonic) % 12 for p in key.scale]] = 1
     table = welcome[(_PITCHES - key.tonic) % 12][_REACHED]
     table[:, HOLD] = 1
     return table.astype(np.float32)

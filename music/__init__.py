@@ -6,7 +6,7 @@ from .errors import RipienoError
 from .files.read import read, read_all
 from .files.write import write
 from .grid import REST, Grid
-from .key import Key
+from .key import Key, Mode
 from .measures import four_part, one_line
 from .metre import STEPS, Metre
 from .score import VOICES, Note, Score
@@ -19,6 +19,7 @@ __all__ = [
     "Grid",
     "Key",
     "Metre",
+    "Mode",
     "Note",
     "RipienoError",
     "Score",

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import mido
 import numpy as np
 
-from ..music import STEPS, VOICES
+from ..music import STEPS, VOICES, Key
 from ..music.files.read_midi import PHRASE_MARK
 from ..music.files.write_midi import TICKS
 from .bar_map import BarMap
@@ -127,7 +127,7 @@ class Take:
         start, before = edges[0], None
         for index in np.flatnonzero(lengths >= min(_REAL_KEY, lengths.max(initial=0))):
             if before != (key := self.keys[index][1]):
-                yield self.bars.bar_start(start), _meta("key_signature", key=key)
+                yield self.bars.bar_start(start), _meta("key_signature", key=Key.parse(key).signature_name)
             start, before = edges[index + 1], key
 
     def _phrases(self, first: float) -> Iterable[tuple[float, bytes]]:

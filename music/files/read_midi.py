@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import RipienoError
-from ..key import Key
+from ..key import Key, Mode
 from ..metre import Metre
 from ..score import VOICES, Note
 from .draft import Draft, Drafts, Part
@@ -41,7 +41,7 @@ def draft_of(midi: Any) -> Draft:
     draft.tempos = [(t.time / ticks, t.qpm) for t in midi.tempos if t.mspq > 0] or [(0.0, 120.0)]
     draft.phrase_ends = [m.time / ticks for m in midi.markers if m.text == PHRASE_MARK]
     if midi.key_signatures:
-        draft.signature = Key.from_signature(midi.key_signatures[0].key, midi.key_signatures[0].tonality == 1)
+        draft.signature = Key.from_signature(midi.key_signatures[0].key, Mode(midi.key_signatures[0].tonality == 1))
     if draft.metres and draft.phrase_ends and all(part.name in VOICES for part in parts):
         draft.lead_in = 0.0  # one of ours, where tick 0 is a bar line
     return draft

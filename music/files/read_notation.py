@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import RipienoError
-from ..key import Key, spelling_of
+from ..key import Key, Mode, spelling_of
 from ..metre import Metre
 from ..score import TINY, Note
 from .draft import Draft, Drafts, Part
@@ -82,7 +82,7 @@ def draft_of(score: Any, *, repeats: bool = True) -> Draft:
     if draft.metres and len(starts) > 1:
         draft.lead_in = max(draft.metres[0][1].crotchets - starts[1], 0.0)
     if signature := score.parts[0].recurse().getElementsByClass("KeySignature").first():
-        draft.signature = Key.from_signature(signature.sharps or 0, getattr(signature, "mode", "") == "minor")
+        draft.signature = Key.from_signature(signature.sharps or 0, Mode(getattr(signature, "mode", "") == "minor"))
     for part, staff in zip(score.parts, staves):
         notes, fermatas = _notes([(at, staff[i]) for at, i in zip(starts, order) if i < len(staff)])
         draft.parts.append(Part(part.partName or "", notes))

@@ -30,7 +30,7 @@ def midi_file(tracks: list[mido.MidiTrack]) -> bytes:
 def midi_bytes(score: Score) -> bytes:
     meta = mido.MetaMessage
     # The first voice's track also carries the marks, so that there is just one track for each voice.
-    marks: list[tuple[float, Any]] = [(0.0, meta("key_signature", key=str(score.key)))]
+    marks: list[tuple[float, Any]] = [(0.0, meta("key_signature", key=score.key.signature_name))]
     for at, metre in ((0.0, score.metre), *score.metre_changes):
         marks.append((at, meta("time_signature", numerator=metre.count, denominator=metre.unit)))
     for at, tempo in ((0.0, score.tempo), *score.tempo_changes):
