@@ -10,6 +10,7 @@ from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, nu
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..music import Chord, RipienoError
+from ..music.chords import parse_symbol
 from ..music.errors import quoted, unknown
 from .conductor import Conductor
 from .log import log
@@ -207,7 +208,7 @@ class Desk:
 
 def _chord(arguments: Sequence[Any]) -> Chord | None:
     if len(arguments) == 1 and isinstance(arguments[0], str):
-        return None if arguments[0].strip().lower() in ("", "none", "n.c.") else Chord.parse(arguments[0])
+        return parse_symbol(arguments[0]) if arguments[0].strip() else None
     if len(arguments) > 32:
         raise RipienoError("a chord takes a name, or up to 32 pitches")
     return Chord.of([int(PITCH.checked(pitch)) for pitch in arguments]) if arguments else None
