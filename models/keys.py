@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..music import Key, Score
-from ..music.analysis import KEY_FIT
 from ..music.key import KEYS
+from ..music.tonality import KEY_FIT
 from .perceptron import softmax
 
 _WINDOW = 20

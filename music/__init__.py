@@ -9,7 +9,7 @@ from .grid import REST, Grid
 from .key import Key, Mode
 from .measures import four_part, one_line
 from .metre import STEPS, Metre
-from .score import VOICES, Note, Score
+from .score import VOICES, Note, Repeat, Score, Syllable
 
 __all__ = [
     "REST",
@@ -21,8 +21,10 @@ __all__ = [
     "Metre",
     "Mode",
     "Note",
+    "Repeat",
     "RipienoError",
     "Score",
+    "Syllable",
     "four_part",
     "load_corpus",
     "one_line",

@@ -1,38 +1,17 @@
-"""Finding the key, the bar lines and the phrases of a whole piece."""
+"""Finding the bar lines and the phrases of a whole piece."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from .grid import step_of
-from .key import KEYS, Key
 from .metre import STEPS, Metre
 from .score import Note, Score
 
-# Roughly the share of its time that tonal music spends on each degree, in major and in minor.
-_PROFILES = np.array(
-    [[21, 0.3, 14, 0.3, 16, 9, 1.2, 20, 0.5, 9, 0.7, 8], [21, 0.4, 13, 14, 0.9, 11, 0.5, 20, 6, 2.2, 7, 4]]
-)
-KEY_FIT = np.array([np.roll(np.log(_PROFILES[int(k.minor)] / 100), k.tonic) for k in KEYS])
 COMMON_METRES = (Metre(4, 4), Metre(3, 4), Metre(6, 8))
-
-
-def find_key(voices: Mapping[str, Sequence[Note]], signature: Key | None = None) -> Key:
-    """The key that fits the notes, and above all the last one. A signature only settles close calls."""
-    lines = [line for line in voices.values() if line]
-    time = np.zeros(12)
-    for note in (n for line in lines for n in line):
-        time[note.pitch % 12] += min(note.duration, 2)
-    fit = 30 * KEY_FIT @ (time / time.sum())
-    last = lines[-1][-1].pitch
-    for i, key in enumerate(KEYS):
-        fit[i] += {0: 4.0, 7: 1.0, 4 - key.minor: 1.0}.get((last - key.tonic) % 12, 0)
-        fit[i] += (lines[-1][0].pitch - key.tonic) % 12 in (0, 4 - key.minor, 7)
-        if signature:
-            # Programs write C major when nobody chose a key.
-            trust = 0.3 if signature == Key() else 1.0
-            fit[i] += trust * (2 * (key.sharps == signature.sharps) + (key == signature))
-    return KEYS[int(fit.argmax())]
+_PHRASE_NOTES = 96  # at most
+_BEFORE = np.arange(_PHRASE_NOTES)
+_BLOCK = 4096  # notes whose phrases are weighed at once
 
 
 def find_metre(notes: Sequence[Note], stated: Metre | None = None) -> tuple[Metre, float]:
@@ -66,25 +45,37 @@ def find_phrases(score: Score, marked: Sequence[float] = ()) -> tuple[float, ...
     bar = score.metre.crotchets
     # Quick notes make short bars of long ones: a phrase has about eight to twelve notes at least.
     span = bar * (2 if bar >= 4 or usual * 8 <= bar * 1.4 else 4)
-    ends = [*(n.start for n in line[1:]), score.end]
-    best, back = [0.0], [0]
-    for i, (note, end) in enumerate(zip(line, ends)):
-        degree = (note.pitch - score.key.tonic) % 12
-        close = 1.5 * np.log2(min(max(gaps[i] / usual, 0.5), 4)) + 1.5 * (end - note.end >= usual / 2)
-        close += 0.4 * (degree in (0, 7)) - 1.3
-        close -= 3 * (step_of(note.start) % score.metre.beat != 0)
-        close += 100 * any(note.start < at <= end + 1e-3 for at in marked)
-        options = []
-        for j in range(i, max(i - 96, -1), -1):
-            length = end - line[j].start
-            whole_bars = abs(length / bar - round(length / bar)) < 1e-3
-            shape = 1.0 * whole_bars + 0.6 * (abs(length / span - round(length / span)) < 1e-3)
-            options.append((best[j] + shape - 1.6 * np.log2(length / (span * 1.15)) ** 2, j))
-        value, start = max(options)
-        best.append(value + close)
-        back.append(start)
+    starts = np.array([note.start for note in line])
+    ends = [*starts[1:].tolist(), score.end]
+    closing = _closing(score, np.array(ends), gaps / usual, usual, marked).tolist()
+    best = np.full(_PHRASE_NOTES + len(line), -np.inf)  # of the music before each note, after some padding
+    best[_PHRASE_NOTES - 1] = 0
+    back = [0]
+    for first in range(0, len(line), _BLOCK):
+        last = np.arange(first, min(first + _BLOCK, len(line)))
+        lengths = np.array(ends[first : first + _BLOCK])[:, None] - starts[np.maximum(last[:, None] - _BEFORE, 0)]
+        for i, shapes in zip(last.tolist(), _shapes(lengths, bar, span)):
+            options = best[i : i + _PHRASE_NOTES][::-1] + shapes
+            reach = int(options.argmax())
+            best[i + _PHRASE_NOTES] = options[reach] + closing[i]
+            back.append(i - reach)
     found, i = [], len(line)
     while i:
         found.append(ends[i - 1])
         i = back[i]
     return tuple(reversed(found))
+
+
+def _closing(score: Score, ends: np.ndarray, lengths: np.ndarray, usual: float, marked: Sequence[float]) -> np.ndarray:
+    """How much each note of the melody sounds like the last of a phrase. `lengths` are shares of the `usual`."""
+    pitches, starts, durations = np.array([note[:3] for note in score.melody]).T
+    close = 1.5 * np.log2(np.clip(lengths, 0.5, 4)) + 1.5 * (ends - (starts + durations) >= usual / 2)
+    close += 0.4 * np.isin((pitches - score.key.tonic) % 12, (0, 7)) - 1.3
+    close -= 3 * ((starts * STEPS + 0.5).astype(int) % score.metre.beat != 0)
+    return close + 100 * (np.searchsorted(marked, ends + 1e-3, "right") > np.searchsorted(marked, starts, "right"))
+
+
+def _shapes(lengths: np.ndarray, bar: float, span: float) -> np.ndarray:
+    """How likely a phrase is to have each length: whole bars, and about one `span`."""
+    whole_bars, whole_spans = (np.abs(lengths / unit - np.round(lengths / unit)) < 1e-3 for unit in (bar, span))
+    return 1.0 * whole_bars + 0.6 * whole_spans - 1.6 * np.log2(lengths / (span * 1.15)) ** 2

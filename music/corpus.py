@@ -4,10 +4,10 @@ import contextlib
 import hashlib
 import json
 import os
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ from platformdirs import user_cache_path
 
 from .atomic import write_atomically
 from .errors import RipienoError
+from .files.draft import Part
 from .files.read import read
-from .files.read_notation import draft_of
+from .files.read_kern import kern_sheet
+from .files.read_musicxml import musicxml_sheet
 from .files.settle import settle
+from .files.unfold import unfold
 from .grid import REST, Grid
 from .key import Key
 from .metre import Metre
@@ -25,20 +28,25 @@ from .score import VOICES, Note, Score
 from .workers import Progress, quiet, spread
 
 CORPORA = ("bach", "ryans")
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 def _chorale(name: str) -> Score | None:
     from music21 import corpus
 
-    with warnings.catch_warnings(action="ignore"):
-        parsed: Any = corpus.parse(name, forceSource=True)
-    if len(parsed.parts) != 4:
+    found: Any = corpus.getWork(name)
+    path = Path(found[0] if isinstance(found, list) else found)
+    draft = unfold((kern_sheet if path.suffix == ".krn" else musicxml_sheet)(path), repeats=False)
+    staves = [list(parts) for _, parts in groupby(draft.parts, key=lambda part: part.staff)]
+    if len(staves) != len(VOICES):
         return None
-    draft = draft_of(parsed, repeats=False)
-    for part, voice in zip(draft.parts, VOICES):
-        part.name = voice
-    return replace(settle(draft), title=name.removeprefix("bach/"))
+    draft.parts = [
+        Part(voice, [note for part in parts for note in part.notes], parts[0].staff)
+        for voice, parts in zip(VOICES, staves)
+    ]
+    score = settle(draft)
+    # Even under a modal tune, Bach's harmony is major or minor.
+    return replace(score, title=name.removeprefix("bach/"), key=score.key.tonal)
 
 
 def _dance(path: str) -> Score | None:
@@ -75,13 +83,15 @@ def load_corpus(name: str = "bach", progress: Progress = quiet) -> list[Score]:
 
 def _pack(s: Score) -> list[Any]:
     metres = [(at, str(metre)) for at, metre in ((0.0, s.metre), *s.metre_changes)]
-    return [s.voices, str(s.key), metres, s.phrase_ends, s.title]
+    return [s.voices, str(s.key), metres, s.phrase_ends, s.fermatas, s.title]
 
 
-def _unpack(voices: dict[str, list[Any]], key: str, metres: list[Any], ends: list[float], title: str) -> Score:
+def _unpack(
+    voices: dict[str, list[Any]], key: str, metres: list[Any], ends: list[float], fermatas: list[float], title: str
+) -> Score:
     lines = {name: tuple(Note(*note) for note in line) for name, line in voices.items()}
     first, *changes = ((at, Metre.parse(metre)) for at, metre in metres)
-    return Score(lines, Key.parse(key), first[1], 80.0, tuple(ends), title, tuple(changes))
+    return Score(lines, Key.parse(key), first[1], 80.0, tuple(ends), title, tuple(changes), fermatas=tuple(fermatas))
 
 
 def _tune_marks(score: Score) -> set[tuple[int, ...]]:

@@ -24,6 +24,16 @@ class Metre:
             raise RipienoError(f"{quoted(text)} is not a metre: write one such as 4/4, 3/4 or 6/8")
         return cls(int(match[1]), int(match[2]))
 
+    @classmethod
+    def playable(cls, count: int, unit: int) -> "Metre | None":
+        """A file's time signature, or None if its bar is too short, too long or no whole number of sixteenths."""
+        if unit > 16 and count * 16 % unit == 0:
+            count, unit = count * 16 // unit, 16
+        try:
+            return cls(count, unit)
+        except RipienoError:
+            return None
+
     @property
     def bar(self) -> int:
         """Steps in a bar."""

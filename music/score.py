@@ -1,9 +1,11 @@
 """Scores. Times are in crotchets from the first bar line, so an upbeat follows a rest."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from .chords import Chord
 from .key import Key
 from .metre import Metre
 
@@ -24,6 +26,20 @@ class Note(NamedTuple):
         return self.start + self.duration
 
 
+class Syllable(NamedTuple):
+    start: float
+    text: str
+    verse: int = 1
+    hyphen: bool = False  # whether its word goes on
+
+
+class Repeat(NamedTuple):
+    """The passage that began at `first` begins `again`."""
+
+    first: float
+    again: float
+
+
 @dataclass(frozen=True)
 class Score:
     """Up to four voices, named from `VOICES`, each one note at a time."""
@@ -36,6 +52,13 @@ class Score:
     title: str = ""
     metre_changes: tuple[tuple[float, Metre], ...] = ()
     tempo_changes: tuple[tuple[float, float], ...] = ()
+    key_changes: tuple[tuple[float, Key], ...] = ()
+    chords: tuple[tuple[float, Chord | None], ...] = ()  # each lasts until the next; None is N.C.
+    words: tuple[Syllable, ...] = ()
+    more_words: str = ""  # verses that are printed after the music
+    composer: str = ""
+    fermatas: tuple[float, ...] = ()  # the ends of the notes that have one
+    repeats: tuple[Repeat, ...] = ()  # the voices hold every pass in full
 
     @property
     def notes(self) -> list[Note]:
@@ -68,9 +91,19 @@ class Score:
                 yield at, min(at + metre.crotchets, until), metre
                 at += metre.crotchets
 
+    def key_at(self, time: float) -> Key:
+        passed = bisect_right(self.key_changes, time + TINY, key=lambda change: change[0])
+        return self.key_changes[passed - 1][1] if passed else self.key
+
     def transposed(self, semitones: int) -> "Score":
         voices = {
             name: tuple(n._replace(pitch=n.pitch + semitones, spelling=None) for n in line)
             for name, line in self.voices.items()
         }
-        return replace(self, voices=voices, key=self.key.transposed(semitones))
+        return replace(
+            self,
+            voices=voices,
+            key=self.key.transposed(semitones),
+            key_changes=tuple((at, key.transposed(semitones)) for at, key in self.key_changes),
+            chords=tuple((at, chord and chord.transposed(semitones)) for at, chord in self.chords),
+        )

@@ -1,29 +1,62 @@
-"""What a reader found in a file, before voices, key, metre and phrases are settled."""
+"""What a file holds, in the order played, before voices, key, metre and phrases are settled."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from ..chords import Chord
 from ..key import Key
 from ..metre import Metre
-from ..score import Note
+from ..score import Note, Repeat, Syllable
 
 
 @dataclass
 class Part:
     name: str
     notes: list[Note]  # may overlap
+    staff: int  # the voices of one staff are parts that share this
+    words: list[Syllable] = field(default_factory=list)
+
+
+@dataclass
+class Heading:
+    title: str = ""
+    composer: str = ""
+    more_words: str = ""
 
 
 @dataclass
 class Draft:
     parts: list[Part]
-    title: str = ""
-    signature: Key | None = None
-    metres: list[tuple[float, Metre]] = field(default_factory=list)
+    heading: Heading = field(default_factory=Heading)
+    keys: list[tuple[float, Key]] = field(default_factory=list)
+    # Whether somebody chose the tonic. A bare signature is usually saved as a major key, whatever the piece is in.
+    keys_named: bool = False
+    metres: list[tuple[float, Metre]] = field(default_factory=list)  # each starts a bar
     tempos: list[tuple[float, float]] = field(default_factory=list)
+    chords: list[tuple[float, Chord | None]] = field(default_factory=list)
+    repeats: list[Repeat] = field(default_factory=list)
     phrase_ends: list[float] = field(default_factory=list)
-    # How far into its bar time 0 falls. None where the format cannot say, as in most MIDI files.
-    lead_in: float | None = None
+    notated: bool = False  # from a page, so its signatures are meant and its phrase ends are fermatas
+    barred: bool = False  # whether time 0 is known to be a bar line, as in most MIDI files it is not
+
+    def move(self, shift: float) -> None:
+        """Make everything later by some crotchets."""
+        if not shift:
+            return
+        for part in self.parts:
+            part.notes = [Note(note.pitch, note.start + shift, *note[2:]) for note in part.notes]
+            part.words = [word._replace(start=word.start + shift) for word in part.words]
+        for name in ("keys", "metres", "tempos", "chords"):
+            setattr(self, name, [(at + shift, mark) for at, mark in getattr(self, name)])
+        self.repeats = [Repeat(first + shift, again + shift) for first, again in self.repeats]
+        self.phrase_ends = [at + shift for at in self.phrase_ends]
+
+    def seconds(self, crotchets: np.ndarray) -> np.ndarray:
+        """When these times come, by its tempos."""
+        changes, tempos = np.array([(0.0, self.tempos[0][1]), *self.tempos, (1e9, 60.0)]).T
+        return np.interp(crotchets, changes, np.cumsum([0, *(np.diff(changes) * 60 / tempos[:-1])]))
 
 
 # A reader gives a function for each piece in a file, so that one bad tune spoils no other.

@@ -34,7 +34,7 @@ def _track(times: np.ndarray, metre: Metre) -> tuple[float, np.ndarray, Metre]:
     return follower.evidence, steps + (follower.place - steps[-1]) % metre.bar, metre
 
 
-def find_beats(draft: Draft) -> None:
+def find_beats(draft: Draft, metre=None, tempo=None) -> None:
     """Move the notes onto a grid. The tempo then changes note by note, so that they sound as played."""
     changes, tempos = np.array([(0.0, draft.tempos[0][1]), *draft.tempos, (1e9, 60.0)]).T
     elapsed = np.cumsum([0, *(np.diff(changes) * 60 / tempos[:-1])])
@@ -58,4 +58,4 @@ def find_beats(draft: Draft) -> None:
             for n, a, b in zip(part.notes, first.tolist(), last.tolist())
         ]
     draft.tempos = [(0.0, 60 / STEPS / usual), *zip((steps / STEPS).tolist(), (60 / STEPS / pace).tolist())]
-    draft.metres, draft.lead_in, draft.phrase_ends = [(0.0, metre)], 0.0, []
+    draft.metres, draft.phrase_ends = [(0.0, metre)], []

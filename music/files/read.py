@@ -9,19 +9,22 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import RipienoError
+from ..metre import Metre
 from ..score import Score
 from ..workers import Progress, quiet, spread
 from .draft import Drafts
+from .limits import MAX_BYTES
 from .read_abc import read_abc
+from .read_kern import read_kern
 from .read_midi import read_midi
-from .read_notation import read_notation
+from .read_musicxml import read_musicxml
 from .settle import settle
 
-MAX_BYTES = 32 << 20
 MAX_FILES = 20_000
 _READERS: dict[str, Callable[[Path], Drafts]] = {
     **dict.fromkeys((".mid", ".midi", ".kar", ".rmi"), read_midi),
-    **dict.fromkeys((".musicxml", ".xml", ".mxl", ".krn", ".kern"), read_notation),
+    **dict.fromkeys((".musicxml", ".xml", ".mxl"), read_musicxml),
+    **dict.fromkeys((".krn", ".kern"), read_kern),
     ".abc": read_abc,
 }
 T = TypeVar("T")
@@ -41,7 +44,9 @@ def _blaming(place: object) -> Iterator[None]:
         raise RipienoError(f"{place}: it is damaged ({type(error).__name__}: {error})") from error
 
 
-def _pieces(path: Path, part: str | None) -> list[Callable[[], Score]]:
+def _pieces(
+    path: Path, part: str | None, metre: Metre | None = None, tempo: float | None = None
+) -> list[Callable[[], Score]]:
     with _blaming(path):
         size = path.stat().st_size
         if path.is_dir():
@@ -56,15 +61,18 @@ def _pieces(path: Path, part: str | None) -> list[Callable[[], Score]]:
 
     def piece(n: int) -> Score:
         with _blaming(f"{path}, piece {n + 1}" if len(drafts) > 1 else path):
-            score = settle(drafts[n](), part)
+            score = settle(drafts[n](), part, metre, tempo)
         return replace(score, title=score.title or path.stem)
 
     return [partial(piece, n) for n in range(len(drafts))]
 
 
-def read(path: str | Path, *, part: str | None = None) -> Score:
-    """The first piece in a file. With `part`, that line alone, as the soprano."""
-    return _pieces(Path(path), part)[0]()
+def read(path: str | Path, *, part: str | None = None, metre: Metre | None = None, tempo: float | None = None) -> Score:
+    """The first piece in a file. With `part`, that line alone, as the soprano.
+
+    `metre` and `tempo` say how a MIDI file that had no click was played.
+    """
+    return _pieces(Path(path), part, metre, tempo)[0]()
 
 
 def read_all(path: str | Path, *, part: str | None = None) -> list[Score]:

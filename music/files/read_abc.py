@@ -1,106 +1,284 @@
-"""ABC, through the abc2midi program that symusic carries.
+"""ABC: a file's tunes, and each tune's fields, voices and words."""
 
-abc2midi performs a tune: it plays ornaments, stretches fermatas and forgets the bar lines. So ornaments
-are taken out first, and bar lines and fermatas go through as controller messages.
-"""
-
-import os
 import re
-import subprocess
-import tempfile
 from bisect import bisect_right
+from collections.abc import Callable
+from copy import copy
+from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
-from ..errors import RipienoError
-from ..score import TINY
+from ..errors import RipienoError, quoted
+from .abc_fields import Setting, parts_of, tempo_of, time_of, unit_of
+from .abc_text import unescape, without_comment
+from .abc_voice import TOKEN, Voice
+from .directions import signs_in
 from .draft import Draft, Drafts
-from .read_midi import draft_of, parse_midi
+from .limits import MAX_NOTES, MAX_PARTS, MAX_TEXT, refuse_over
+from .sheet import Bar, Sheet
+from .text import lines_of
+from .unfold import unfold
 
-_BAR, _FERMATA = 20, 21
-_FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
-_TOKEN = re.compile(
-    r"(?P<field>\[[A-Za-z]:[^\]]*\])|(?P<fermata>![a-z]*ferm[a-z]*!|\+fermata\+|H)"
-    r'|(?P<bar>:*\[?\|[|\]:]*|::)|"[^"]*"|![^!\s|]*!|\{[^}]*\}|[~.JLMOPRSTuvy!]'
-)
+Lines = list[tuple[int, str]]  # with their numbers in the file
 
-
-def _plain(token: re.Match[str]) -> str:
-    if token["fermata"]:
-        return f"[I:MIDI control {_FERMATA} 1]"
-    if token["bar"]:
-        return f"[I:MIDI control {_BAR} 1]{token['bar']}"
-    return token["field"] or ""
-
-
-def _tunes(text: str) -> list[list[str]]:
-    """Each tune's lines, without words, comments or ornaments."""
-    tunes: list[list[str]] = [[]]
-    begun = False  # whether the K: line that ends the header has passed
-    loose = False  # a blank line ends a tune, but people also put them inside one
-    for raw in text.splitlines():
-        line = raw.split("%")[0].strip()
-        if line.startswith("X:"):
-            tunes.append([])
-            begun = loose = False
-        elif not raw.strip():
-            loose = begun
-        elif _FIELD.match(line):
-            if line[0] in "TMLQKVP":
-                tunes[-1].append(line)
-            begun |= line[0] == "K"
-        elif line and begun and (not loose or "|" in line):
-            tunes[-1].append(_TOKEN.sub(_plain, line))
-    return [tune for tune in tunes if any(line.startswith("K:") for line in tune)]
+_MAX_TUNES = 50_000
+_USUAL_TEMPO = 120.0
+_FILE_WIDE = tuple(f"{name}:" for name in "CILMQU")
+_FIELD = re.compile(r"[A-Za-z+]:(?![|:])|[TCWw]:")
+_REACH = re.compile(r"(?:%%|I:)\s*propagate-accidentals\s+(\w+)")
+_NOT_NOTES = re.compile(r'"[^"]*"|![^!\s|]*!|\+[^+\s|]*\+|\[[A-Za-z]:[^\]]{0,500}\]')
+_WORD = re.compile(r"(?<![^\s(])[^\W\d_]{2,}(?=[.,;:!?)]*(?:\s|$))")
+_NOT_A_NOTE = re.compile(r"[^A-Ga-gxyzXZuvH-W]")
 
 
 def read_abc(path: Path) -> Drafts:
-    tunes = _tunes(path.read_text("utf-8-sig", "replace"))
+    return [partial(_draft, sheet) for sheet in abc_sheets(path)]
+
+
+def abc_sheets(path: Path) -> list[Callable[[], Sheet]]:
+    """A function for each tune, which reads it."""
+    lines = lines_of(path)
+    starts = [n for n, line in enumerate(lines) if line.lstrip().startswith("X:")]
+    refuse_over(_MAX_TUNES, len(starts), "tunes")
+    spans = [range(start, stop) for start, stop in zip([0, *starts], [*starts, len(lines)])]
+    tunes = [span for span in spans if any(lines[n].lstrip().startswith("K:") for n in span)]
     if not tunes:
         raise RipienoError("it has no ABC tune: a tune's header ends with a K: line")
-    return [partial(_convert, tune) for tune in tunes]
+    header = [n for n in spans[0] if spans[0] != tunes[0] and _is_file_wide(lines[n])]
+    return [partial(_sheet, lines, header, tune) for tune in tunes]
 
 
-def _perform(text: str) -> Any:
-    import symusic  # noqa: F401  (it tells the environment where its abc2midi is)
-
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.abc").write_text(f"X:1\n%%MIDI chordattack 0\n{text}\n", "utf-8")
-        command = [os.environ["SYMUSIC_ABC2MIDI"], "in.abc", "-o", "out.mid"]
-        said = subprocess.run(command, cwd=folder, capture_output=True, timeout=30).stdout.decode(errors="replace")
-        # Anything that it could not read as a note would silently shift the rest of the tune.
-        fault = re.search(r"Error in line-char \d+-\d+ : ((?:Malformed note|Unrecognized char|First K:).*)", said)
-        if fault or not Path(folder, "out.mid").exists():
-            raise RipienoError(f"the ABC cannot be read: {(fault[1] if fault else said).strip()[-200:]}")
-        return parse_midi(Path(folder, "out.mid").read_bytes())
+def _is_file_wide(line: str) -> bool:
+    return line.startswith(_FILE_WIDE) or bool(_REACH.match(line))
 
 
-def _convert(tune: list[str]) -> Draft:
-    midi = _perform(text := "\n".join(tune))
-    # It holds back a mark that falls inside a tied note, so marks are read from the tune without ties.
-    untied = re.sub(r"-\s*(?=\[I:MIDI)", "", text)
-    marked = midi if untied == text else _perform(untied)
-    draft, ticks = draft_of(midi), midi.ticks_per_quarter
-
-    def snap(time: float) -> float:
-        return round(time * 48) / 48  # abc2midi starts each note a tick late
-
-    def marks(number: int) -> list[float]:
-        return [snap(c.time / ticks) for c in marked.tracks[0].controls if c.number == number]
-
-    for part in draft.parts:
-        part.notes = [
-            n._replace(start=snap(n.start), duration=snap(n.end) - snap(n.start), velocity=80) for n in part.notes
-        ]
-    draft.title = next((line[2:].strip() for line in tune if line.startswith("T:")), "")
-    draft.metres = [(snap(at), metre) for at, metre in draft.metres]
-    if not any(re.match(r"M:\s*[\dC]", line) for line in tune):
-        draft.metres = []
-    if draft.parts:
-        first_bar = next((at for at in marks(_BAR) if at > TINY), 0.0)
-        draft.lead_in = -first_bar % draft.metres[0][1].crotchets if draft.metres else None
-        line = sorted(draft.parts[0].notes, key=lambda n: n.start)
-        starts = [n.start for n in line]
-        draft.phrase_ends = [line[bisect_right(starts, at + TINY) - 1].end for at in marks(_FERMATA)]
+def _draft(sheet: Callable[[], Sheet]) -> Draft:
+    draft = unfold(sheet())
+    draft.tempos = draft.tempos or [(0.0, _USUAL_TEMPO)]
     return draft
+
+
+def _sheet(lines: list[str], header: list[int], span: range) -> Sheet:
+    refuse_over(
+        MAX_TEXT, len(span) + sum(len(lines[n]) for part in (header, span) for n in part), "characters in a tune"
+    )
+    tune = _Tune()
+    for number, line in _joined([(n + 1, lines[n]) for part in (header, span) for n in part]):
+        try:
+            tune.read(line, file_wide=number <= span.start)
+        except RipienoError as error:
+            raise RipienoError(f"line {number} cannot be read: {error}") from error
+    return tune.sheet()
+
+
+def _joined(lines: Lines) -> Lines:
+    """Without comments and blocks of text, and with each continued field on one line."""
+    kept: list[tuple[int, list[str]]] = []
+    in_text = False
+    for number, raw in lines:
+        raw = raw.strip()
+        if reach := _REACH.match(raw):
+            raw = f"I:propagate-accidentals {reach[1]}"
+        if raw.startswith(("%%begin", "%%end")):
+            in_text = raw.startswith("%%begin")
+        if in_text or raw.startswith("%"):
+            continue
+        # A title such as "50% proof" was not meant to have a comment.
+        line = without_comment(re.sub(r"(?<=\d)%", r"\\%", raw) if raw.startswith("T:") else raw).strip()
+        before = kept[-1][1] if kept else [""]
+        words_go_on = line.startswith("w:") and before[0].startswith("w:") and re.search(r"(?<!\\)\\$", before[-1][-2:])
+        if words_go_on or (line.startswith("+:") and _FIELD.match(before[0])):
+            before[-1] = before[-1].removesuffix("\\")
+            before.append(line[2:].strip())
+        else:
+            kept.append((number, [line]))
+    return [(number, " ".join(pieces)) for number, pieces in kept]
+
+
+def _without_prose(line: str) -> str:
+    """A line of music without any remark after it, or nothing if the whole line is a remark."""
+    bare = _NOT_NOTES.sub(lambda match: " " * len(match[0]), line)
+    words = [word for word in _WORD.finditer(bare) if _NOT_A_NOTE.search(word[0])]
+    # One odd letter before a note is somebody's ornament.
+    plain = [word for word in words if len(_NOT_A_NOTE.findall(word[0])) > 1 or _NOT_A_NOTE.match(word[0][-1])]
+    last_bar = bare.rfind("|")
+    if (
+        (words and last_bar < 0)
+        or (len(plain) > 1 and 3 * len(plain) >= len(bare.split()))
+        and plain[0].start() < last_bar
+    ):
+        return ""
+    if plain and plain[0].start() > last_bar:
+        return line[: last_bar + 1] + re.match(r"[\]:]*", line[last_bar + 1 :])[0]  # pyright: ignore
+    if plain:
+        raise RipienoError(f"{quoted(plain[0][0])} is among the notes: put words in double quotes")
+    return line
+
+
+class _Tune:
+    def __init__(self) -> None:
+        self._sheet = Sheet(double_bars_start_repeats=True)
+        self._opening = Bar()  # the key, metre and tempo that the header gives
+        self._shared = Setting()
+        self._declared: dict[str, str] = {}  # the properties of each voice that the header names
+        self._voices: dict[str, Voice] = {}
+        self._current: Voice | None = None
+        self._shorthand: dict[str, str] = {}
+        self._reach = ""
+        self._composers: list[str] = []
+        self._more_words: list[str] = []
+        self._file_composer = ""
+        self._in_body = False
+        self._after_gap = False  # a blank line ends a tune, but people also put them inside one
+        self._continued = False
+
+    def read(self, line: str, *, file_wide: bool) -> None:
+        if not line:
+            self._after_gap = self._in_body
+        elif file_wide and line.startswith("C:"):
+            self._file_composer = unescape(line[2:].strip())
+        elif _FIELD.match(line):
+            self._field(line[0], line[2:].strip())
+        elif self._in_body and (not self._after_gap or "|" in line):
+            self._music(line)
+
+    def _music(self, line: str) -> None:
+        music = _without_prose(line)
+        remark = line[len(music) :]
+        fresh = not self._continued
+        at = 0
+        while at < len(music):
+            token = TOKEN.match(music, at)
+            if not token:
+                raise RipienoError(f"{quoted(music[at : at + 12])} is not ABC")
+            at = token.end()
+            if token.lastgroup == "field":
+                self._field(token[0][1], token[0][3:-1].strip())
+            elif token.lastgroup != "nothing":
+                voice = self._voice()
+                if fresh:
+                    voice.new_line()
+                    fresh = False
+                voice.read(token)
+        self._continued = line.endswith("\\")
+        refuse_over(MAX_NOTES, sum(voice.notes for voice in self._voices.values()), "notes")
+        if self._current and re.fullmatch(r"(?i)\W*(d\.? ?[cs]\b|da capo|dal segno|fine).{0,14}", remark):
+            bar = next((bar for bar in self._current.bars[:-3:-1] if bar.length), self._current.bar)
+            bar.signs += [(bar.length, sign) for sign in signs_in(remark)]
+
+    def _voice(self, name: str | None = None) -> Voice:
+        """The voice of that name, which becomes the current one. Music before any V: is the first voice's."""
+        if name is None and self._current:
+            return self._current
+        name = next(iter(self._declared), "1") if name is None else name
+        if name not in self._voices:
+            refuse_over(MAX_PARTS, len(self._voices) + 1, "voices")
+            setting = copy(self._shared)
+            setting.name = name
+            setting.take_properties(self._declared.get(name, ""))
+            voice = self._voices[name] = Voice(len(self._voices), setting)
+            voice.shorthand = voice.shorthand | self._shorthand
+            voice.reach = self._reach or voice.reach
+        self._current = self._voices[name]
+        return self._current
+
+    def _field(self, name: str, text: str) -> None:
+        heading = self._sheet.heading
+        if name in "KLMQ":
+            self._setting(name, text)
+        elif name == "T" and not self._in_body:
+            heading.title = heading.title or unescape(text)
+        elif name == "C":
+            self._composers.append(unescape(text))
+        elif name == "W":
+            self._more_words.append(unescape(text))
+        elif name == "V" and text:
+            voice, *properties = text.split(None, 1)
+            if self._in_body:
+                self._voice(voice).setting.take_properties("".join(properties))
+            else:
+                self._declared[voice] = "".join(properties)
+        elif name == "P":
+            self._part(text)
+        elif name == "w" and self._current:
+            self._current.sing(text)
+        elif name == "s" and self._current:
+            self._current.add_symbols(text)
+        elif name == "U" and (symbol := re.match(r"(\S)\s*=\s*[!+](.*)[!+]", text)):
+            self._shorthand[symbol[1]] = symbol[2]
+        elif name == "I" and (reach := _REACH.match("I:" + text)):
+            self._reach = reach[1]
+            for each in self._voices.values():
+                each.reach = reach[1]
+
+    def _part(self, text: str) -> None:
+        if not self._in_body:
+            self._sheet.sections = parts_of(text)
+        elif re.fullmatch("[A-Z]", text):
+            voice = self._current
+            if voice:
+                voice.close_bar()
+            (voice.bar if voice else self._opening).section = text
+        elif self._current:
+            self._current.bar.signs += [(0, sign) for sign in signs_in(text)]
+
+    def _setting(self, name: str, text: str) -> None:
+        """Before any voice has begun, these are for all of them."""
+        voice = self._current
+        setting = voice.setting if voice else self._shared
+        bar = voice.bar if voice else self._opening
+        if name == "L":
+            setting.unit = unit_of(text)
+        elif name == "M":
+            setting.time = time_of(text)
+            if voice and setting.time:
+                voice.close_bar()
+            (voice.bar if voice else bar).time = setting.time
+        elif name == "Q":
+            if tempo := tempo_of(text, setting.unit or Fraction(1, 8)):
+                at = voice.at if voice else 0
+                bar.tempos = [*(mark for mark in bar.tempos[-8:] if mark[0] != at), (at, tempo)]
+        else:
+            key, named = setting.take_key(text)
+            bar.key = key or bar.key
+            if not self._in_body:
+                self._sheet.keys_named = named
+                short = setting.time and Fraction(*setting.time) < Fraction(3, 4)
+                setting.unit = setting.unit or Fraction(1, 16 if short else 8)
+                self._in_body = True
+
+    def sheet(self) -> Sheet:
+        sheet = self._sheet
+        sheet.heading.composer = "\n".join(self._composers) or self._file_composer
+        sheet.heading.more_words = "\n".join(self._more_words).strip("\n")
+        sheet.staves = [voice.setting.name for voice in self._voices.values()]
+        for voice in self._voices.values():
+            voice.close_bar()
+            voice.bars.pop()
+        sheet.bars = _together([voice.bars for voice in self._voices.values() if voice.bars])
+        if sheet.bars:
+            sheet.bars[0].add(self._opening)
+        return sheet
+
+
+def _together(voices: list[list[Bar]]) -> list[Bar]:
+    """The voices' bars as one list: bar for bar if they have as many, and otherwise by time."""
+    if not voices:
+        return []
+    refuse_over(MAX_NOTES, sum(map(len, voices)), "bars in all its voices")
+    longest = max(voices, key=lambda bars: sum(bar.length for bar in bars))
+    joined = [Bar(bar.length) for bar in longest]
+    starts = list(accumulate((bar.length for bar in longest[:-1]), initial=0))
+    for bars in voices:
+        if len(bars) == len(joined):
+            for bar, own in zip(joined, bars):
+                bar.length = max(bar.length, own.length)
+                bar.add(own)
+            continue
+        for own, start in zip(bars, accumulate((bar.length for bar in bars), initial=0)):
+            index = bisect_right(starts, start) - 1
+            if start > starts[index] or own.length != joined[index].length:
+                own = Bar(heads=own.heads, chords=own.chords)  # its signs are not on these bar lines
+            joined[index].add(own, start - starts[index])
+    return joined

@@ -1,67 +1,103 @@
 """From a draft to a score: finding whatever the file did not say."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
 from dataclasses import replace
+from itertools import groupby
 from typing import TypeVar
 
-from ..analysis import find_key, find_metre, find_phrases
+from ..analysis import find_metre, find_phrases
 from ..errors import RipienoError
-from ..score import TINY, Note, Score
+from ..key import Key
+from ..metre import Metre
+from ..score import TINY, Score
+from ..tonality import find_key
 from .draft import Draft
+from .limits import MAX_CROTCHETS
 from .played import find_beats, is_typed
 from .voices import find_voices, pick_part
 
-MAX_CROTCHETS = 40_000
+_USUAL_TEMPO = 80.0
+_LONGEST_PHRASE = 20  # crotchets, on average, if fermatas are to mark them all
+_MAX_KEYS = 200  # that are found from the notes; later signatures stand as written
 T = TypeVar("T")
 
 
-def _changes(marks: list[tuple[float, T]], shift: float) -> list[tuple[float, T]]:
-    """Marks moved by `shift`, the first to time 0, without those that change nothing."""
-    kept: list[tuple[float, T]] = []
-    for at, value in dict(sorted(marks, key=lambda mark: mark[0])).items():
-        if not kept or at + shift <= TINY:
-            kept = [(0.0, value)]
-        elif value != kept[-1][1]:
-            kept.append((at + shift, value))
+def settle(draft: Draft, part: str | None = None, metre: Metre | None = None, tempo: float | None = None) -> Score:
+    """Beats, bar lines, voices, key and phrases, in that order. `metre` and `tempo` help where there was no click."""
+    draft.parts = [each for each in draft.parts if each.notes]
+    if not draft.parts:
+        raise RipienoError("it has no pitched notes")
+    notes = [note for each in draft.parts for note in each.notes]
+    if max(note.end for note in notes) > MAX_CROTCHETS:
+        raise RipienoError(f"it is longer than {MAX_CROTCHETS:,} crotchets")
+    if not all(0 <= note.pitch < 128 for note in notes):
+        raise RipienoError("it has a note beyond the range of MIDI")
+    if not (draft.barred or draft.notated or is_typed([note.start for note in notes])):
+        find_beats(draft, metre, tempo)
+    elif not draft.metres or (not draft.barred and len(draft.metres) == 1 and min(n.start for n in notes) < 0.1):
+        found, shift = find_metre(notes, draft.metres[0][1] if draft.metres else None)
+        draft.move(shift)
+        draft.metres = [(0.0, found)]
+    voices, words = find_voices(draft.parts)
+    metres = _bar_starting(draft.metres)
+    tempos = _changes(draft.tempos or [(0.0, _USUAL_TEMPO)])
+    score = Score(
+        voices,
+        metre=metres[0][1],
+        tempo=tempos[0][1],
+        title=draft.heading.title,
+        metre_changes=tuple(metres[1:]),
+        tempo_changes=tuple(tempos[1:]),
+        chords=tuple(draft.chords),
+        more_words=draft.heading.more_words,
+        composer=draft.heading.composer,
+        repeats=tuple(draft.repeats),
+    )
+    keys = _keys(score, draft)
+    if part:
+        line, words = pick_part(draft.parts, part)
+        score = replace(score, voices={"soprano": line})
+    score = replace(score, key=keys[0][1], key_changes=tuple(keys[1:]), words=words)
+    if draft.notated:
+        score = replace(score, fermatas=tuple(draft.phrase_ends))
+    marked = sorted({at for at in draft.phrase_ends if score.start < at < score.end - 1})
+    if marked and (score.end - score.start) / (len(marked) + 1) <= _LONGEST_PHRASE:
+        return replace(score, phrase_ends=(*marked, score.end))
+    return replace(score, phrase_ends=find_phrases(score, marked))  # a stray fermata does not mark them all
+
+
+def _in_order(marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
+    """The first is moved to time 0. Of two at one time, the later stands."""
+    ordered = list(dict(sorted(marks, key=lambda mark: mark[0])).items())
+    return [(0.0, ordered[0][1]), *ordered[1:]] if ordered else []
+
+
+def _changes(marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
+    """Without those that change nothing."""
+    return [next(run) for _, run in groupby(_in_order(marks), key=lambda mark: mark[1])]
+
+
+def _bar_starting(metres: list[tuple[float, Metre]]) -> list[tuple[float, Metre]]:
+    """The same metre again is a change only if it moves the bar lines."""
+    kept: list[tuple[float, Metre]] = []
+    for at, metre in _in_order(metres):
+        if not kept or metre != kept[-1][1] or (at - kept[-1][0] + TINY) % metre.crotchets > 2 * TINY:
+            kept.append((at, metre))
     return kept
 
 
-def settle(draft: Draft, part: str | None = None) -> Score:
-    """Beats, bar lines, voices, key and phrases, in that order."""
-    for each in draft.parts:
-        each.notes = [n for n in each.notes if n.duration > 0]
-    draft.parts = [p for p in draft.parts if p.notes]
-    if not draft.parts:
-        raise RipienoError("it has no pitched notes")
-    if max(n.end for p in draft.parts for n in p.notes) > MAX_CROTCHETS:
-        raise RipienoError(f"it is longer than {MAX_CROTCHETS:,} crotchets")
-    if draft.lead_in is None and not is_typed([n.start for p in draft.parts for n in p.notes]):
-        find_beats(draft)
-    notes = [note for p in draft.parts for note in p.notes]
-    first = min(note.start for note in notes)
-    metres, shift = draft.metres, draft.lead_in
-    if len(metres) > 1 and metres[1][0] <= metres[0][1].crotchets < metres[1][1].crotchets:
-        metres, shift = ([(0.0, metres[1][1]), *metres[2:]], metres[1][1].crotchets - metres[1][0])  # an upbeat bar
-    if not metres or (shift is None and len(metres) == 1 and first < 0.1):
-        metre, shift = find_metre(notes, metres[0][1] if metres else None)
-        metres = [(0.0, metre)]
-    shift = shift or 0.0
-
-    def moved(line: Iterable[Note]) -> tuple[Note, ...]:
-        return tuple(n._replace(start=n.start + shift) for n in line)
-
-    voices = {name: moved(line) for name, line in find_voices(draft.parts).items()}
-    metres, tempos = _changes(metres, shift), _changes(draft.tempos or [(0.0, 80.0)], shift)
-    score = Score(
-        {"soprano": moved(pick_part(draft.parts, part))} if part else voices,
-        find_key(voices, draft.signature),
-        metres[0][1],
-        tempos[0][1],
-        title=draft.title,
-        metre_changes=tuple(metres[1:]),
-        tempo_changes=tuple(tempos[1:]),
-    )
-    marked = sorted({at + shift for at in draft.phrase_ends if score.start < at + shift < score.end - 1})
-    if marked and (score.end - score.start) / (len(marked) + 1) <= 20:
-        return replace(score, phrase_ends=(*marked, score.end))
-    return replace(score, phrase_ends=find_phrases(score, marked))  # a stray fermata does not mark them all
+def _keys(score: Score, draft: Draft) -> list[tuple[float, Key]]:
+    """The key under each signature."""
+    signatures: list[tuple[float, Key | None]] = [*_changes(draft.keys)] or [(0.0, None)]
+    lines = {name: ([note.start for note in line], line) for name, line in score.voices.items()}
+    ends = [*(at for at, _ in signatures[1:]), score.end]
+    keys = []
+    for n, ((start, signature), end) in enumerate(zip(signatures, ends)):
+        voices = {name: line[bisect_left(at, start) : bisect_left(at, end)] for name, (at, line) in lines.items()}
+        if signature and (n >= _MAX_KEYS or signature.modal or (draft.keys_named and draft.notated)):
+            keys.append((start, signature))
+        elif any(voices.values()):
+            first, last = (bisect_left(score.chords, at, key=lambda mark: mark[0]) for at in (start, end))
+            chords = [chord for _, chord in score.chords[first:last] if chord]
+            keys.append((start, find_key(voices, signature, chords, written=draft.notated, named=draft.keys_named)))
+    return _changes(keys)

@@ -1,0 +1,324 @@
+"""One voice of an ABC tune: its lines of music, into bars."""
+
+import re
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from ..chords import parse_symbol
+from ..errors import RipienoError, quoted
+from ..key import pitch_of, spelling_of
+from .abc_fields import ACCIDENTALS, Setting
+from .abc_text import NEXT_BAR, syllables, unescape
+from .directions import beat_of, passes_in, signs_in, tempo_in
+from .limits import MAX_BARS, MAX_VERSES, refuse_over
+from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sign, bar_length
+
+_PITCH = r"(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)"
+_LENGTH = r"(\d{0,9})(/{0,6})(\d{0,3})"
+_NOTE = re.compile(_PITCH + _LENGTH + r"(\s*\.?-)?")
+_IN_CHORD = re.compile(r'"[^"]*"|![^!]*!|\{[^}]*\}')
+TOKEN = re.compile(
+    "|".join(
+        f"(?P<{name}>{pattern})"
+        for name, pattern in {
+            "note": _PITCH + _LENGTH,
+            "field": r"\[[A-Za-z]:(?![|:])[^\]]{0,500}\]",
+            "ending": r'\[\s?(?:\d[\d,.-]{0,40}|"\d[^"]{0,40}")',
+            "bar": r"(?::{0,9}\.?\[?\|[|\]]{0,9}(?:\[\|)?:{0,9}|:{1,9}\]?|\[\])(?:\s?\d[\d,.-]{0,40})?",
+            "chord": r"(?:\[[^\[\]|]{1,200}\]|\+(?!f+\+)(?:[\^_=]*[A-Ga-g][,']*[\d/]*-? ?){2,12}+\+)" + _LENGTH,
+            "text": r'"[^"]*"',
+            "decoration": r"!(?:D\.[CS][^!|]{0,20}|[^!\s|]{0,40})!|\+[^+\s|]{1,40}\+|[H-Wh-w~]",
+            "rest": "[zx]" + _LENGTH,
+            "bars": r"[ZX]\d{0,12}",
+            "tuplet": r"\([2-9]\d?(?::\d{0,2}){0,2}|\(1\d(?::\d{0,2}){0,2}",
+            "broken": ">{1,3}|<{1,3}",
+            "tie": "-",
+            "overlay": "&",
+            "nothing": r"\{[^{}]{0,200}\}|y\d*|\([,']|[\s().`!$\\*]+?",
+        }.items()
+    )
+)
+_SHORTHAND = {"H": "fermata", "S": "segno", "O": "coda"}
+_DECORATIONS = {"dacoda": [Sign.TO_CODA]}
+# What is surely meant as a chord, and is not a label such as A1.
+_LIKE_A_CHORD = re.compile(r"[A-G][#b]?(?:(?:m|maj|min|dim|aug|sus|add)\d|[5-9])\S*")
+
+
+@dataclass
+class _Event:
+    """A note, chord or rest, which a tie, a broken rhythm or a syllable may yet refer to."""
+
+    bar: Bar
+    at: int
+    length: int
+    heads: list[Head] = field(default_factory=list)
+
+
+class Voice:
+    def __init__(self, staff: int, setting: Setting) -> None:
+        self.setting = setting
+        self.bars = [Bar()]
+        self.shorthand = _SHORTHAND
+        self.reach = "pitch"  # of an accidental in its bar: every octave of the pitch, one `octave`, or `not` at all
+        self.notes = 0
+        self._line = Line(staff, "0")
+        self._at = 0
+        self._altered: dict[tuple[str, int], int] = {}
+        self._tied: dict[tuple[str, int], int] = {}  # the sharps that ties carry over a bar line
+        self._written: list[tuple[str, int, int]] = []  # the last event's letters, octaves and sharps
+        self._last: _Event | None = None
+        self._fermata = False
+        self._stretch = 1.0  # from a broken rhythm, for the next note
+        self._tuplet = (0, 1.0)  # notes left, and their factor
+        self._unsung: list[_Event] = []  # since the last line of words
+        self._line_start = 0  # where the last line of music begins among those
+        self._sung: list[_Event] = []
+        self._verse = 0
+
+    @property
+    def bar(self) -> Bar:
+        return self.bars[-1]
+
+    @property
+    def at(self) -> int:
+        return self._at
+
+    def new_line(self) -> None:
+        self._line_start = len(self._unsung)
+
+    def read(self, token: re.Match[str]) -> None:
+        kind, text = token.lastgroup, token[0]
+        if kind == "note":
+            self._sound(_NOTE.findall(text), 1.0)
+        elif kind == "chord":
+            inside, outside = re.split(r"[\]+](?=[\d/]*$)", text[1:])
+            self._chord(inside, outside)
+        elif kind == "rest":
+            self._advance(self._ticks(_factor(text[1:])))
+        elif kind == "bars":
+            self._rest_bars(int(text[1:] or 1))
+        elif kind == "bar":
+            self._bar_line(text)
+        elif kind == "ending":
+            self.close_bar()
+            self.bar.ending = passes_in(text)
+        elif kind == "text":
+            self.annotate(text[1:-1])
+        elif kind == "decoration":
+            self._decorate(self.shorthand.get(text, text.strip("!+")))
+        elif kind == "tuplet":
+            self._start_tuplet(text[1:])
+        elif kind == "broken":
+            self._break_rhythm(text)
+        elif kind == "tie" and self._last:
+            self._tie(list(range(len(self._last.heads))))
+        elif kind == "overlay":
+            self._line = self._line._replace(voice=str(int(self._line.voice) + 1))
+            self._at = 0
+
+    def _ticks(self, factor: float) -> int:
+        """A length as it sounds. It uses up one note of a tuplet, and a broken rhythm."""
+        left, ratio = self._tuplet
+        factor *= self._stretch * (ratio if left else 1)
+        self._tuplet = (max(left - 1, 0), ratio)
+        self._stretch = 1.0
+        return round(4 * CROTCHET * float(self.setting.unit or Fraction(1, 8)) * factor)
+
+    def _advance(self, length: int) -> _Event:
+        self._last = _Event(self.bar, self._at, length)
+        self._at += length
+        self._fermata = False
+        self._written = []
+        if self._line.voice == "0":
+            self.bar.length = self._at
+        return self._last
+
+    def _chord(self, inside: str, outside: str) -> None:
+        for mark in _IN_CHORD.findall(inside):
+            if mark[0] == '"':
+                self.annotate(mark[1:-1])
+            else:
+                self._decorate(mark.strip("!"))
+        notes = _NOTE.findall(_IN_CHORD.sub("", inside))
+        if not notes:
+            raise RipienoError(f"{quoted(inside)} is not a chord of notes")
+        self._sound(notes, _factor(outside))
+
+    def _sound(self, notes: list[tuple[str, ...]], factor: float) -> None:
+        """A note or a chord. The first note's length is the time that it takes."""
+        factors = [_factor("".join(note[3:6])) for note in notes]
+        fermata, tied = self._fermata, self._tied
+        event = self._advance(self._ticks(factors[0] * factor))
+        self._tied = {}
+        for (accidental, letter, marks, *_), own in zip(notes, factors):
+            octave = 4 + letter.islower() + marks.count("'") - marks.count(",")
+            letter = letter.upper()
+            place = (letter, octave if self.reach == "octave" else 0)
+            sharps = tied.get((letter, octave), self._altered.get(place, self.setting.signature.get(letter, 0)))
+            if accidental:
+                sharps = ACCIDENTALS[accidental]
+                if self.reach != "not":
+                    self._altered[place] = sharps
+            pitch = pitch_of(letter, sharps, octave) + self.setting.semitones
+            spelling = spelling_of(letter, sharps) + (7 * self.setting.transpose + 6) % 12 - 6
+            length = round(event.length * own / factors[0]) if factors[0] else 0
+            if length and not self.setting.cue:
+                event.heads.append(Head(self._line, event.at, length, pitch, spelling, fermata=fermata))
+                self._written.append((letter, octave, sharps))
+        self._tie([n for n, note in enumerate(notes[: len(event.heads)]) if note[6]])
+        self.bar.heads += event.heads
+        self.notes += len(notes)
+        if self._line.voice == "0":
+            self._unsung.append(event)
+
+    def _tie(self, which: list[int]) -> None:
+        for n in which:
+            assert self._last
+            self._last.heads[n].tied_to = True
+            letter, octave, sharps = self._written[n]
+            self._tied[letter, octave] = sharps
+
+    def _rest_bars(self, count: int) -> None:
+        refuse_over(MAX_BARS, len(self.bars) + count, "bars")
+        for n in range(count):
+            if n:
+                self.close_bar()
+            self._advance(bar_length(self.setting.time or (4, 4)))
+
+    def _start_tuplet(self, text: str) -> None:
+        notes, time, count = [*text.split(":"), "", ""][:3]
+        compound = (self.setting.time or (4, 4))[0] in (6, 9, 12)
+        usual = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(int(notes), 3 if compound else 2)
+        self._tuplet = (int(count or notes), int(time or usual) / int(notes))
+
+    def _break_rhythm(self, arrows: str) -> None:
+        last = self._last
+        if last is None:
+            return
+        short = 0.5 ** len(arrows)
+        first, self._stretch = (2 - short, short) if arrows[0] == ">" else (short, 2 - short)
+        change = round(last.length * first) - last.length
+        last.length += change
+        for head in last.heads:
+            head.length = round(head.length * first)
+        if last.bar is self.bar:
+            self._at += change
+        if self._line.voice == "0":
+            last.bar.length += change
+
+    def close_bar(self) -> None:
+        """Start a new bar, unless this one is still empty."""
+        self._line = self._line._replace(voice="0")
+        self._at = 0
+        if self.bar.length:
+            refuse_over(MAX_BARS, len(self.bars), "bars")
+            self.bars.append(Bar())
+            self._altered = {}
+        elif len(self.bars) > 1:
+            # Words between two bar lines, such as Fine, belong to the music before them.
+            before = self.bars[-2]
+            before.signs += [(before.length, sign) for _, sign in self.bar.signs]
+            self.bar.signs = []
+
+    def _bar_line(self, text: str) -> None:
+        line = re.match(r"[^\d\s]*", text)[0]  # pyright: ignore[reportOptionalSubscript]
+        passes = passes_in(text[len(line) :])
+        late = [(0, chord) for at, chord in self.bar.chords if at >= self.bar.length > 0]
+        self.close_bar()
+        self.bar.chords += late[-1:]
+        closes = len(line) - len(line.lstrip(":"))
+        opens = len(line) - len(line.rstrip(":"))
+        if not line.strip(":"):  # two colons close and open; one is a dotted bar line
+            closes = opens = len(line) // 2
+        if len(self.bars) > 1:
+            before = self.bars[-2]
+            before.times = closes + 1 if closes else before.times
+            before.double |= line.strip(":.") in ("||", "|]", "[|", "]")
+        self.bar.starts_repeat |= opens > 0
+        self.bar.ending = passes or self.bar.ending
+
+    def _decorate(self, name: str) -> None:
+        self._fermata |= "fermata" in name
+        if len(name) > 1:
+            signs = _DECORATIONS.get(name) or signs_in(re.sub(r"(?<=\.)al", " al ", name))
+            self.bar.signs += [(self._at, sign) for sign in signs]
+
+    def annotate(self, text: str, event: _Event | None = None) -> None:
+        """A chord symbol, or words over the staff."""
+        bar, at = (event.bar, event.at) if event else (self.bar, self._at)
+        text = unescape(text).strip()
+        words = text.lstrip("^_<>@")
+        if signs := signs_in(words):
+            bar.signs += [(at, sign) for sign in signs]
+            return
+        if tempo := tempo_in(words, beat_of(self.setting.time)):
+            bar.tempos.append((at, tempo))
+        # Of alternatives, as in G(Em) or G;Em, the first is the chord.
+        symbol = re.split(r";|(?<=\S)\s*\((?=[A-G])|\s+(?=[A-G])", text.removeprefix("("))[0]
+        if text.startswith("("):
+            symbol = symbol.removesuffix(")")
+        if words.upper().replace(".", "") == "NC":
+            symbol = words
+        if symbol[:1].isupper():  # a small letter is a bass note
+            try:
+                bar.chords.append((at, parse_symbol(symbol)))
+            except RipienoError:
+                if _LIKE_A_CHORD.fullmatch(symbol):
+                    raise
+
+    def sing(self, line: str) -> None:
+        """A line of words. The first after some music is its first verse."""
+        found = syllables(line)
+        self._take_unsung(sum(each != NEXT_BAR for each in found))
+        refuse_over(MAX_VERSES, self._verse + 1, "verses")
+        for event, syllable in _aligned(self._sung, found):
+            for head in event.heads[:1]:
+                head.lyrics += (Lyric(self._verse, *syllable),)
+        self._verse += 1
+
+    def add_symbols(self, line: str) -> None:
+        """A line of chord symbols and decorations, which are laid under the notes as words are."""
+        tokens = re.findall(r'"[^"]*"|![^!\s]*!|\S', line)
+        self._take_unsung(len(tokens))
+        found = [token if token == NEXT_BAR else (token[1:-1], False) if token[0] == '"' else None for token in tokens]
+        for event, (text, _) in _aligned(self._sung, found):
+            self.annotate(text, event)
+
+    def _take_unsung(self, count: int) -> None:
+        """Words go under the last line of music, unless there are too many for it and earlier lines have none."""
+        if not self._unsung:
+            return
+        last_line = self._unsung[self._line_start :]
+        fits_all = abs(count - len(self._unsung)) < count - len(last_line)
+        self._sung = self._unsung if fits_all or not last_line else last_line
+        self._unsung = []
+        self._line_start = 0
+        self._verse = 0
+
+
+def _aligned(events: list[_Event], found: list[tuple[str, bool] | str | None]) -> list[tuple[_Event, tuple[str, bool]]]:
+    pairs = []
+    index = 0
+    bar = None  # of the last note that was passed
+    for each in found:
+        if each == NEXT_BAR:
+            while index < len(events) and events[index].bar is bar:
+                index += 1
+            bar = events[index].bar if index < len(events) else None
+        elif index < len(events):
+            if isinstance(each, tuple):
+                pairs.append((events[index], each))
+            bar = events[index].bar
+            index += 1
+    return pairs
+
+
+def _factor(length: str) -> float:
+    """From `3`, `/`, `//` or `3/2`."""
+    if not length:
+        return 1.0
+    count, slash, rest = length.partition("/")
+    share = int(rest.lstrip("/") or 2) * 2 ** rest.count("/") if slash else 1
+    if not share:
+        raise RipienoError(f"{quoted(length)} is not a note's length")
+    return int(count or 1) / share

@@ -1,0 +1,316 @@
+"""MusicXML, plain or packed as `.mxl`."""
+
+import re
+import zipfile
+from pathlib import Path
+from xml.etree.ElementTree import Element, fromstring
+
+from ..chords import Chord
+from ..errors import RipienoError, quoted
+from ..key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
+from ..qualities import KINDS, quality_of
+from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
+from .draft import Drafts, Heading
+from .limits import MAX_BARS, MAX_NOTES, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, refuse_over
+from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, Sign, bar_length
+from .unfold import unfold
+
+SOFTWARE = "Ripieno"
+MORE_WORDS = "lyrics"  # the type of the credit that holds them
+NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th")
+_CROTCHETS = {name: 16 / 2**n for n, name in enumerate(NOTE_TYPES)}
+_SLACK = CROTCHET // 40  # what rounded tuplets may add up to
+_SOUNDS = {
+    "segno": Sign.SEGNO,
+    "coda": Sign.CODA,
+    "tocoda": Sign.TO_CODA,
+    "fine": Sign.FINE,
+    "dacapo": Sign.DA_CAPO,
+    "dalsegno": Sign.DAL_SEGNO,
+}
+# With some that programs write although the standard does not have them.
+_KINDS = {kind.musicxml: name for name, kind in KINDS.items()} | {
+    "augmented-seventh": "7#5",
+    "augmented-ninth": "9#5",
+    "dominant-seventh": "7",
+    "minor-major": "mM7",
+    "pedal": "5",
+}
+
+
+def read_musicxml(path: Path) -> Drafts:
+    return [lambda: unfold(musicxml_sheet(path))]
+
+
+def _document(path: Path) -> Element:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            # Programs write broken lists of contents, and the score is the largest document anyway.
+            items = [item for item in archive.infolist() if re.fullmatch(r"(?i)(?!META-INF/).*xml", item.filename)]
+            if not items:
+                raise RipienoError("it is an archive with no MusicXML in it")
+            with archive.open(max(items, key=lambda item: item.file_size)) as packed:
+                data = packed.read(MAX_UNPACKED + 1)
+    else:
+        data = path.read_bytes()
+    if len(data) > MAX_UNPACKED:
+        raise RipienoError(f"it unpacks to more than {MAX_UNPACKED >> 20} MB")
+    refuse_over(MAX_TAGS, data.count(b"<") + data.count(b"="), "tags and attributes")
+    if b"<!ENTITY" in data.replace(b"\0", b""):
+        raise RipienoError("it defines XML entities, which MusicXML does not use: export it again")
+    root = fromstring(data)  # from bytes, so that the parser reads the declared encoding
+    if root.tag != "score-partwise":
+        raise RipienoError("it is not part-wise MusicXML: export it again as MusicXML")
+    return root
+
+
+def musicxml_sheet(path: Path) -> Sheet:
+    root = _document(path)
+    refuse_over(MAX_NOTES, sum(1 for tag in ("note", "harmony", "direction") for _ in root.iter(tag)), "notes")
+    refuse_over(MAX_NOTES, sum(1 for _ in root.iter("measure")), "bars in all its parts")
+    names = {part.get("id"): " ".join(part.findtext("part-name", "").split()) for part in root.iter("score-part")}
+    sheet = Sheet(heading=_heading(root), keys_named=root.findtext("identification/encoding/software") == SOFTWARE)
+    rests: list[int] = []  # for each bar, its length in the parts that only rest
+    for part in root.findall("part"):
+        reader = _PartReader(len(sheet.staves))
+        for index, measure in enumerate(part.findall("measure")):
+            refuse_over(MAX_BARS, index + 1, "bars")
+            if index == len(sheet.bars):
+                sheet.bars.append(Bar())
+                rests.append(0)
+            bar = reader.read(measure)
+            whole = bar_length(reader.time or (4, 4))
+            if bar.heads:
+                sheet.bars[index].length = max(sheet.bars[index].length, bar.length)
+            elif not (sheet.bars[index].heads and measure.get("implicit") == "yes"):
+                # A bar's rest is often saved as a semibreve, whatever the metre.
+                rests[index] = max(rests[index], min(bar.length, whole) or whole * (not sheet.bars[index].length))
+            sheet.bars[index].add(bar)
+        sheet.staves += [names.get(part.get("id"), "")] * reader.staves
+        refuse_over(MAX_PARTS, len(sheet.staves), "staves")
+    for index, (bar, rest) in enumerate(zip(sheet.bars, rests)):
+        under_upbeat = index == 0 and bar.length and rest == bar_length(bar.time or (4, 4))
+        if not under_upbeat:  # where a whole bar's rest is a mistake
+            bar.length = max(bar.length, rest)
+    return sheet
+
+
+def _heading(root: Element) -> Heading:
+    credits: dict[str, str] = {}
+    for credit in root.findall("credit"):
+        words = "".join(each.text or "" for each in credit.findall("credit-words"))
+        credits.setdefault(credit.findtext("credit-type", ""), words.strip())
+    work = root.findtext("work/work-title", "").strip()
+    movement = root.findtext("movement-title", "").strip()
+    if re.search(r"\.(mxl|xml|musicxml)$", movement) and work:
+        movement = ""
+    title = ": ".join(filter(None, dict.fromkeys([work, movement]))) or credits.get("title", "")
+    composers = [each.text.strip() for each in root.findall("identification/creator[@type='composer']") if each.text]
+    return Heading(title, "\n".join(composers) or credits.get("composer", ""), credits.get(MORE_WORDS, ""))
+
+
+def _whole(text: str | None) -> int:
+    return round(float(text)) if text and text.strip() else 0
+
+
+class _PartReader:
+    """Reads one part's measures in turn, keeping what carries over from one to the next."""
+
+    def __init__(self, first_staff: int) -> None:
+        self.staves = 1
+        self.time: tuple[int, int] | None = None
+        self._first_staff = first_staff
+        self._division = float(CROTCHET)  # in ticks
+        self._semitones = 0  # from written to sounding pitch
+        self._fifths = 0
+        self._waiting: tuple[Lyric, ...] = ()  # words on a grace note
+        self._late_chords: list[tuple[int, Chord | None]] = []
+        self._bar = Bar()
+        self._at = 0
+        self._struck = 0  # where the last note began
+
+    def read(self, measure: Element) -> Bar:
+        bar = self._bar = Bar(chords=self._late_chords)
+        self._at = self._struck = 0
+        for element in measure:
+            if element.tag == "note":
+                self._note(element)
+            elif element.tag in ("backup", "forward"):
+                self._move(self._ticks(element.findtext("duration")) * (-1 if element.tag == "backup" else 1))
+            elif element.tag == "attributes":
+                self._attributes(element)
+            elif element.tag in ("direction", "sound"):
+                self._direction(element)
+            elif element.tag == "harmony":
+                self._harmony(element, measure.get("number", ""))
+            elif element.tag == "barline":
+                self._barline(element)
+        if self.time and abs(bar.length - bar_length(self.time)) < _SLACK:
+            bar.length = bar_length(self.time)
+        self._late_chords = [(0, chord) for at, chord in bar.chords if at >= bar.length > 0][-1:]
+        return bar
+
+    def _ticks(self, divisions: str | None) -> int:
+        return round(float(divisions or 0) * self._division)
+
+    def _move(self, ticks: int) -> None:
+        self._at = max(self._at + ticks, 0)
+        near = round(self._at * 4 / CROTCHET) * CROTCHET // 4
+        if abs(self._at - near) < _SLACK:
+            self._at = near
+        self._bar.length = max(self._bar.length, self._at)
+
+    def _length(self, note: Element) -> int:
+        length = self._ticks(note.findtext("duration"))
+        ratio = note.find("time-modification")
+        if ratio is None:
+            return length
+        # Programs round a tuplet to their divisions, but its look says what is meant.
+        plain = _CROTCHETS.get(note.findtext("type", ""), 0) * (2 - 0.5 ** len(note.findall("dot")))
+        share = _whole(ratio.findtext("normal-notes")) / (_whole(ratio.findtext("actual-notes")) or 1)
+        meant = round(CROTCHET * plain * share)
+        return meant if abs(meant - length) < min(self._division * 1.5, length / 8) else length
+
+    def _note(self, note: Element) -> None:
+        lyrics = self._lyrics(note)
+        if note.find("grace") is not None:
+            self._waiting = lyrics or self._waiting
+            return
+        length = self._length(note)
+        if note.find("chord") is None:
+            self._struck = self._at
+            self._at += length
+            self._bar.length = max(self._bar.length, self._at)
+        pitch = note.find("pitch")
+        # Small notes with words are sung, in some verse at least.
+        is_cue = note.find("cue") is not None and not lyrics
+        if pitch is None or is_cue or length <= 0 or note.findtext("notehead") == "slash":
+            return
+        letter = pitch.findtext("step", "").strip().upper()
+        if len(letter) != 1 or letter not in "ABCDEFG":
+            raise RipienoError(f"{quoted(letter)} is not the letter of a note")
+        sharps = _whole(pitch.findtext("alter"))
+        sounding = pitch_of(letter, sharps, _whole(pitch.findtext("octave"))) + self._semitones
+        head = Head(self._line(note), self._struck, length, sounding, spelling_of(letter, sharps) + self._fifths)
+        ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
+        head.tied_to = bool(ties & {"start", "continue"})
+        head.tied_from = bool(ties & {"stop", "continue"})
+        head.fermata = next(note.iter("fermata"), None) is not None
+        head.lyrics = lyrics or self._waiting
+        self._waiting = ()
+        self._bar.heads.append(head)
+
+    def _line(self, note: Element) -> Line:
+        staff = max(_whole(note.findtext("staff")), 1) - 1
+        refuse_over(MAX_PARTS, staff, "staves")
+        self.staves = max(self.staves, staff + 1)
+        voice = note.findtext("voice", "").strip()
+        if note.find("chord") is not None and not voice and self._bar.heads:
+            return self._bar.heads[-1].line
+        return Line(self._first_staff + staff, voice or "1")
+
+    def _lyrics(self, note: Element) -> tuple[Lyric, ...]:
+        found: dict[int, Lyric] = {}
+        for lyric in note.findall("lyric"):
+            pieces = [each.text or " " * (each.tag == "elision") for each in lyric if each.tag in ("text", "elision")]
+            text = " ".join("".join(pieces).split())
+            number = re.search(r"(\d{1,2})\D*$", lyric.get("number", "")[-20:])
+            line = max(int(number[1]) - 1, 0) if number else 0
+            while line in found:
+                line += 1
+            refuse_over(MAX_VERSES, line + 1, "verses")
+            goes_on = [each.text for each in lyric.findall("syllabic")][-1:] in (["begin"], ["middle"])
+            if text:
+                found[line] = Lyric(line, text, goes_on)
+        return tuple(found.values())
+
+    def _attributes(self, attributes: Element) -> None:
+        if divisions := float(attributes.findtext("divisions") or 0):
+            self._division = CROTCHET / divisions
+        if (transpose := attributes.find("transpose")) is not None:
+            chromatic = _whole(transpose.findtext("chromatic"))
+            self._semitones = chromatic + 12 * _whole(transpose.findtext("octave-change"))
+            fifths = 7 * chromatic - 12 * _whole(transpose.findtext("diatonic"))
+            self._fifths = fifths if abs(fifths) <= MAX_SHARPS else (fifths + 6) % 12 - 6
+        if (fifths := attributes.findtext("key/fifths")) is not None:
+            mode = Mode.named(attributes.findtext("key/mode", "").strip()) or Mode.MAJOR
+            self._bar.key = Key.from_signature(_whole(fifths) + self._fifths, mode)
+        if (time := attributes.find("time")) is not None:
+            counts = [sum(map(_whole, (beats.text or "").split("+"))) for beats in time.findall("beats")]
+            units = [_whole(unit.text) for unit in time.findall("beat-type")]
+            if counts and units and min(counts + units) > 0:
+                total = sum(count * max(units) // unit for count, unit in zip(counts, units))
+                self._bar.time = self.time = (total, max(units))
+
+    def _direction(self, direction: Element) -> None:
+        at = max(self._at + self._ticks(direction.findtext("offset")), 0)
+        words = "".join(each.text or "" for each in direction.iter("words"))
+        sound = next((each.attrib for each in direction.iter("sound")), {})
+        signs = signs_in(words) + [sign for name, sign in _SOUNDS.items() if sound.get(name, "no") != "no"]
+        # Beside words such as "D.S. al", a sign is part of the sentence.
+        if not signs:
+            signs = [_SOUNDS[name] for name in ("segno", "coda") if next(direction.iter(name), None) is not None]
+        self._bar.signs += [(self._at, sign) for sign in signs]
+        tempo = number_in(sound.get("tempo", "")) or _metronome(direction) or tempo_in(words, beat_of(self.time))
+        if tempo:
+            self._bar.tempos.append((at, tempo))
+
+    def _harmony(self, harmony: Element, measure: str) -> None:
+        at = max(self._at + self._ticks(harmony.findtext("offset")), 0)
+        kind = harmony.find("kind")
+        name = harmony.findtext("kind", "").strip()
+        if name == "none":
+            self._bar.chords.append((at, None))
+            return
+        if kind is None or not harmony.findtext("root/root-step"):
+            return  # a Roman numeral, which is analysis
+        text = _KINDS.get(name, kind.get("text", name))
+        if name not in _KINDS and kind.get("text") and quality_of(text) is not None:
+            quality = quality_of(text)  # the text has it all
+        else:
+            quality = quality_of(f"{text}({','.join(_degree(each) for each in harmony.findall('degree')[:12])})")
+        if quality is None:
+            raise RipienoError(f"bar {quoted(measure)} has an unknown kind of chord, {quoted(text)}")
+        root, bass = (self._chord_note(harmony, part) for part in ("root", "bass"))
+        self._bar.chords.append((at, Chord.spelt(root or 0, str(quality), (root or 0) if bass is None else bass)))
+
+    def _chord_note(self, harmony: Element, part: str) -> int | None:
+        letter = harmony.findtext(f"{part}/{part}-step", "").strip()
+        return spelling_of(letter, _whole(harmony.findtext(f"{part}/{part}-alter"))) + self._fifths if letter else None
+
+    def _barline(self, barline: Element) -> None:
+        bar = self._bar
+        on_left = barline.get("location") == "left"
+        if (repeat := barline.find("repeat")) is not None:
+            if repeat.get("direction") == "forward":
+                bar.starts_repeat = True
+            else:
+                bar.times = max(min(_whole(repeat.get("times")), MAX_BARS), 2)
+        if (ending := barline.find("ending")) is not None:
+            if ending.get("type") == "start":
+                numbered = passes_in(ending.get("number", ""))
+                bar.ending = max(numbered, passes_in(ending.text or ""), key=len) or frozenset({1})
+            else:
+                bar.stops_ending = True
+        bar.double |= not on_left and barline.findtext("bar-style") in ("light-light", "light-heavy")
+        for name in ("segno", "coda"):
+            if barline.find(name) is not None:
+                bar.signs.append((0 if on_left else max(bar.length, 1), _SOUNDS[name]))
+
+
+def _metronome(direction: Element) -> float | None:
+    mark = next(direction.iter("metronome"), None)
+    if mark is None or not (number := number_in(mark.findtext("per-minute", ""))):
+        return None
+    return number * _CROTCHETS.get(mark.findtext("beat-unit", ""), 1) * (2 - 0.5 ** len(mark.findall("beat-unit-dot")))
+
+
+def _degree(degree: Element) -> str:
+    """A change to a chord, as it would be typed."""
+    number = _whole(degree.findtext("degree-value"))
+    alter = _whole(degree.findtext("degree-alter"))
+    if degree.findtext("degree-type") == "subtract":
+        return f"no{number}" if number in (3, 5) else ""
+    if number in (1, 3) or (number == 5 and not alter):
+        return ""
+    return f"add{'#' if alter > 0 else 'b' if alter < 0 else ''}{number}"
