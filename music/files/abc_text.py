@@ -28,8 +28,8 @@ def unescape(text: str) -> str:
 
 def escape(text: str) -> str:
     """Text for a field, on one line."""
-    plain = "".join(c if c.isprintable() else " " for c in text)
-    return re.sub(r"[\\%]|&(?=#?\w+;)", r"\\\g<0>", plain)
+    marked = re.sub(r"[\\%]|&(?=#?\w+;)", r"\\\g<0>", re.sub("[\0-\x1f\ud800-\udfff]", " ", text))
+    return "".join(c if c.isprintable() or ord(c) > 0xFFFF else f"\\u{ord(c):04x}" for c in marked)
 
 
 def escape_syllable(text: str) -> str:

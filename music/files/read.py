@@ -91,7 +91,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 def scores_in(paths: Iterable[Path]) -> Iterator[Path]:
     """Those of `files_in` that are named as music is."""
-    return (path for path in files_in(paths) if path.suffix.lower() in _READERS)
+    return (path for path in files_in(paths) if path.suffix.lower() in _READERS and not path.name.startswith("._"))
 
 
 def _or_why_not(read: Callable[[], T]) -> T | str:

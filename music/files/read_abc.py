@@ -98,10 +98,10 @@ def _joined(lines: Lines) -> Lines:
 
 def _without_prose(line: str) -> str:
     """A line of music without any remark after it, or nothing if the whole line is a remark."""
-    bare = _NOT_NOTES.sub(lambda match: " " * len(match[0]), line)
+    bare = _NOT_NOTES.sub(lambda match: "0" * len(match[0]), line)
     words = [word for word in _WORD.finditer(bare) if _NOT_A_NOTE.search(word[0])]
     # One odd letter before a note is somebody's ornament.
-    plain = [word for word in words if len(_NOT_A_NOTE.findall(word[0])) > 1 or _NOT_A_NOTE.match(word[0][-1])]
+    plain = [word for word in words if len(set(_NOT_A_NOTE.findall(word[0]))) > 1 or _NOT_A_NOTE.match(word[0][-1])]
     last_bar = bare.rfind("|")
     if (
         (words and last_bar < 0)

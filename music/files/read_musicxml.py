@@ -265,10 +265,11 @@ class _PartReader:
         if kind is None or not harmony.findtext("root/root-step"):
             return  # a Roman numeral, which is analysis
         text = _KINDS.get(name, kind.get("text", name))
-        if name not in _KINDS and kind.get("text") and quality_of(text) is not None:
-            quality = quality_of(text)  # the text has it all
-        else:
-            quality = quality_of(f"{text}({','.join(_degree(each) for each in harmony.findall('degree')[:12])})")
+        changes = [_degree(each) for each in harmony.findall("degree")[:12]]
+        if "no3" in changes:  # with a second or a fourth in its place, it is suspended
+            suspended = [change.replace("add", "sus") if change in ("add2", "add4") else change for change in changes]
+            changes = [change for change in suspended if change != "no3" or suspended == changes]
+        quality = quality_of(f"{text}({','.join(changes)})") or quality_of(text) if name in _KINDS else quality_of(text)
         if quality is None:
             raise RipienoError(f"bar {quoted(measure)} has an unknown kind of chord, {quoted(text)}")
         root, bass = (self._chord_note(harmony, part) for part in ("root", "bass"))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, takewhile
 
 from ..errors import RipienoError
 from ..score import Note, Repeat, Syllable
@@ -58,7 +58,9 @@ def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
         for each in placed:
             own = dict(marks[each.index])
             if each.index <= before:
-                own = {0: mark for _, mark in in_force[each.index] if not found or mark != found[-1][1]} | own
+                own = (
+                    dict([(0, mark) for _, mark in in_force[each.index] if [mark] != [m for _, m in found[-1:]]]) | own
+                )
             found += [((each.start + at) / CROTCHET, mark) for at, mark in own.items() if at < each.length]
             before = each.index
     draft.keys = [(each.start / CROTCHET, key) for each in placed if (key := keys[each.index])]
@@ -120,21 +122,22 @@ def _verses(bars: list[Bar], placed: list[Placed]) -> list[dict[int, int]]:
         turns.append((so_far[each.index], plays[each.index]))
         so_far[each.index] += 1
     found: list[dict[int, int]] = []
-    for (turn, passes), run in groupby(zip(turns, placed), key=lambda pair: pair[0]):
-        written = [lines[each.index] for _, each in run]
-        found += _sung(written, turn, passes)
+    before = (0, 1)
+    for turn, run in groupby(zip(turns, placed), key=lambda pair: pair[0]):
+        indices = [each.index for _, each in run]
+        written = [lines[index] for index in indices]
+        if turn == (0, 1) and bars[indices[0]].ending:
+            # An ending may keep to its pass's lines, although it is played only once.
+            kept = list(takewhile(lambda own, before=before: all(n % before[1] == before[0] for n in own), written))
+            found += _sung(kept, *before)
+            written = written[len(kept) :]
+        found += _sung(written, *turn)
+        before = turn
     return found
 
 
 def _sung(written: list[set[int]], turn: int, passes: int) -> Iterator[dict[int, int]]:
     """For a run of bars on one pass, given the lines that each has."""
-    if passes == 1:
-        # A second ending has its words on the second line, though they finish the first verse.
-        first = min((line for lines in written[:1] for line in lines), default=0)
-        for lines in written:
-            first = min([first, *lines])
-            yield {line: line - first + 1 for line in lines}
-        return
     for lacking, group in groupby(written, key=lambda lines: all(line % passes != turn for line in lines)):
         run = list(group)
         own = turn

@@ -1,43 +1,144 @@
 """Writing a score as ABC."""
 
+import re
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from statistics import median
 
+from ..chords import NO_CHORD
+from ..key import Key, Mode, signature_of
+from ..metre import Metre
 from ..score import VOICES, Score
-from .notation import DIVISIONS, Written, signature_of, written_bars
+from .abc_fields import ACCIDENTALS
+from .abc_text import escape, escape_syllable
+from .fold import PageBar
+from .page import JUMP_WORDS, Page
+from .rhythm import Written, beams
+from .sheet import Sign
 
-_SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
-
-
-def _bar(bar: list[Written], signature: dict[str, int], beat: int) -> str:
-    text, place, altered = "", 0, set()
-    for w in bar:
-        length = Fraction(w.length * 3 // 2 if w.triplet else w.length, DIVISIONS // 2)
-        name = "z"
-        if w.letter:
-            name = w.letter.lower() + "'" * (w.octave - 5) if w.octave > 4 else w.letter + "," * (4 - w.octave)
-            # Programs differ on how far an accidental reaches, so after one every such letter says its own.
-            if w.sharps != signature[w.letter] or w.letter in altered:
-                name = _SIGNS[w.sharps] + name
-                altered.add(w.letter)
-        text += " " * (place % beat == 0) + "(3:2:1" * w.triplet + "!fermata!" * w.fermata
-        text += name + ("" if length == 1 else str(length)) + "-" * w.tied_to
-        place += w.length
-    return text
+_SIGNS = {sharps: sign for sign, sharps in ACCIDENTALS.items()}
+_BARS_A_LINE = 4
+_LOWEST_IN_TREBLE = 53  # for the middle of a voice
 
 
 def abc_bytes(score: Score) -> bytes:
-    title = "".join(c if c.isprintable() else " " for c in score.title).replace("\\", "/").replace("%", r"\%")
-    voices = [v for v in VOICES if v in score.voices]
-    lines = ["X:1", f"T:{title}", f"M:{score.metre}", "L:1/8", f"Q:1/4={round(score.tempo)}"]
-    lines += [f'V:{n} name="{v}"' + " clef=bass" * (v in VOICES[2:]) for n, v in enumerate(voices, 1)]
-    lines.append(f"K:{score.key}")
-    signature = signature_of(score.key)
-    for n, voice in enumerate(voices, 1):
-        bars, stated = [], score.metre
-        for metre, bar in written_bars(score, voice):
-            bars.append(f"[M:{metre}]" * (metre != stated) + _bar(bar, signature, metre.beat * DIVISIONS // 4))
-            stated = metre
-        lines.append(f"V:{n}")
-        lines += [" |".join(bars[i : i + 4]).strip() + " |" for i in range(0, len(bars), 4)]
-        lines[-1] += "]" * bool(bars)
+    page = Page(score)
+    lines = ["X:1", f"T:{escape(score.title)}", *(f"C:{escape(line)}" for line in score.composer.splitlines())]
+    lines += [f"M:{score.metre}", "L:1/8", _tempo(score.tempo, score.metre), *_staves(score, page), _key(score.key)]
+    for number, voice in enumerate(page.voices, 1):
+        lines.append(f"V:{number}")
+        lines += _voice(score, page, voice)
+    lines += [f"W:{escape(line)}" for line in score.more_words.splitlines()]
     return "\n".join([*lines, ""]).encode()
+
+
+def _staves(score: Score, page: Page) -> Iterator[str]:
+    """With words, four voices share two staves, as in a hymn book, and the words stand between them."""
+    if len(page.voices) == len(VOICES):
+        yield "%%score [(1 2) (3 4)]" if page.singers else "%%score [1 2 3 4]"
+    for number, voice in enumerate(page.voices, 1):
+        low = voice in VOICES[2:] or median(note.pitch for note in score.voices[voice]) < _LOWEST_IN_TREBLE
+        yield f'V:{number} name="{voice.title()}"' + " clef=bass" * low
+
+
+def _key(key: Key) -> str:
+    # A bare G is often only a signature, so the mode is spelt out.
+    return f"K:{key}" + "maj" * (key.mode is Mode.MAJOR)
+
+
+def _tempo(tempo: float, metre: Metre) -> str:
+    in_dotted_beats = metre.beat == 6 and (round(tempo, 2) / 1.5).is_integer()
+    return f"Q:3/8={round(tempo / 1.5)}" if in_dotted_beats else f"Q:1/4={round(tempo)}"
+
+
+def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
+    on_top = voice == page.voices[0]
+    heads = page.heads(voice, under_marks=on_top)
+    metre, key = score.metre, score.key
+    text, in_line, whole_bars = "", list[Written](), 0
+    for bar, following, own in zip(page.bars, [*page.bars[1:], None], heads):
+        text += "|:" * (bar.starts_repeat and not text) + f"[{','.join(map(str, bar.ending))}" * bar.opens_ending
+        text += f" [M:{bar.metre}]" * (bar.metre != metre) + f" [{_key(bar.key)}]" * (str(bar.key) != str(key))
+        metre, key = bar.metre, bar.key
+        text += _bar(bar, own, _marks(page, bar, own) if on_top else {})
+        in_line += own
+        whole_bars += (bar.end - bar.start) / Fraction(metre.bar, 4)
+        ends_line = following is None or whole_bars > _BARS_A_LINE - 0.5 or following.starts_repeat and whole_bars > 1
+        ends_line &= not (following and following.opens_ending and whole_bars < _BARS_A_LINE + 1.5)
+        text += " " + _bar_line(bar, following, ends_line)
+        if ends_line:
+            yield text.strip()
+            if voice in page.singers[:1]:
+                yield from _words([head for head in in_line if head.letter])
+            text, in_line, whole_bars = "", [], 0
+
+
+def _marks(page: Page, bar: PageBar, heads: Sequence[Written]) -> dict[Fraction, str]:
+    """What stands over the top voice, by time."""
+    marks = dict.fromkeys((head.start for head in heads), "")
+    for at, tempo in page.tempos(bar):
+        marks[at] += f"[{_tempo(tempo, bar.metre)}]"
+    for at, chord in page.chords(bar):
+        marks[at] += f'"{chord.name(bar.key) if chord else NO_CHORD}"'
+    for sign in bar.signs:
+        if sign is Sign.SEGNO:
+            marks[heads[0].start] += "!segno!"
+        else:
+            marks[bar.end] = marks.get(bar.end, "") + f'"^{JUMP_WORDS[sign]}"'
+    return marks
+
+
+def _bar_line(bar: PageBar, following: PageBar | None, ends_line: bool) -> str:
+    opens = following is not None and following.starts_repeat and not ends_line
+    if bar.times:
+        return ":" * (1 if bar.ending else bar.times - 1) + "|" + ":" * opens
+    if opens:
+        return "|:"
+    return "|]" if following is None else "||" if bar.closes_ending or Sign.FINE in bar.signs else "|"
+
+
+def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> str:
+    signature = signature_of(bar.key.sharps)
+    text, altered = "", set[str]()
+    for head, joined in zip(heads, beams(heads, bar.bar_line, bar.metre)):
+        name = "z"
+        if head.letter:
+            octave = head.octave
+            name = head.letter.lower() + "'" * (octave - 5) if octave > 4 else head.letter + "," * (4 - octave)
+            # Programs differ on how far an accidental reaches, so after one every such letter says its own.
+            if head.sharps != signature[head.letter] or head.letter in altered:
+                name = _SIGNS[head.sharps] + name
+                altered.add(head.letter)
+        mark = marks.get(head.start, "")
+        field = re.match(r"(\[.*\])?", mark)[0]  # pyright: ignore[reportOptionalSubscript]
+        text += " " * (not joined) + field + _tuplet(head) + "(" * head.opens_slur + mark.removeprefix(field)
+        text += "!fermata!" * head.fermata + name + _length(head) + "-" * head.tied_to + ")" * head.closes_slur
+    return text + marks.get(bar.end, "")
+
+
+def _length(head: Written) -> str:
+    quavers = 2 * head.value
+    return "" if quavers == 1 else str(quavers).removeprefix("1" * (quavers.numerator == 1))
+
+
+def _tuplet(head: Written) -> str:
+    if not head.ratio or not head.opens_tuplet:
+        return ""
+    count, normal = head.ratio
+    return "(3" if (count, normal, head.opens_tuplet) == (3, 2, 3) else f"({count}:{normal}:{head.opens_tuplet}"
+
+
+def _words(notes: Sequence[Written]) -> Iterator[str]:
+    """A line for each verse. Music with none gets an empty one, so that the next words do not go under it."""
+    count = max((lyric.line + 1 for note in notes for lyric in note.lyrics), default=1)
+    for line in range(count):
+        text, in_word, held = "", False, False
+        for note in notes:
+            lyric = next((each for each in note.lyrics if each.line == line), None)
+            if lyric:
+                text += " " * (not in_word) + escape_syllable(lyric.text) + "-" * lyric.hyphen
+                in_word, held = lyric.hyphen, True
+            else:
+                held &= note.melisma
+                text += "-" if in_word else "_" if held else " *"
+        yield "w:" + re.sub(r"( \*)+$", "", text).strip()

@@ -1,11 +1,12 @@
 """Writing a score as a type 1 MIDI file."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import mido
 
+from ..metre import STEPS
 from ..score import VOICES, Score
 from .read_midi import PHRASE_MARK
 
@@ -27,15 +28,30 @@ def midi_file(tracks: list[mido.MidiTrack]) -> bytes:
     return buffer.getvalue()
 
 
+def _time_signatures(score: Score) -> Iterator[tuple[float, tuple[int, int]]]:
+    """A bar that is cut short gets one of its own, since programs put no bar line at a signature in mid-bar."""
+    changes = [(0.0, score.metre), *score.metre_changes]
+    for (at, metre), (until, _) in zip(changes, [*changes[1:], changes[-1]]):
+        short = round((until - at) * STEPS) % metre.bar
+        if until - at != short / STEPS or not short:
+            yield at, (metre.count, metre.unit)
+        if short:
+            yield until - short / STEPS, (short, 16)
+
+
 def midi_bytes(score: Score) -> bytes:
     meta = mido.MetaMessage
     # The first voice's track also carries the marks, so that there is just one track for each voice.
-    marks: list[tuple[float, Any]] = [(0.0, meta("key_signature", key=score.key.signature_name))]
-    for at, metre in ((0.0, score.metre), *score.metre_changes):
-        marks.append((at, meta("time_signature", numerator=metre.count, denominator=metre.unit)))
+    marks: list[tuple[float, Any]] = []
+    for at, key in ((0.0, score.key), *score.key_changes):
+        marks.append((at, meta("key_signature", key=key.signature_name)))
+    for at, (count, unit) in _time_signatures(score):
+        marks.append((at, meta("time_signature", numerator=count, denominator=unit)))
     for at, tempo in ((0.0, score.tempo), *score.tempo_changes):
         marks.append((at, meta("set_tempo", tempo=mido.bpm2tempo(max(tempo, 4)))))
-    marks += [(at, meta("marker", text=PHRASE_MARK)) for at in score.phrase_ends]
+    marks += [(at, meta("marker", text=PHRASE_MARK)) for at in score.phrase_ends or [score.end]]
+    sung = (word for word in score.words if word.verse == 1)  # it can hold only one
+    marks += [(word.start, meta("lyrics", text=word.text + " " * (not word.hyphen))) for word in sung]
     tracks = []
     for channel, voice in enumerate(VOICES):
         if voice not in score.voices:

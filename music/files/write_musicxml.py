@@ -1,98 +1,267 @@
 """Writing a score as MusicXML."""
 
+import re
 import xml.etree.ElementTree as xml
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import lcm
+from statistics import median
 
-from ..score import VOICES, Score
-from .notation import DIVISIONS, Written, signature_of, written_bars
+from ..chords import NO_CHORD, Chord
+from ..key import Key, letter_and_sharps, signature_of
+from ..metre import Metre
+from ..qualities import KINDS, degree_of, quality_of
+from ..score import Score
+from .fold import PageBar
+from .page import JUMP_WORDS, Page
+from .read_musicxml import MORE_WORDS, NOTE_TYPES, SOFTWARE
+from .rhythm import Written, beams
+from .sheet import Lyric, Sign
 
-_TYPES = {192: "whole", 96: "half", 48: "quarter", 24: "eighth", 12: "16th", 6: "32nd", 3: "64th"}
-_ACCIDENTALS = ("flat-flat", "flat", "natural", "sharp", "double-sharp")
-_CLEFS = {"soprano": ("G", 2, 0), "alto": ("G", 2, 0), "tenor": ("G", 2, -1), "bass": ("F", 4, 0)}
+_TYPES = {Fraction(16, 2**n): name for n, name in enumerate(NOTE_TYPES)}
+_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+_TREBLE, _TENOR, _BASS = ("G", 2, 0), ("G", 2, -1), ("F", 4, 0)
+_LOWEST_IN_TREBLE = 57  # for the middle of a voice
+_SOUNDS = {Sign.FINE: {"fine": "yes"}, Sign.DA_CAPO: {"dacapo": "yes"}, Sign.DAL_SEGNO: {"dalsegno": "segno"}}
+_SYLLABIC = {(False, False): "single", (False, True): "begin", (True, True): "middle", (True, False): "end"}
+_BEAMS = {(False, True): "begin", (True, True): "continue", (True, False): "end"}
+_LINES_FOR_ALL = 2  # with more lines of words than this, only one voice has them
+_NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _add(parent: xml.Element, tag: str, text: object = None, **attributes: str) -> xml.Element:
     child = xml.SubElement(parent, tag, attributes)
-    child.text = None if text is None else str(text)
+    child.text = None if text is None else _NOT_XML.sub("", str(text))
     return child
 
 
-def _group(parent: xml.Element, tag: str, children: dict[str, object]) -> None:
-    group = _add(parent, tag)
+def _group(parent: xml.Element, tag: str, children: dict[str, object], **attributes: str) -> xml.Element:
+    group = _add(parent, tag, **attributes)
     for name, text in children.items():
         _add(group, name, text)
-
-
-def _note(measure: xml.Element, w: Written, beam: str | None, accidental: bool) -> None:
-    note = _add(measure, "note")
-    if w.letter:
-        _group(note, "pitch", {"step": w.letter, "alter": w.sharps, "octave": w.octave})
-    else:
-        _add(note, "rest")
-    _add(note, "duration", w.length)
-    ties = ["stop"] * w.tied_from + ["start"] * w.tied_to
-    for tie in ties:
-        _add(note, "tie", type=tie)
-    _add(note, "type", _TYPES[w.plain])
-    if w.dots:
-        _add(note, "dot")
-    if accidental:
-        _add(note, "accidental", _ACCIDENTALS[w.sharps + 2])
-    if w.triplet:
-        _group(note, "time-modification", {"actual-notes": 3, "normal-notes": 2})
-    if beam:
-        _add(note, "beam", beam, number="1")
-    if ties or w.fermata:
-        notations = _add(note, "notations")
-        for tie in ties:
-            _add(notations, "tied", type=tie)
-        if w.fermata:
-            _add(notations, "fermata")
-
-
-def _beams(bar: list[Written], place: int, beat: int) -> list[str | None]:
-    """Join the short notes within each beat."""
-    groups: list[int | None] = [None]
-    for w in bar:
-        groups.append(place // beat if w.letter and w.plain < DIVISIONS else None)
-        place += w.length
-    kinds = {(False, True): "begin", (True, True): "continue", (True, False): "end"}
-    around = zip(groups, groups[1:], [*groups[2:], None])
-    return [None if own is None else kinds.get((before == own, after == own)) for before, own, after in around]
+    return group
 
 
 def musicxml_bytes(score: Score) -> bytes:
+    page = Page(score)
     root = xml.Element("score-partwise", version="4.0")
-    _add(root, "movement-title", "".join(filter(str.isprintable, score.title)))
-    listing, signature = _add(root, "part-list"), signature_of(score.key)
-    for order, voice in enumerate(v for v in VOICES if v in score.voices):
-        _add(_add(listing, "score-part", id=voice), "part-name", voice.title())
-        part, stated = _add(root, "part", id=voice), None
-        upbeat = 0 < score.start < score.metre.crotchets
-        for number, (metre, bar) in enumerate(written_bars(score, voice), 0 if upbeat else 1):
-            measure = _add(part, "measure", number=str(number), implicit="no" if number else "yes")
-            if metre != stated:
-                attributes = _add(measure, "attributes")
-                if stated is None:
-                    _add(attributes, "divisions", DIVISIONS)
-                    mode = "minor" if score.key.minor else "major"
-                    _group(attributes, "key", {"fifths": score.key.sharps, "mode": mode})
-                _group(attributes, "time", {"beats": metre.count, "beat-type": metre.unit})
-                if stated is None:
-                    _group(attributes, "clef", dict(zip(("sign", "line", "clef-octave-change"), _CLEFS[voice])))
-                if stated is None and order == 0:
-                    direction = _add(measure, "direction", placement="above")
-                    mark = {"beat-unit": "quarter", "per-minute": round(score.tempo)}
-                    _group(_add(direction, "direction-type"), "metronome", mark)
-                    _add(direction, "sound", tempo=str(round(score.tempo)))
-                stated = metre
-            place = 0 if number else round(score.start * DIVISIONS)
-            altered: dict[tuple[str, int], int] = {}
-            for w, beam in zip(bar, _beams(bar, place, metre.beat * DIVISIONS // 4)):
-                shown = not w.tied_from and w.sharps != altered.get((w.letter, w.octave), signature.get(w.letter, 0))
-                if shown:
-                    altered[w.letter, w.octave] = w.sharps
-                _note(measure, w, beam, shown)
-        if len(part):
-            _group(part[-1], "barline", {"bar-style": "light-heavy"})
+    _add(root, "movement-title", score.title)
+    identification = _add(root, "identification")
+    if score.composer:
+        _add(identification, "creator", score.composer, type="composer")
+    _group(identification, "encoding", {"software": SOFTWARE})
+    if score.more_words:
+        credit = _group(root, "credit", {"credit-type": MORE_WORDS}, page="1")
+        _add(credit, "credit-words", score.more_words, valign="bottom")
+    listing = _add(root, "part-list")
+    _group(listing, "part-group", {"group-symbol": "bracket"}, type="start")
+    for voice in page.voices:
+        _group(listing, "score-part", {"part-name": voice.title(), "part-abbreviation": voice[0].upper()}, id=voice)
+        _PartWriter(score, page, voice).write(_add(root, "part", id=voice))
+    _add(listing, "part-group", type="stop")
     xml.indent(root)
     return xml.tostring(root, "utf-8", xml_declaration=True)
+
+
+class _PartWriter:
+    def __init__(self, score: Score, page: Page, voice: str) -> None:
+        self._score = score
+        self._page = page
+        self._voice = voice
+        self._on_top = voice == page.voices[0]
+        self._has_words = voice in page.singers[: None if page.lines_of_words <= _LINES_FOR_ALL else 1]
+        self._heads = page.heads(voice)
+        marks = [at for bar in page.bars for at, _ in (*page.chords(bar), *page.tempos(bar))]
+        lengths = [head.length for heads in self._heads for head in heads]
+        self._divisions = lcm(4, *(time.denominator for time in (*marks, *lengths)))
+        self._in_word: dict[int, bool] = {}  # for each line of words
+
+    def write(self, part: xml.Element) -> None:
+        bars = self._page.bars
+        sequence = [head for heads in self._heads for head in heads]
+        held = {id(head) for head, following in zip(sequence, sequence[1:]) if following.melisma}
+        for before, bar, heads, number in zip([None, *bars], bars, self._heads, _numbers(bars)):
+            measure = _add(part, "measure", number=number)
+            if bar.start > bar.bar_line:
+                measure.set("implicit", "yes")
+            _left_bar_line(measure, bar)
+            self._attributes(measure, bar, before)
+            if self._on_top and before is None:
+                _tempo(measure, self._score.tempo, bar.metre)
+            if self._on_top and Sign.SEGNO in bar.signs:
+                direction = _add(measure, "direction", placement="above")
+                _add(_add(direction, "direction-type"), "segno")
+                _add(direction, "sound", segno="segno")
+            self._notes(measure, bar, heads, held)
+            for sign in (sign for sign in bar.signs if sign in JUMP_WORDS and self._on_top):
+                _add(_words(measure, JUMP_WORDS[sign], "above"), "sound", **_SOUNDS[sign])
+            _right_bar_line(measure, bar, bar is bars[-1])
+
+    def _attributes(self, measure: xml.Element, bar: PageBar, before: PageBar | None) -> None:
+        attributes = _add(measure, "attributes")
+        if before is None:
+            _add(attributes, "divisions", self._divisions)
+        if before is None or str(bar.key) != str(before.key):
+            _group(attributes, "key", {"fifths": bar.key.sharps, "mode": bar.key.mode.name.lower()})
+        if before is None or bar.metre != before.metre:
+            _group(attributes, "time", {"beats": bar.metre.count, "beat-type": bar.metre.unit})
+        if before is None:
+            low = median(note.pitch for note in self._score.voices[self._voice]) < _LOWEST_IN_TREBLE
+            clef = _BASS if self._voice == "bass" else _TENOR if low or self._voice == "tenor" else _TREBLE
+            _group(attributes, "clef", dict(zip(("sign", "line", "clef-octave-change"), clef)))
+        if not len(attributes):
+            measure.remove(attributes)
+
+    def _notes(self, measure: xml.Element, bar: PageBar, heads: Sequence[Written], held: set[int]) -> None:
+        if bar.is_whole and not any(head.letter for head in heads):
+            heads = [Written(bar.start, bar.end - bar.start)]
+        joined = beams(heads, bar.bar_line, bar.metre)
+        signature = signature_of(bar.key.sharps)
+        altered: dict[tuple[str, int], int] = {}
+        for head, *beam in zip(heads, joined, [*joined[1:], False]):
+            if self._on_top:
+                self._marks(measure, bar, head)
+            place = (head.letter, head.octave)
+            shown = not head.tied_from and head.sharps != altered.get(place, signature.get(head.letter, 0))
+            if shown:
+                altered[place] = head.sharps
+            note = self._note(measure, head, shown, whole_bar=bar.is_whole and len(heads) == 1)
+            if kind := _BEAMS.get((beam[0], beam[1])):
+                _add(note, "beam", kind, number="1")
+            _notations(note, head)
+            for lyric in head.lyrics if self._has_words else ():
+                self._lyric(note, lyric, id(head) in held)
+
+    def _marks(self, measure: xml.Element, bar: PageBar, head: Written) -> None:
+        """The tempo marks and chord symbols that fall during a note."""
+        for at, tempo in self._page.tempos(bar):
+            if 0 <= at - head.start < head.length:
+                _tempo(measure, tempo, bar.metre, int((at - head.start) * self._divisions))
+        for at, chord in self._page.chords(bar):
+            if 0 <= at - head.start < head.length:
+                harmony = _harmony(measure, chord, bar.key)
+                if at > head.start:
+                    _add(harmony, "offset", (at - head.start) * self._divisions)
+
+    def _note(self, measure: xml.Element, head: Written, accidental: bool, whole_bar: bool) -> xml.Element:
+        note = _add(measure, "note")
+        if head.letter:
+            _group(note, "pitch", {"step": head.letter, "alter": head.sharps, "octave": head.octave})
+        else:
+            _add(note, "rest", **({"measure": "yes"} if whole_bar else {}))
+        _add(note, "duration", head.length * self._divisions)
+        for tie in _ties(head):
+            _add(note, "tie", type=tie)
+        if head.letter or not whole_bar:
+            _add(note, "type", _TYPES.get(head.plain, NOTE_TYPES[-1]))
+            for _ in range(head.dots):
+                _add(note, "dot")
+        if accidental and head.sharps in _ACCIDENTALS:
+            _add(note, "accidental", _ACCIDENTALS[head.sharps])
+        if head.ratio:
+            _group(note, "time-modification", dict(zip(("actual-notes", "normal-notes"), head.ratio)))
+        return note
+
+    def _lyric(self, note: xml.Element, lyric: Lyric, held: bool) -> None:
+        syllabic = _SYLLABIC[self._in_word.get(lyric.line, False), lyric.hyphen]
+        self._in_word[lyric.line] = lyric.hyphen
+        element = _group(note, "lyric", {"syllabic": syllabic, "text": lyric.text}, number=str(lyric.line + 1))
+        if held and not lyric.hyphen:
+            _add(element, "extend")
+
+
+def _numbers(bars: Sequence[PageBar]) -> Iterator[str]:
+    """An upbeat is bar 0, and the rest of a bar after a repeat sign is not counted."""
+    number = 0
+    for index, bar in enumerate(bars):
+        number += bar.start == bar.bar_line
+        yield f"{number}a" if index and bar.start > bar.bar_line else str(number)
+
+
+def _ties(head: Written) -> list[str]:
+    return ["stop"] * head.tied_from + ["start"] * head.tied_to
+
+
+def _notations(note: xml.Element, head: Written) -> None:
+    notations = _add(note, "notations")
+    for tie in _ties(head):
+        _add(notations, "tied", type=tie)
+    for kind in ["stop"] * head.closes_slur + ["start"] * head.opens_slur:
+        _add(notations, "slur", type=kind, number="1")
+    for kind in ["start"] * (head.opens_tuplet > 0) + ["stop"] * head.closes_tuplet:
+        _add(notations, "tuplet", type=kind)
+    if head.fermata:
+        _add(notations, "fermata")
+    if not len(notations):
+        note.remove(notations)
+
+
+def _words(measure: xml.Element, text: str, placement: str) -> xml.Element:
+    direction = _add(measure, "direction", placement=placement)
+    _add(_add(direction, "direction-type"), "words", text, justify="right")
+    return direction
+
+
+def _tempo(measure: xml.Element, tempo: float, metre: Metre, offset: int = 0) -> None:
+    direction = _add(measure, "direction", placement="above")
+    mark: dict[str, object] = {"beat-unit": "quarter", "per-minute": round(tempo)}
+    if metre.beat == 6:
+        mark = {"beat-unit": "quarter", "beat-unit-dot": None, "per-minute": round(tempo / 1.5)}
+    _group(_add(direction, "direction-type"), "metronome", mark)
+    if offset:
+        _add(direction, "offset", offset, sound="yes")
+    _add(direction, "sound", tempo=f"{round(tempo, 2):g}")
+
+
+def _harmony(measure: xml.Element, chord: Chord | None, key: Key) -> xml.Element:
+    harmony = _add(measure, "harmony")
+    quality = quality_of(chord.quality or "") if chord else None
+    if chord is None or quality is None:
+        _add(_add(harmony, "root"), "root-step", "C").set("text", "")
+        _add(harmony, "kind", "none").set("text", NO_CHORD)
+        return harmony
+    root, bass = chord.root_and_bass(key)
+    _chord_note(harmony, "root", root)
+    _add(harmony, "kind", KINDS[quality.kind].musicxml).set("text", str(quality))
+    if chord.bass != chord.root:
+        _chord_note(harmony, "bass", bass)
+    present = {degree for degree, _ in map(degree_of, KINDS[quality.kind].degrees.split())}
+    for change in quality.changes:
+        degree, sharps = degree_of(change)
+        changes = [(degree, "subtract" if change.startswith("no") else "alter" if degree in present else "add")]
+        if change.startswith("sus") and 3 in present:
+            changes.append((3, "subtract"))
+        for value, kind in changes:
+            fields = {"degree-value": value, "degree-alter": sharps, "degree-type": kind}
+            _group(harmony, "degree", fields).set("print-object", "no")  # the kind's text has it
+            present.discard(value)
+    return harmony
+
+
+def _chord_note(harmony: xml.Element, tag: str, spelling: int) -> None:
+    letter, sharps = letter_and_sharps(spelling)
+    _group(harmony, tag, {f"{tag}-step": letter} | ({f"{tag}-alter": sharps} if sharps else {}))
+
+
+def _left_bar_line(measure: xml.Element, bar: PageBar) -> None:
+    if not (bar.starts_repeat or bar.opens_ending):
+        return
+    line = _add(measure, "barline", location="left")
+    if bar.starts_repeat:
+        _add(line, "bar-style", "heavy-light")
+        _add(line, "repeat", direction="forward")
+    else:
+        number = ", ".join(map(str, bar.ending))
+        _add(line, "ending", number + ".", number=number, type="start")
+
+
+def _right_bar_line(measure: xml.Element, bar: PageBar, is_last: bool) -> None:
+    if not (bar.times or bar.closes_ending or is_last or Sign.FINE in bar.signs):
+        return
+    line = _add(measure, "barline", location="right")
+    if bar.times or is_last or Sign.FINE in bar.signs:
+        _add(line, "bar-style", "light-heavy")
+    if bar.closes_ending:
+        _add(line, "ending", number=", ".join(map(str, bar.ending)), type="stop" if bar.times else "discontinue")
+    if bar.times:
+        _add(line, "repeat", direction="backward", **({"times": str(bar.times)} if bar.times > 2 else {}))
