@@ -13,6 +13,11 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else "?" for c in str(text))
 
 
+def report_skipped(causes: Sequence[str]) -> None:
+    for cause in causes:
+        print("Skipped", printable(cause), file=sys.stderr)
+
+
 @contextlib.contextmanager
 def progress() -> Iterator["Progress"]:
     """Bars in a terminal; a line for each quarter in a log."""

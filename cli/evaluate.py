@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from ..models import Network, Style
 from ..models.evaluation import layer_bits, voice_bits
 from ..music import Grid, RipienoError, Score, four_part, load_corpus, one_line, split_by_tune
 from ..music.files.read import read_many
-from .display import printable, progress, table
+from .display import progress, report_skipped, table
 from .options import band_of
 from .paths import expand
 
@@ -33,8 +32,7 @@ def run(args: Namespace) -> None:
     style, network = band_of(args)
     with progress() as report:
         scores, skipped = read_many(expand(args.paths), report)
-        for cause in skipped:
-            print("Skipped", printable(cause), file=sys.stderr)
+        report_skipped(skipped)
         if args.paths and not scores:
             raise RipienoError("there are no scores to evaluate")
         training, held_out = split_by_tune(load_corpus("bach", report))

@@ -9,15 +9,15 @@ from ..agent import harmonize
 from ..agent.parameters import PARAMETERS
 from ..music import Chord, Metre, RipienoError, Score, read, write
 from ..music.analysis import find_phrases
-from ..music.files.read import files_in
+from ..music.chords import parse_symbol
+from ..music.files.read import scores_in
 from ..music.files.write import WRITERS, encode
 from .display import printable
 from .options import band_files, band_of, given_parameters, seeded
 from .paths import expand, protect, write_beside
 
 
-def _given(path: Path, voices: list[str], part: str | None) -> Score:
-    score = read(path, part=part)
+def _given(score: Score, path: Path, voices: list[str]) -> Score:
     if len(voices) == 1:
         return replace(score, voices={voices[0]: score.voices.get(voices[0], score.melody)})
     if set(voices) <= score.voices.keys():
@@ -36,33 +36,34 @@ def _chords(text: str, score: Score) -> list[tuple[float, Chord | None]]:
     for (start, end), names in zip(bars, (bar.split() for bar in text.strip(" |").split("|"))):
         for n, name in enumerate(names):
             if name not in (".", "%", "/"):
-                chords.append((start + n * (end - start) / len(names), None if name == "N.C." else Chord.parse(name)))
+                chords.append((start + n * (end - start) / len(names), parse_symbol(name)))
     return [*chords, *((start, None) for start, _ in bars[text.strip(" |").count("|") + 1 :][:1])]
 
 
-def _targets(files: list[Path], folder: Path) -> list[Path]:
-    targets = [folder / (f.name if f.suffix.lower() in WRITERS else f"{f.stem}.mid") for f in files]
-    if len(set(targets)) < len(targets):
-        raise RipienoError("two of the melodies have the same name, so one would overwrite the other")
-    return targets
+def _target(file: Path, folder: Path) -> Path:
+    """Two melodies may come to one name. The second then gets a number."""
+    return folder / (file.name if file.suffix.lower() in WRITERS else f"{file.stem}.mid")
 
 
 def run(args: Namespace) -> int:
     voices = [str(PARAMETERS["given"].checked(v)) for each in args.given or ["soprano"] for v in each.split(",")]
     settings = seeded(given_parameters(args))
     named = expand(args.files)
-    files = list(files_in(named))
+    # A folder may hold words and pictures too. A file that was named gets an answer, whatever it is.
+    files = [file for path in named for file in ([path] if path.is_file() else scores_in([path]))]
     if not files:
-        raise RipienoError("there are no files in that folder")
+        raise RipienoError("there are no MIDI, MusicXML, ABC or kern files in that folder")
     into_folder = len(files) > 1 or named[0].is_dir() or args.out.is_dir()
     into_folder |= named != args.files and args.out.suffix.lower() not in WRITERS  # a pattern with one match
-    targets = _targets(files, args.out) if into_folder else [args.out]
+    targets = [_target(file, args.out) for file in files] if into_folder else [args.out]
     protect([*files, *band_files(args)], targets)
+    metre = Metre.parse(args.metre) if args.metre else None
     band, failed = band_of(args), 0
     for path, target in zip(files, targets):
         try:
-            score = _given(path, list(dict.fromkeys(voices)), args.part)
-            if args.metre and (metre := Metre.parse(args.metre)) != score.metre:
+            score = read(path, part=args.part, metre=metre, tempo=settings.get("tempo"))
+            score = _given(score, path, list(dict.fromkeys(voices)))
+            if metre and metre != score.metre:
                 score = replace(score, metre=metre, metre_changes=())
                 score = replace(score, phrase_ends=find_phrases(score))
             if args.tempo:

@@ -14,8 +14,9 @@ from ..models import Network, Style, load_network, load_style
 from ..models.style import NAME, SUFFIX, style_paths
 from ..models.thesis import CONTEXTS, slots_of
 from ..models.training import with_layers
-from ..music import Note, load_corpus, read_all, split_by_tune
-from ..music.files.read import files_in
+from ..music import Note, RipienoError, load_corpus, split_by_tune
+from ..music.files.read import files_in, read_many
+from .display import report_skipped
 from .paths import expand
 
 _SOURCES = ("style", "network")
@@ -65,7 +66,11 @@ def priming(sources: Iterable[str] | None) -> list[Note]:
             pieces = generate(load_style(source))
             notes += [note for _ in range(6) for note in next(pieces).melody]
         else:
-            notes += [note for path in priming_files([source]) for score in read_all(path) for note in score.melody]
+            scores, skipped = read_many(expand([source]))
+            if not scores:
+                raise RipienoError(skipped[0] if skipped else f"{source}: there are no files in that folder")
+            report_skipped(skipped)
+            notes += [note for score in scores for note in score.melody]
     return notes[-20_000:]  # the layers would have forgotten the rest
 
 

@@ -1,6 +1,5 @@
 """`ripieno train`"""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
 from ..music import RipienoError, load_corpus, split_by_tune
 from ..music.corpus import CORPORA
 from ..music.files.read import read_many, scores_in
-from .display import printable, progress, table
+from .display import progress, report_skipped, table
 from .paths import expand, protect, write_beside
 
 
@@ -46,8 +45,7 @@ def run(args: Namespace) -> None:
     with progress() as report:
         scores, skipped = read_many(paths, report)
         scores += [score for name in corpora for score in load_corpus(name, report)]
-        for cause in skipped:
-            print("Skipped", printable(cause), file=sys.stderr)
+        report_skipped(skipped)
         # Of a handful, every piece is needed: one is held out for the report, and then learnt too.
         few = len(scores) < 20
         training, held_out = split_by_tune(scores, 0.25 if few else 0.15)
