@@ -7,7 +7,8 @@ import numpy as np
 
 from ..models import Style
 from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
-from ..models.memory import HELD, UNHEARD
+from ..models.ensemble import Tokens
+from ..models.memory import HELD, STRUCK, UNHEARD
 from ..music import Chord, Key, Metre, Mode
 from ..music.score import BASS
 
@@ -20,7 +21,9 @@ _FREE_CLOSE = 12  # steps before its cadence at which a returning melody is let 
 class Piece:
     cues: list[Cue]
     echoes: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose melody it takes
+    repeats: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose every voice it takes
     sung: list[int] = field(default_factory=list)  # the soprano's tokens so far
+    played: list[Tokens] = field(default_factory=list)  # every voice's
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
     # For phrases by their start: how high novelty must be for the novelty layers to lead them.
     daring: dict[int, float] = field(default_factory=dict)
@@ -38,6 +41,11 @@ class Piece:
                 cues[n] = cue._replace(given=(self.sung[source], *FREE[1:]))
                 if cue.step + 8 in self.echoes and source + 8 < len(self.sung):
                     cues[n] = cues[n]._replace(lead=0, ahead=ahead_of(self.sung, source))
+            elif (source := self.repeats.get(cue.step, len(self.played))) < len(self.played):
+                tokens = self.played[source]
+                if self.repeats.get(cue.step - 1) != source - 1:  # nothing is held over a repeat sign
+                    tokens = tuple(STRUCK + (token & 255) if token >= HELD else token for token in tokens)
+                cues[n] = cue._replace(given=tuple(t if g == UNHEARD else g for t, g in zip(tokens, cue.given)))
         return cues
 
 

@@ -1,5 +1,6 @@
 """The agent on a virtual clock, writing scores."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
@@ -9,9 +10,11 @@ from ..models.cues import cues_of, phrases_of
 from ..models.memory import CENTRES, RESTING, held, tokens_of
 from ..models.steering import RANGES
 from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
+from ..music.analysis import find_chords
 from ..music.grid import step_of
 from ..music.score import TINY
 from .agent import Agent
+from .arranging import echoes_in, in_time_with, repeated, struck_at, tacet, with_final_cadence
 from .composer import Piece, cadence_under, opening_under, under
 from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
 from .listener import into_range
@@ -53,7 +56,10 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
         if not voices:
             raise RipienoError("every voice is silenced, so there is nothing to write")
         ends = tuple(first + p.end / STEPS for p in dict.fromkeys(cue.phrase for cue in cues) if p)
-        yield Score(voices, key, cues[0].metre, agent.settings["tempo"], ends, f"Improvisation in {key}")
+        score = Score(
+            voices, key, cues[0].metre, agent.settings["tempo"], ends, f"Improvisation in {key}", fermatas=ends
+        )
+        yield replace(score, chords=find_chords(score))
 
 
 def harmonize(
@@ -66,22 +72,42 @@ def harmonize(
     live: bool = False,
     **settings: object,
 ) -> Score:
-    """The score's voices, unaltered, with the missing ones added. `live` never looks ahead."""
+    """The score's voices, unaltered, with the missing ones added. `live` never looks ahead.
+
+    It plays over `chords`, or else over the score's own. The result has symbols for what it chose itself.
+    """
     if not score.notes:
         raise RipienoError("there is no melody to harmonise")
     if len(score.voices) == len(VOICES):
         raise RipienoError("all four voices are given, so there is nothing to add")
     agent = Agent(style, network, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
     if agent.settings["key"] != "auto":
-        score = replace(score, key=Key.parse(agent.settings["key"]))
-    added = _live(agent, score, chords) if live else _whole(agent, score, chords)
+        score = replace(score, key=Key.parse(agent.settings["key"]), key_changes=())
+    if chords or not any(chord for _, chord in score.chords):
+        score = replace(score, chords=())
+    added = (_live if live else _whole)(agent, score, chords or score.chords)
+    added = {name: tacet(line, score) for name, line in added.items()}
     end = score.end
     voices = {
         name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY)
         for name, line in added.items()
     }
     voices |= score.voices
-    return replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
+    score = replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
+    return replace(score, chords=score.chords or _symbols(score, chords))
+
+
+def _symbols(score: Score, given: Chords) -> tuple[tuple[float, Chord | None], ...]:
+    """The chords that were given, and where none was, those that the voices make."""
+    given = sorted(given, key=lambda mark: mark[0])
+    found = find_chords(score)
+    times = [at for at, _ in found]
+    symbols: list[tuple[float, Chord | None]] = []
+    for (start, chord), end in zip([(0.0, None), *given], [*(at for at, _ in given), score.end]):
+        if start < min(end, score.end):
+            own = found[max(bisect_right(times, start) - 1, 0) : bisect_left(times, end)]
+            symbols += [(start, chord)] if chord else [(max(at, start), each) for at, each in own]
+    return tuple(symbols)
 
 
 def _within_reach(score: Score) -> tuple[Score, int]:
@@ -111,26 +137,40 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
     chords = [(at, chord and chord.transposed(raised)) for at, chord in chords]
     grid = Grid.of(score, legato=2)
     lines = {voice: tokens_of(grid)[:, voice].tolist() for voice in map(VOICES.index, score.voices)}
+
+    def key_at(step: int) -> Key:
+        return score.key_at((grid.first + step) / STEPS)
+
     phrases = [
-        replace(p, cadence=cadence_under(score.key, lines, p) if p.final or p.end - p.arrival >= 4 else None)
+        replace(p, cadence=cadence_under(key_at(p.arrival), lines, p) if p.final or p.end - p.arrival >= 4 else None)
         for p in phrases_of(score, grid)
     ]
     for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it
         for t in (t for p in phrases for t in range(p.arrival + 1, p.end)):
             if line[t] == RESTING and line[t - 1] != RESTING:
                 line[t] = held(line[t - 1])
-    cues = under(cues_of(grid, score.key, phrases), lines)
-    cues[0] = cues[0]._replace(chord=opening_under(score.key, lines))
+    cues = under([cue._replace(key=key_at(cue.step)) for cue in cues_of(grid, score.key, phrases)], lines)
     changes = [step_of(at) - grid.first for at, _ in chords]
     for (_, chord), start, end in zip(chords, changes, [*changes[1:], len(cues)]):
         cues[max(start, 0) : max(end, 0)] = [cue._replace(chord=chord) for cue in cues[max(start, 0) : max(end, 0)]]
+        if 0 <= start < min(end, len(cues)):
+            cues[start] = cues[start]._replace(new_chord=chord is not None)
+    echoes = echoes_in(score, grid, cues)
+    cues[0] = cues[0]._replace(chord=cues[0].chord or opening_under(key_at(0), lines))
+    piece = Piece(with_final_cadence(cues, echoes), silent=tuple(lines), heeded=agent.settings["novelty"] > 0)
+    piece.repeats = {again + step: first + step for first, again, length in echoes for step in range(length)}
     agent.listener.loudness = median(n.velocity for n in score.notes)
-    agent.soloist.perform(Piece(cues, silent=tuple(lines), heeded=agent.settings["novelty"] > 0))
+    agent.soloist.perform(piece)
     agent.hear(Do(0, "start"))
     out: list[Out] = []
     while agent.soloist.piece:
         out += agent.advance(agent.due())
-    return lines_of(out + agent.release(), grid.first / STEPS)
+    added = lines_of(out + agent.release(), grid.first / STEPS)
+    syllables = [word.start for word in score.words]  # each voice needs a note to sing each one on
+    return {
+        name: struck_at(in_time_with(repeated(line, echoes, grid.first), score.melody), syllables)
+        for name, line in added.items()
+    }
 
 
 def _live(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:

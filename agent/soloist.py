@@ -93,6 +93,7 @@ class Soloist:
         cue, tokens = self._musician.plan(piece, self._pulse.count)
         self._musician.commit(cue, tokens, self._pulse.count, SOPRANO if piece.heeded else None)
         piece.sung.append(tokens[SOPRANO])
+        piece.played.append(tokens)
         if piece.done or (cue.ends_phrase and self._stand.changes_wait):
             self.piece = None
         return cue, tokens

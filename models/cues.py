@@ -41,6 +41,7 @@ class Cue(NamedTuple):
     lead: int | None = None  # the given voice whose future is known
     ahead: tuple[int, ...] = FREE
     chord: Chord | None = None
+    new_chord: bool = False  # whether it starts at this step, even off the beat
 
     @property
     def ends_phrase(self) -> bool:

@@ -17,7 +17,6 @@ from .features import CLASSES, HOLD, LEAP, REACH, STOP
 from .memory import BEFORE, HELD, LAST, NOW, UNKNOWN
 
 _MASKS = np.arange(4096)
-_POPCOUNT = np.bitwise_count(_MASKS)
 # Tables by pitch run REACH past both ends of the keyboard, so that every leap can be looked up.
 _PITCHES = np.arange(-REACH, 128 + REACH)
 _REACHED = np.arange(128)[:, None] + LEAP + REACH  # (last pitch, class): a place in such a table
@@ -29,6 +28,8 @@ _FLOOR, _CEILING = np.where(_SOUNDS, _TOKENS & 255, -99), np.where(_SOUNDS, _TOK
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
+# How much it matters that a chord's notes are missing, in the order of their importance.
+_NEEDED = (0.5, 0.5, 0.5, 0.3, 0.1, 0.05)
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -112,11 +113,13 @@ def avoid_crossing(factor: np.ndarray, registers: np.ndarray, voice: int, known:
         factor[pitch < _FLOOR[now[:, BASS, None]]] *= 1e-5 if cue.chord else 0.3
 
 
-def keep_to_key(factor: np.ndarray, registers: np.ndarray, voice: int, key: Key, curious: bool) -> None:
+def keep_to_key(
+    factor: np.ndarray, registers: np.ndarray, voice: int, key: Key, chord: Chord | None, curious: bool
+) -> None:
     """A `curious` voice may leave the key, but not contradict another voice."""
     last, before = registers[:, LAST.start + voice], registers[:, BEFORE]
     if not curious:
-        factor *= _at_home(key)[last]
+        factor *= np.where(_BITS[last] & chord.mask, 1, _at_home(key)[last]) if chord else _at_home(key)[last]
     others = np.bitwise_or.reduce(_TOKEN_BITS[before], axis=1) & ~_TOKEN_BITS[before[:, voice]]
     factor[:, :HOLD][_BITS[last, :HOLD] & _false_relations(key)[others, None] > 0] *= 0.1
 
@@ -127,14 +130,15 @@ def make_chord(
     """The given chord, or the cadence's, or on a beat (or `always`) any. `left` voices choose after this one."""
     phrase, on_beat = cue.phrase, cue.place % cue.metre.beat == 0
     arrived = phrase is not None and cue.step >= phrase.arrival
-    if phrase and cue.step > phrase.arrival and (phrase.cadence or phrase.final or not on_beat):
+    if phrase and cue.step > phrase.arrival and (phrase.cadence or phrase.final or not on_beat) and not cue.new_chord:
         factor *= _LINGER
     if not (on_beat or arrived or cue.chord or always):
         return
     bits = _BITS[registers[:, LAST.start + voice]]
     mask = np.bitwise_or.reduce(_TOKEN_BITS[registers[:, NOW]], axis=1)[:, None] | bits
     if cue.chord:
-        factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if on_beat or (phrase and cue.step == 0) else 0.3)
+        strict = on_beat or cue.new_chord or (phrase and cue.step == 0)
+        factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3)
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
         if phrase.final and voice == SOPRANO:
@@ -157,7 +161,18 @@ def come_from_dominant(factor: np.ndarray, registers: np.ndarray, voice: int, cu
 
 
 def _fits(chord: Chord, bits: np.ndarray, mask: np.ndarray, voice: int, left: int, wrong: float) -> np.ndarray:
-    """Chord notes only, its own note in the bass, and all of it but the fifth."""
-    needed = chord.mask & ~(1 << (chord.root + 7) % 12)
+    """Chord notes only, its own note in the bass, and the notes that matter most."""
     factor = np.where(bits & (1 << chord.bass if voice == BASS else chord.mask), 1.0, wrong)
-    return factor * wrong ** (0.5 * np.maximum(_POPCOUNT[needed & ~mask].astype(int) - left, 0))
+    return factor * wrong ** _lacking(chord)[left][mask].astype(float)
+
+
+@lru_cache(256)
+def _lacking(chord: Chord) -> np.ndarray:
+    """(voices yet to choose, set of pitch classes): the cost of the tones that even they cannot supply."""
+    table = np.zeros((4, len(_MASKS)), np.float32)
+    missing = np.zeros(len(_MASKS), np.int8)
+    for tone, cost in zip(chord.by_importance, _NEEDED):
+        absent = _MASKS >> tone & 1 == 0
+        missing += absent
+        table += np.float32(cost) * (absent & (missing > np.arange(4)[:, None]))
+    return table

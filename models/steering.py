@@ -65,7 +65,7 @@ class Steering:
         rules.avoid_parallels(factor, registers, voice, known)
         if cue.key:
             curious = self.curiosity is not None and self.curiosity.voice == voice
-            rules.keep_to_key(factor, registers, voice, cue.key, curious)
+            rules.keep_to_key(factor, registers, voice, cue.key, cue.chord, curious)
         rules.avoid_crossing(factor, registers, voice, known, cue)
         if self.answer and left == 0:
             now, theirs = registers[:, NOW], np.array(cue.given) < UNKNOWN

@@ -36,6 +36,7 @@ from .trellis import Chain
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
+_OUT_OF_CHORD = 1e-6
 _Filters = dict[str, Filter]
 
 
@@ -110,6 +111,10 @@ class ThesisBand:
         key, allowed = cue.key or Key(), _NOTES
         if (token := cue.given[VOICES.index(part)]) != UNHEARD:
             return _ONLY[_symbol(token, key)]
+        # A piece's own opening chord is a habit of the ensemble, which the thesis does not have.
+        if cue.chord and (cue.new_chord or cue.step or not cue.phrase):
+            tones = 1 << cue.chord.bass if part == "bass" else cue.chord.mask
+            allowed = allowed * np.where((tones >> (DEGREE + key.tonic) % 12 & 1) & (DEGREE < 12), 1, _OUT_OF_CHORD)
         for layer in self.network.layers:
             for source, voice in zip(layer.hears, layer.plays):
                 if source == part and layer.table == "counts" and (token := cue.given[VOICES.index(voice)]) != UNHEARD:

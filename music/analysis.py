@@ -1,10 +1,11 @@
-"""Finding the bar lines and the phrases of a whole piece."""
+"""Finding the bar lines, the phrases and the chords of a whole piece."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from .grid import step_of
+from .chords import IS_CHORD, Chord, masks_of
+from .grid import Grid, step_of
 from .metre import STEPS, Metre
 from .score import Note, Score
 
@@ -79,3 +80,22 @@ def _shapes(lengths: np.ndarray, bar: float, span: float) -> np.ndarray:
     """How likely a phrase is to have each length: whole bars, and about one `span`."""
     whole_bars, whole_spans = (np.abs(lengths / unit - np.round(lengths / unit)) < 1e-3 for unit in (bar, span))
     return 1.0 * whole_bars + 0.6 * whole_spans - 1.6 * np.log2(lengths / (span * 1.15)) ** 2
+
+
+def find_chords(score: Score) -> tuple[tuple[float, Chord], ...]:
+    """Symbols for what the voices play: on each beat the first chord that they make, where it is a new one."""
+    grid = Grid.of(score, legato=1)
+    is_chord = IS_CHORD[masks_of(grid.pitch)].tolist()
+    beats = grid.beats.tolist()
+    found: list[tuple[float, Chord]] = []
+    for beat, following in zip(beats, [*beats[1:], len(grid)]):
+        step = next((step for step in range(beat, following) if is_chord[step]), None)
+        if step is None:
+            continue
+        chord = Chord.of(grid.pitch[step])
+        before = found[-1][1] if found else None
+        # Under a held note of the tune, a new bass alone is not worth a symbol.
+        turned = before and (before.root, before.quality) == (chord.root, chord.quality)
+        if not turned or (before and before.bass != chord.bass and grid.onset[beat, 0]):
+            found.append(((grid.first + beat) / STEPS, Chord.on(chord.root, chord.quality or "", chord.bass)))
+    return tuple(found)

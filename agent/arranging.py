@@ -1,0 +1,102 @@
+"""Fitting added voices to a written tune: its repeats, its tuplets, its syllables and its N.C. marks."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..models.cues import Cue
+from ..music import STEPS, Grid, Note, Score
+from ..music.grid import step_of
+from ..music.score import TINY
+
+Line = tuple[Note, ...]
+
+
+class Echo(NamedTuple):
+    """The `length` steps from `again` are those from `first`."""
+
+    first: int
+    again: int
+    length: int
+
+
+def echoes_in(score: Score, grid: Grid, cues: Sequence[Cue]) -> list[Echo]:
+    """How far each repeat has the same tune and chords as before. An ending that differs starts at its bar line."""
+    rows = [(*pitch, *onset) for pitch, onset in zip(grid.pitch.tolist(), grid.onset.tolist())]
+    starts = [[step_of(time) - grid.first for time in repeat] for repeat in score.repeats]
+    echoes = []
+    for (first, again), (_, limit) in zip(starts, [*starts[1:], (0, len(rows))]):
+        first, again = max(first, 0), again + max(-first, 0)  # the tune may start after a rest
+        room = min(again - first, min(limit, len(rows)) - again)
+        length = 0
+        while length < room and rows[first + length] == rows[again + length]:
+            before, now = cues[first + length], cues[again + length]
+            if before.chord not in (None, now.chord) or before.place != now.place:
+                break
+            length += 1
+        if length < room:
+            length -= cues[again + length].place
+        if length > 0:
+            echoes.append(Echo(first, again, length))
+    return echoes
+
+
+def with_final_cadence(cues: list[Cue], echoes: Sequence[Echo]) -> list[Cue]:
+    """If the piece ends within a repeat, the first time through must close as the last does."""
+    cues = list(cues)
+    for first, again, length in reversed(echoes):
+        shift = again - first
+        for cue in cues[again : again + length]:
+            if (phrase := cue.phrase) and phrase.final and phrase.arrival < again + length:
+                moved = replace(
+                    phrase, start=phrase.start - shift, arrival=phrase.arrival - shift, end=phrase.end - shift
+                )
+                cues[cue.step - shift] = cues[cue.step - shift]._replace(phrase=moved)
+    return cues
+
+
+def struck_at(line: Sequence[Note], times: Iterable[float]) -> Line:
+    """A note that is held through one of these times is struck again there."""
+    times = sorted(set(times))
+    notes = []
+    for note in line:
+        inside = times[bisect_right(times, note.start + TINY) : bisect_left(times, note.end - 0.5 / STEPS)]
+        edges = [note.start, *inside, note.end]
+        notes += [note._replace(start=a, duration=b - a) for a, b in zip(edges, edges[1:])] if inside else [note]
+    return tuple(notes)
+
+
+def repeated(line: Line, echoes: Sequence[Echo], origin: int) -> Line:
+    """With the very same notes in each echo. Step 0 is `origin` steps into the score."""
+    spans = [[(origin + step) / STEPS for step in (a, a + n, b, b + n)] for a, b, n in echoes]
+    notes = list(struck_at(line, (time for span in spans for time in span)))
+    for span in spans:
+        a, b, c, d = (bisect_left(notes, time - TINY, key=lambda note: note.start) for time in span)
+        notes[c:d] = [note._replace(start=note.start + span[2] - span[0]) for note in notes[a:b]]
+    return tuple(notes)
+
+
+def in_time_with(line: Line, tune: Line) -> Line:
+    """The ensemble hears a tuplet at the nearest sixteenths. What moves with it goes back to its real times."""
+    real = {step_of(note.start): note.start for note in reversed(tune)}
+    notes = []
+    for note, following in zip(line, [*line[1:], None]):
+        start = real.get(step_of(note.start), note.start)
+        end = note.end
+        if following and following.start - end < 0.5 / STEPS:
+            end += real.get(step_of(following.start), following.start) - following.start
+        if end > start:
+            notes.append(
+                note if (start, end) == (note.start, note.end) else Note(note.pitch, start, end - start, note.velocity)
+            )
+    return tuple(notes)
+
+
+def tacet(line: Line, score: Score) -> Line:
+    """Silent wherever the score says N.C."""
+    times = [at for at, _ in score.chords]
+    ends = [*times[1:], score.end]
+    edges = [time for (at, chord), end in zip(score.chords, ends) if chord is None for time in (at, end)]
+    notes = struck_at(line, edges)
+    return tuple(note for note in notes if bisect_right(edges, note.start + TINY) % 2 == 0)
