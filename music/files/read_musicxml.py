@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from itertools import takewhile
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
@@ -12,14 +13,14 @@ from ..qualities import KINDS, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
 from .draft import Drafts, Heading
 from .limits import MAX_BARS, MAX_NOTES, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, refuse_over
+from .musicxml_time import align_metres, dotted, looks, time_of, whole_number
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, Sign, bar_length
 from .unfold import unfold
 
 SOFTWARE = "Ripieno"
 MORE_WORDS = "lyrics"  # the type of the credit that holds them
-NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th")
-_CROTCHETS = {name: 16 / 2**n for n, name in enumerate(NOTE_TYPES)}
 _SLACK = CROTCHET // 40  # what rounded tuplets may add up to
+_MAX_STACKED = 8
 _SOUNDS = {
     "segno": Sign.SEGNO,
     "coda": Sign.CODA,
@@ -71,15 +72,19 @@ def musicxml_sheet(path: Path) -> Sheet:
     names = {part.get("id"): " ".join(part.findtext("part-name", "").split()) for part in root.iter("score-part")}
     sheet = Sheet(heading=_heading(root), keys_named=root.findtext("identification/encoding/software") == SOFTWARE)
     rests: list[int] = []  # for each bar, its length in the parts that only rest
+    refuse_over(MAX_PARTS, len(root.findall("part")), "parts")
+    align_metres(root.findall("part"))
     for part in root.findall("part"):
         reader = _PartReader(len(sheet.staves))
+        time = None  # in the parts above
         for index, measure in enumerate(part.findall("measure")):
             refuse_over(MAX_BARS, index + 1, "bars")
             if index == len(sheet.bars):
                 sheet.bars.append(Bar())
                 rests.append(0)
-            bar = reader.read(measure)
-            whole = bar_length(reader.time or (4, 4))
+            time = sheet.bars[index].time or time
+            bar = reader.read(measure, time)
+            whole = bar_length(time or reader.time or (4, 4))
             if bar.heads:
                 sheet.bars[index].length = max(sheet.bars[index].length, bar.length)
             elif not (sheet.bars[index].heads and measure.get("implicit") == "yes"):
@@ -109,10 +114,6 @@ def _heading(root: Element) -> Heading:
     return Heading(title, "\n".join(composers) or credits.get("composer", ""), credits.get(MORE_WORDS, ""))
 
 
-def _whole(text: str | None) -> int:
-    return round(float(text)) if text and text.strip() else 0
-
-
 class _PartReader:
     """Reads one part's measures in turn, keeping what carries over from one to the next."""
 
@@ -125,11 +126,14 @@ class _PartReader:
         self._fifths = 0
         self._waiting: tuple[Lyric, ...] = ()  # words on a grace note
         self._late_chords: list[tuple[int, Chord | None]] = []
+        self._time_above: tuple[int, int] | None = None
+        self._sung_cue = ""  # the voice, while it is singing small notes
         self._bar = Bar()
         self._at = 0
         self._struck = 0  # where the last note began
 
-    def read(self, measure: Element) -> Bar:
+    def read(self, measure: Element, time_above: tuple[int, int] | None) -> Bar:
+        self._time_above = time_above
         bar = self._bar = Bar(chords=self._late_chords)
         self._at = self._struck = 0
         for element in measure:
@@ -145,8 +149,8 @@ class _PartReader:
                 self._harmony(element, measure.get("number", ""))
             elif element.tag == "barline":
                 self._barline(element)
-        if self.time and abs(bar.length - bar_length(self.time)) < _SLACK:
-            bar.length = bar_length(self.time)
+        if (time := time_above or self.time) and abs(bar.length - bar_length(time)) < _SLACK:
+            bar.length = bar_length(time)
         self._late_chords = [(0, chord) for at, chord in bar.chords if at >= bar.length > 0][-1:]
         return bar
 
@@ -162,13 +166,10 @@ class _PartReader:
 
     def _length(self, note: Element) -> int:
         length = self._ticks(note.findtext("duration"))
-        ratio = note.find("time-modification")
-        if ratio is None:
+        if note.find("time-modification") is None:
             return length
         # Programs round a tuplet to their divisions, but its look says what is meant.
-        plain = _CROTCHETS.get(note.findtext("type", ""), 0) * (2 - 0.5 ** len(note.findall("dot")))
-        share = _whole(ratio.findtext("normal-notes")) / (_whole(ratio.findtext("actual-notes")) or 1)
-        meant = round(CROTCHET * plain * share)
+        meant = round(CROTCHET * looks(note))
         return meant if abs(meant - length) < min(self._division * 1.5, length / 8) else length
 
     def _note(self, note: Element) -> None:
@@ -178,19 +179,23 @@ class _PartReader:
             return
         length = self._length(note)
         if note.find("chord") is None:
+            self._share_out(length)
             self._struck = self._at
             self._at += length
             self._bar.length = max(self._bar.length, self._at)
         pitch = note.find("pitch")
         # Small notes with words are sung, in some verse at least.
-        is_cue = note.find("cue") is not None and not lyrics
-        if pitch is None or is_cue or length <= 0 or note.findtext("notehead") == "slash":
+        is_cue = note.find("cue") is not None
+        voice = note.findtext("voice", "1")
+        is_sung = is_cue and pitch is not None and (bool(lyrics) or self._sung_cue == voice)
+        self._sung_cue = voice if is_sung else ""
+        if pitch is None or (is_cue and not is_sung) or length <= 0 or note.findtext("notehead") == "slash":
             return
         letter = pitch.findtext("step", "").strip().upper()
         if len(letter) != 1 or letter not in "ABCDEFG":
             raise RipienoError(f"{quoted(letter)} is not the letter of a note")
-        sharps = _whole(pitch.findtext("alter"))
-        sounding = pitch_of(letter, sharps, _whole(pitch.findtext("octave"))) + self._semitones
+        sharps = whole_number(pitch.findtext("alter"))
+        sounding = pitch_of(letter, sharps, whole_number(pitch.findtext("octave"))) + self._semitones
         head = Head(self._line(note), self._struck, length, sounding, spelling_of(letter, sharps) + self._fifths)
         ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
         head.tied_to = bool(ties & {"start", "continue"})
@@ -200,8 +205,22 @@ class _PartReader:
         self._waiting = ()
         self._bar.heads.append(head)
 
+    def _share_out(self, length: int) -> None:
+        """Some programs save all the chords under a long note at its start. They are meant one after another."""
+        chords = self._bar.chords
+        stacked = list(takewhile(lambda mark: mark[0] == self._at, reversed(chords[-_MAX_STACKED:])))[::-1]
+        if len(stacked) < 2 or len({chord for _, chord in stacked}) < 2:
+            return
+        beat = round(CROTCHET * min(beat_of(self.time), 1.5 if self.time and self.time[1] == 8 else 1))
+        step = length // len(stacked)
+        if step % beat and length > beat * (len(stacked) - 1):  # the later ones take the last beats
+            times = [0, *range(length - beat * (len(stacked) - 1), length, beat)]
+        else:
+            times = [n * step for n in range(len(stacked))]
+        chords[-len(stacked) :] = [(self._at + time, chord) for time, (_, chord) in zip(times, stacked)]
+
     def _line(self, note: Element) -> Line:
-        staff = max(_whole(note.findtext("staff")), 1) - 1
+        staff = max(whole_number(note.findtext("staff")), 1) - 1
         refuse_over(MAX_PARTS, staff, "staves")
         self.staves = max(self.staves, staff + 1)
         voice = note.findtext("voice", "").strip()
@@ -228,19 +247,16 @@ class _PartReader:
         if divisions := float(attributes.findtext("divisions") or 0):
             self._division = CROTCHET / divisions
         if (transpose := attributes.find("transpose")) is not None:
-            chromatic = _whole(transpose.findtext("chromatic"))
-            self._semitones = chromatic + 12 * _whole(transpose.findtext("octave-change"))
-            fifths = 7 * chromatic - 12 * _whole(transpose.findtext("diatonic"))
+            chromatic = whole_number(transpose.findtext("chromatic"))
+            self._semitones = chromatic + 12 * whole_number(transpose.findtext("octave-change"))
+            fifths = 7 * chromatic - 12 * whole_number(transpose.findtext("diatonic"))
             self._fifths = fifths if abs(fifths) <= MAX_SHARPS else (fifths + 6) % 12 - 6
         if (fifths := attributes.findtext("key/fifths")) is not None:
             mode = Mode.named(attributes.findtext("key/mode", "").strip()) or Mode.MAJOR
-            self._bar.key = Key.from_signature(_whole(fifths) + self._fifths, mode)
-        if (time := attributes.find("time")) is not None:
-            counts = [sum(map(_whole, (beats.text or "").split("+"))) for beats in time.findall("beats")]
-            units = [_whole(unit.text) for unit in time.findall("beat-type")]
-            if counts and units and min(counts + units) > 0:
-                total = sum(count * max(units) // unit for count, unit in zip(counts, units))
-                self._bar.time = self.time = (total, max(units))
+            self._bar.key = Key.from_signature(whole_number(fifths) + self._fifths, mode)
+        if (element := attributes.find("time")) is not None and (time := time_of(element)):
+            self.time = time
+            self._bar.time = None if self._time_above else time
 
     def _direction(self, direction: Element) -> None:
         at = max(self._at + self._ticks(direction.findtext("offset")), 0)
@@ -277,7 +293,11 @@ class _PartReader:
 
     def _chord_note(self, harmony: Element, part: str) -> int | None:
         letter = harmony.findtext(f"{part}/{part}-step", "").strip()
-        return spelling_of(letter, _whole(harmony.findtext(f"{part}/{part}-alter"))) + self._fifths if letter else None
+        return (
+            spelling_of(letter, whole_number(harmony.findtext(f"{part}/{part}-alter"))) + self._fifths
+            if letter
+            else None
+        )
 
     def _barline(self, barline: Element) -> None:
         bar = self._bar
@@ -286,7 +306,7 @@ class _PartReader:
             if repeat.get("direction") == "forward":
                 bar.starts_repeat = True
             else:
-                bar.times = max(min(_whole(repeat.get("times")), MAX_BARS), 2)
+                bar.times = max(min(whole_number(repeat.get("times")), MAX_BARS), 2)
         if (ending := barline.find("ending")) is not None:
             if ending.get("type") == "start":
                 numbered = passes_in(ending.get("number", ""))
@@ -303,13 +323,13 @@ def _metronome(direction: Element) -> float | None:
     mark = next(direction.iter("metronome"), None)
     if mark is None or not (number := number_in(mark.findtext("per-minute", ""))):
         return None
-    return number * _CROTCHETS.get(mark.findtext("beat-unit", ""), 1) * (2 - 0.5 ** len(mark.findall("beat-unit-dot")))
+    return number * (dotted(mark.findtext("beat-unit", ""), len(mark.findall("beat-unit-dot"))) or 1)
 
 
 def _degree(degree: Element) -> str:
     """A change to a chord, as it would be typed."""
-    number = _whole(degree.findtext("degree-value"))
-    alter = _whole(degree.findtext("degree-alter"))
+    number = whole_number(degree.findtext("degree-value"))
+    alter = whole_number(degree.findtext("degree-alter"))
     if degree.findtext("degree-type") == "subtract":
         return f"no{number}" if number in (3, 5) else ""
     if number in (1, 3) or (number == 5 and not alter):

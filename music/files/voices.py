@@ -137,6 +137,9 @@ def find_voices(parts: Sequence[Part]) -> tuple[dict[str, Line], Words]:
 
 def _accompaniment(parts: list[Part], spare: list[Note], tune: Line) -> list[Line]:
     """Up to three lines, from the top down."""
+    if len(parts) > 3:  # one that hardly plays must not take the place of a voice
+        longest = max(map(_time, parts))
+        parts = [part for part in parts if _time(part) >= longest / 3]
     ordered = sorted(parts, key=_height, reverse=True)
     lines = [single_line(part.notes, lowest=part is ordered[-1]) for part in ordered]
     has_chords = any(len(line) < 0.8 * len(part.notes) for line, part in zip(lines, ordered))

@@ -13,8 +13,9 @@ from ..metre import Metre
 from ..qualities import KINDS, degree_of, quality_of
 from ..score import Score
 from .fold import PageBar
+from .musicxml_time import NOTE_TYPES
 from .page import JUMP_WORDS, Page
-from .read_musicxml import MORE_WORDS, NOTE_TYPES, SOFTWARE
+from .read_musicxml import MORE_WORDS, SOFTWARE
 from .rhythm import Written, beams
 from .sheet import Lyric, Sign
 
