@@ -52,11 +52,15 @@ def _with_repeats(sheet: Sheet, span: range, *, once: bool = False) -> list[int]
             body = order[start:]
             del order[start:]
             tails = _tails(bars, endings) if endings else [range(0)] * bar.times
+            # Tune books close a second ending with a repeat sign that means nothing. Elsewhere it leads back again.
+            goes_on = index < span.stop and not bars[index].starts_repeat and not sheet.is_tune_book
+            if len(endings) > 1 and bars[index - 1].times and goes_on:
+                tails.append(range(0))
             for tail in tails[-1:] if once else tails:
                 order += [*body, *tail]
                 refuse_over(MAX_BARS, len(order), _PLAYED)
             fresh = len(order)
-        elif bar.double and sheet.double_bars_start_repeats and len(order) > fresh + 1:  # not after an upbeat
+        elif bar.double and sheet.is_tune_book and len(order) > fresh + 1:  # not after an upbeat
             fresh = len(order)
     return order
 
@@ -66,8 +70,12 @@ def _endings(bars: list[Bar], span: range) -> list[Ending]:
     endings: list[Ending] = []
     start = span.start
     while start < span.stop and bars[start].ending and not (endings and bars[start].starts_repeat):
+        if len(endings) > 1 and not bars[start - 1].times:
+            break
         passes = bars[start].ending
-        if any(passes & earlier.passes for earlier in endings):
+        if len(endings) == 1 and passes == endings[0].passes == {2}:
+            endings[0] = endings[0]._replace(passes=frozenset({1}))
+        elif any(passes & earlier.passes for earlier in endings):
             if 1 in passes and len(endings) > 1:
                 break  # it belongs to the next repeat
             passes = frozenset({max(max(earlier.passes) for earlier in endings) + 1})  # misnumbered
@@ -87,7 +95,8 @@ def _end_of_ending(bars: list[Bar], span: range, earlier: list[Ending]) -> int:
         following = bars[index + 1] if index + 1 < span.stop else Bar(starts_repeat=True)
         if drawn is None and (bar.stops_ending or bar.double):
             drawn = index + 1
-        goes_on = bool(following.ending) and 1 not in following.ending
+        # People leave out the repeat sign between a first ending and a second, but not between later ones.
+        goes_on = bool(following.ending) and 1 not in following.ending and (not earlier or bool(bar.times))
         if goes_on or (bar.times and (not earlier or index + 1 - span.start <= len(earlier[0].bars))):
             return index + 1
         if bar.times or following.starts_repeat or following.ending:
@@ -137,7 +146,9 @@ def _with_jumps(sheet: Sheet) -> list[int]:
         fines = [line for line in lines[Sign.FINE] if target < line <= jump]
         stop = min([*leaves[:1], *fines[-1:]], default=jump)
         again = straight if jump in lines[Sign.WITH_REPEATS] else once
-        order += ahead[:taken] + _between(again, target, stop)
+        back = _between(again, target, stop)
+        again_bars = set(again)  # a jump in a first ending is passed over the second time
+        order += ahead[:taken] + (back if stop < jump else [index for index in back if index in again_bars])
         refuse_over(MAX_BARS, len(order), _PLAYED)
         coda = next((line for line in lines[Sign.CODA] if line >= jump), jump) if stop in leaves else jump
         if stop in fines and jump == jumps[-1]:

@@ -118,7 +118,7 @@ def _without_prose(line: str) -> str:
 
 class _Tune:
     def __init__(self) -> None:
-        self._sheet = Sheet(double_bars_start_repeats=True)
+        self._sheet = Sheet(is_tune_book=True)
         self._opening = Bar()  # the key, metre and tempo that the header gives
         self._shared = Setting()
         self._declared: dict[str, str] = {}  # the properties of each voice that the header names

@@ -107,7 +107,7 @@ class Sheet:
     heading: Heading = field(default_factory=Heading)
     keys_named: bool = False
     sections: list[str] = field(default_factory=list)  # the order of playing, where the file lists one
-    double_bars_start_repeats: bool = False  # for a repeat with no start sign; ABC has it so
+    is_tune_book: bool = False  # with ABC's habits: a repeat that has no start sign goes back to a double bar
 
 
 def bar_length(time: tuple[int, int]) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, groupby, takewhile
+from typing import TypeVar
 
 from ..errors import RipienoError
 from ..score import Note, Repeat, Syllable
@@ -11,6 +12,8 @@ from .draft import Draft, Part
 from .limits import MAX_BARS, MAX_NOTES, refuse_over
 from .order import playing_order
 from .sheet import CROTCHET, Bar, Head, Line, Sheet
+
+T = TypeVar("T")
 
 
 def unfold(sheet: Sheet, *, repeats: bool = True) -> Draft:
@@ -47,23 +50,28 @@ def _returns(placed: list[Placed]) -> Iterator[Repeat]:
 
 
 def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
-    """Keys, tempos and chords. Going back brings back those that were in force there."""
     keys = list(accumulate((bar.key for bar in bars), lambda before, key: key or before))
     # Where two parts have a mark at one time, the upper stands.
     tempos = [sorted(dict(reversed(bar.tempos)).items()) for bar in bars]
     chords = [sorted(dict(reversed(bar.chords)).items()) for bar in bars]
-    for marks, found in ((tempos, draft.tempos), (chords, draft.chords)):
-        in_force = list(accumulate(marks, lambda before, own: own[-1:] or before, initial=[]))
-        before = -1
-        for each in placed:
-            own = dict(marks[each.index])
-            if each.index <= before:
-                own = (
-                    dict([(0, mark) for _, mark in in_force[each.index] if [mark] != [m for _, m in found[-1:]]]) | own
-                )
-            found += [((each.start + at) / CROTCHET, mark) for at, mark in own.items() if at < each.length]
-            before = each.index
+    draft.tempos = _as_played(tempos, placed)
+    draft.chords = _as_played(chords, placed)
     draft.keys = [(each.start / CROTCHET, key) for each in placed if (key := keys[each.index])]
+
+
+def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[tuple[float, T]]:
+    """From each bar's marks, in order. Going back brings back the one that was in force there."""
+    in_force = list(accumulate(marks, lambda before, own: own[-1:] or before, initial=[]))
+    found: list[tuple[float, T]] = []
+    before = -1
+    for each in placed:
+        own = dict(marks[each.index])
+        for _, mark in in_force[each.index] if each.index <= before and 0 not in own else ():
+            if not found or mark != found[-1][1]:
+                found.append((each.start / CROTCHET, mark))
+        found += [((each.start + at) / CROTCHET, mark) for at, mark in own.items() if at < each.length]
+        before = each.index
+    return found
 
 
 def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
