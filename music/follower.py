@@ -36,9 +36,21 @@ def _rhythms(metre: Metre) -> np.ndarray:
 
 
 class Follower:
-    """Follows from a first note at `time`. Its `place` in the bar and the `tempo` are hints, unless `sure`."""
+    """Follows from a first note at `time`. Its `place` in the bar and the `tempo` are hints, unless `sure`.
 
-    def __init__(self, metre: Metre, tempo: float, time: float, place: int = 0, sure: bool = False) -> None:
+    No guess has a tempo that is not `within` a range.
+    """
+
+    def __init__(
+        self,
+        metre: Metre,
+        tempo: float,
+        time: float,
+        place: int = 0,
+        sure: bool = False,
+        within: tuple[float, float] = (25, 375),
+    ) -> None:
+        self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
         self.metre = metre
         self._expected = 60 / tempo / STEPS
         places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
@@ -74,7 +86,7 @@ class Follower:
         misfit = error * error / spread
         score = prior - 3.0 * np.log1p(misfit / 5)  # heavy tails: a breath between phrases is not a new rhythm
         step = self._step[:, None] + ahead_ts * error / (spread * np.maximum(1, misfit / 6))
-        step = np.minimum(np.maximum(step, 0.04), 0.6)
+        step = np.minimum(np.maximum(step, self._shortest_step), self._longest_step)
         place = (self._place[:, None] + value) % self.metre.bar
         smoothed = time - _JITTER**2 / spread * np.minimum(np.maximum(error, -0.05), 0.05)
         best = int(score.argmax())

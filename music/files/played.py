@@ -1,15 +1,28 @@
 """Putting a performance that was recorded without a click onto bars and beats."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..analysis import COMMON_METRES
+from ..errors import RipienoError
 from ..follower import Follower
 from ..metre import STEPS, Metre
 from .draft import Draft
+from .limits import MAX_PLAYED, refuse_over
+from .onsets import Onsets
 
-_TOGETHER = 0.07  # seconds within which notes are one chord
+_USUAL_TEMPO = 90
+_TEMPOS = (36, 200)  # that people count, in crotchets a minute
+_QUICK = 150  # for music with nothing shorter than a crotchet
+_AROUND = 1.5  # how far playing strays from a tempo that was given
+_EVEN = 0.8  # the share of notes that have one length, if rhythm says nothing
+_UNSTEADY = 0.3  # the usual change of pace from note to note, beyond which there is no beat
+_HABIT = 2.0  # nats for the bar lines that the rhythm gave
+# In choosing a metre, in nats a note.
+_RECURRENCE = 1.7
+_DUPLE = 0.2
 
 
 def is_typed(starts: Sequence[float]) -> bool:
@@ -19,8 +32,15 @@ def is_typed(starts: Sequence[float]) -> bool:
     return bool(exact.mean() > 0.7 or np.cos(2 * np.pi * times * STEPS).mean() > 0.45)
 
 
-def _track(times: np.ndarray, metre: Metre) -> tuple[float, np.ndarray, Metre]:
-    follower = Follower(metre, 90, float(times[0]))
+class _Track(NamedTuple):
+    evidence: float
+    steps: np.ndarray  # of each onset, from a bar line
+    metre: Metre
+
+
+def _track(times: np.ndarray, metre: Metre, tempo: float | None) -> _Track:
+    slowest, fastest = (tempo / _AROUND, tempo * _AROUND) if tempo else _TEMPOS
+    follower = Follower(metre, tempo or _USUAL_TEMPO, float(times[0]), within=(slowest, fastest))
     history = []
     for time in times[1:].tolist():
         follower.hear(time)
@@ -31,31 +51,69 @@ def _track(times: np.ndarray, metre: Metre) -> tuple[float, np.ndarray, Metre]:
         values.append(int(value[guess]))
         guess = int(parent[guess])
     steps = np.cumsum([0, *reversed(values)])
-    return follower.evidence, steps + (follower.place - steps[-1]) % metre.bar, metre
+    return _Track(follower.evidence, steps + (follower.place - steps[-1]) % metre.bar, metre)
 
 
-def find_beats(draft: Draft, metre=None, tempo=None) -> None:
+def _on_its_bar_lines(onsets: Onsets, track: _Track) -> _Track:
+    """Rhythm alone says little of where a bar begins, and in even notes nothing."""
+    metre, steps = track.metre, track.steps
+    gaps = np.diff(steps)
+    is_even = np.bincount(gaps).max() > _EVEN * len(gaps)
+    shifts = range(0, metre.bar, min(int(np.median(gaps)), metre.beat) if is_even else metre.beat)
+
+    def fit(shift: int) -> float:
+        return onsets.fit(steps + shift, metre) + _HABIT * (shift == 0 and not is_even)
+
+    moved = steps + max(shifts, key=fit)
+    return track._replace(steps=moved - moved[0] // metre.bar * metre.bar)
+
+
+def _usual_pace(times: np.ndarray, steps: np.ndarray) -> float:
+    """Seconds a step, over a few notes at a time."""
+    reach = min(8, len(times) - 1)
+    return float(np.median((times[reach:] - times[:-reach]) / (steps[reach:] - steps[:-reach])))
+
+
+def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = None) -> None:
     """Move the notes onto a grid. The tempo then changes note by note, so that they sound as played."""
-    changes, tempos = np.array([(0.0, draft.tempos[0][1]), *draft.tempos, (1e9, 60.0)]).T
-    elapsed = np.cumsum([0, *(np.diff(changes) * 60 / tempos[:-1])])
-    chords: list[float] = []
-    for time in np.interp(sorted(n.start for p in draft.parts for n in p.notes), changes, elapsed).tolist():
-        if not chords or time - chords[-1] > _TOGETHER:
-            chords.append(time)
-    if len(chords) < 2:
+    onsets = Onsets.of(draft)
+    times = onsets.times
+    refuse_over(MAX_PLAYED, len(times), "notes or chords that were played with no click")
+    draft.metres = draft.metres[:1] or [(0.0, Metre())]
+    if len(times) < 2:
         return
-    times = np.array(chords)
-    stated = [metre for _, metre in draft.metres[:1] if metre != Metre()]
-    _, steps, metre = max((_track(times, m) for m in stated or COMMON_METRES), key=lambda found: found[0])
+    stated = metre or (draft.metres[0][1] if draft.metres[0][1] != Metre() else None)
+    tracks = [_on_its_bar_lines(onsets, _track(times, each, tempo)) for each in ([stated] if stated else COMMON_METRES)]
+
+    def fit(track: _Track) -> float:
+        recurrence = onsets.recurrence(track.steps, track.metre)
+        return track.evidence / len(times) + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
+
+    _, steps, metre = max(tracks, key=fit)
+    quick = 60 / _usual_pace(times, steps) / STEPS
+    if not tempo and quick > _QUICK and metre == Metre() and np.mean(np.diff(steps) >= STEPS) > _EVEN:
+        _, steps, _ = _on_its_bar_lines(onsets, _track(times, metre, quick / 2))  # they are quavers
     pace = np.diff(times) / np.diff(steps)
-    usual = float(np.median(pace))
+    usual = _usual_pace(times, steps)
+    if not tempo and np.median(np.abs(np.diff(np.log(pace), prepend=np.log(usual)))) > _UNSTEADY:
+        raise RipienoError("it was played with no click, and no steady beat can be heard: give --metre and --tempo")
+
+    def step_at(crotchets: np.ndarray) -> np.ndarray:
+        """That of the chord that a note is in, or else the nearest third of a step."""
+        seconds = draft.seconds(crotchets)
+        chord = np.maximum(np.searchsorted(times, seconds + 1e-9) - 1, 0)
+        thirds = np.round(3 * np.interp(seconds, times, steps)) / 3
+        return np.where(seconds - times[chord] <= onsets.spread, steps[chord], thirds)
+
     for part in draft.parts:
-        starts, ends = np.interp(np.array([(n.start, n.end) for n in part.notes]).T, changes, elapsed)
-        first = steps[np.searchsorted(times, starts + 1e-9) - 1]
-        last = np.round(np.interp(ends, [*times, times[-1] + 999 * usual], [*steps, steps[-1] + 999]))
+        starts, ends = np.array([(n.start, n.end) for n in part.notes]).T
+        last = np.round(np.interp(draft.seconds(ends), [*times, times[-1] + 999 * usual], [*steps, steps[-1] + 999]))
         part.notes = [
-            n._replace(start=a / STEPS, duration=max(b - a, 1) / STEPS)
-            for n, a, b in zip(part.notes, first.tolist(), last.tolist())
+            n._replace(start=a / STEPS, duration=max(b - a, 2 / 3 if a % 1 else 1) / STEPS)
+            for n, a, b in zip(part.notes, step_at(starts).tolist(), last.tolist())
         ]
+        sung = step_at(np.array([word.start + onsets.spread for word in part.words])).tolist()
+        part.words = [word._replace(start=step / STEPS) for word, step in zip(part.words, sung)]
+    draft.keys = draft.keys[:1]
     draft.tempos = [(0.0, 60 / STEPS / usual), *zip((steps / STEPS).tolist(), (60 / STEPS / pace).tolist())]
     draft.metres, draft.phrase_ends = [(0.0, metre)], []
