@@ -17,12 +17,13 @@ _PROFILES = {
     Mode.PHRYGIAN: (23, 10, 0.4, 15, 0.4, 15, 0.2, 15, 10, 0.3, 10, 0.2),
     Mode.LYDIAN: (22, 0.2, 14, 0.3, 17, 0.4, 9, 20, 0.3, 9, 0.3, 7),
 }
-_RARITY = {Mode.DORIAN: 1.5, Mode.MIXOLYDIAN: 2.0, Mode.PHRYGIAN: 4.0, Mode.LYDIAN: 4.0}  # in nats
+_RARITY = {Mode.DORIAN: 1.5, Mode.MIXOLYDIAN: 2.0, Mode.PHRYGIAN: 4.0, Mode.LYDIAN: 6.0}  # in nats
 # The degree that tells each mode from major or minor, in semitones.
 _COLOUR = {Mode.DORIAN: 9, Mode.MIXOLYDIAN: 10, Mode.PHRYGIAN: 1, Mode.LYDIAN: 6}
 _CANDIDATES = (*KEYS, *(Key(tonic, mode) for mode in _RARITY for tonic in range(12)))
 _FIT = np.array([np.roll(np.log(np.array(_PROFILES[key.mode]) / 100), key.tonic) for key in _CANDIDATES])
 KEY_FIT = _FIT[: len(KEYS)]
+_FINAL = 4.0  # nats for ending on the tonic
 _WEIGHT = 30  # how many notes' evidence a piece counts for, however long it is
 
 
@@ -48,7 +49,7 @@ def find_key(
     first = lines[-1][0].pitch
     last = lines[-1][-1].pitch
     for i, key in enumerate(_CANDIDATES):
-        fit[i] += {0: 4.0, 7: 1.0, 4 - key.minor: 1.0}.get((last - key.tonic) % 12, 0)
+        fit[i] += {0: _FINAL, 7: 1.0, 4 - key.minor: 1.0}.get((last - key.tonic) % 12, 0)
         fit[i] += (first - key.tonic) % 12 in (0, 4 - key.minor, 7)
         fit[i] += 3.0 * bool(chords and chords[-1].root == key.tonic)
         if key.modal:
