@@ -1,7 +1,7 @@
 """Fitting added voices to a written tune: its repeats, its tuplets, its syllables and its N.C. marks."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,9 +56,8 @@ def with_final_cadence(cues: list[Cue], echoes: Sequence[Echo]) -> list[Cue]:
     return cues
 
 
-def struck_at(line: Sequence[Note], times: Iterable[float]) -> Line:
-    """A note that is held through one of these times is struck again there."""
-    times = sorted(set(times))
+def struck_at(line: Sequence[Note], times: Sequence[float]) -> Line:
+    """A note that is held through one of these times, which are in order, is struck again there."""
     notes = []
     for note in line:
         inside = times[bisect_right(times, note.start + TINY) : bisect_left(times, note.end - 0.5 / STEPS)]
@@ -70,10 +69,11 @@ def struck_at(line: Sequence[Note], times: Iterable[float]) -> Line:
 def repeated(line: Line, echoes: Sequence[Echo], origin: int) -> Line:
     """With the very same notes in each echo. Step 0 is `origin` steps into the score."""
     spans = [[(origin + step) / STEPS for step in (a, a + n, b, b + n)] for a, b, n in echoes]
-    notes = list(struck_at(line, (time for span in spans for time in span)))
+    edges = sorted({time for span in spans for time in span})
+    notes = list(struck_at(line, edges))
     for span in spans:
         a, b, c, d = (bisect_left(notes, time - TINY, key=lambda note: note.start) for time in span)
-        notes[c:d] = [note._replace(start=note.start + span[2] - span[0]) for note in notes[a:b]]
+        notes[c:d] = struck_at([note._replace(start=note.start + span[2] - span[0]) for note in notes[a:b]], edges)
     return tuple(notes)
 
 
@@ -98,5 +98,5 @@ def tacet(line: Line, score: Score) -> Line:
     times = [at for at, _ in score.chords]
     ends = [*times[1:], score.end]
     edges = [time for (at, chord), end in zip(score.chords, ends) if chord is None for time in (at, end)]
-    notes = struck_at(line, edges)
+    notes = struck_at(line, sorted(set(edges)))
     return tuple(note for note in notes if bisect_right(edges, note.start + TINY) % 2 == 0)

@@ -166,7 +166,7 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
     while agent.soloist.piece:
         out += agent.advance(agent.due())
     added = lines_of(out + agent.release(), grid.first / STEPS)
-    syllables = [word.start for word in score.words]  # each voice needs a note to sing each one on
+    syllables = sorted({word.start for word in score.words})  # each voice needs a note to sing each one on
     return {
         name: struck_at(in_time_with(repeated(line, echoes, grid.first), score.melody), syllables)
         for name, line in added.items()

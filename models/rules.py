@@ -30,6 +30,7 @@ _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
 # How much it matters that a chord's notes are missing, in the order of their importance.
 _NEEDED = (0.5, 0.5, 0.5, 0.3, 0.1, 0.05)
+_INSISTENCE = 1.8  # on the notes of a chord that was given; its third is worth parallel fifths
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -106,7 +107,7 @@ def avoid_parallels(factor: np.ndarray, registers: np.ndarray, voice: int, known
 def avoid_crossing(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int], cue: Cue) -> None:
     pitch, now = registers[:, LAST.start + voice, None] + LEAP, registers[:, NOW]
     if above := [other for other in known if other < voice]:
-        factor[pitch > _CEILING[now[:, max(above), None]]] *= 0.25 if voice != BASS else 0.05
+        factor[pitch > _CEILING[now[:, max(above), None]]] *= 1e-3 if cue.chord else 0.25 if voice != BASS else 0.05
     if below := [other for other in known if other > voice]:
         factor[pitch < _FLOOR[now[:, min(below), None]]] *= 0.25 if voice != SOPRANO else 0.05
     if BASS in known:  # a voice under the bass changes the chord
@@ -138,7 +139,7 @@ def make_chord(
     mask = np.bitwise_or.reduce(_TOKEN_BITS[registers[:, NOW]], axis=1)[:, None] | bits
     if cue.chord:
         strict = on_beat or cue.new_chord or (phrase and cue.step == 0)
-        factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3)
+        factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3, _INSISTENCE)
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
         if phrase.final and voice == SOPRANO:
@@ -160,10 +161,12 @@ def come_from_dominant(factor: np.ndarray, registers: np.ndarray, voice: int, cu
         factor[_BITS[last] == 1 << (root + 10) % 12] *= 0.01
 
 
-def _fits(chord: Chord, bits: np.ndarray, mask: np.ndarray, voice: int, left: int, wrong: float) -> np.ndarray:
+def _fits(
+    chord: Chord, bits: np.ndarray, mask: np.ndarray, voice: int, left: int, wrong: float, insistence: float = 1.0
+) -> np.ndarray:
     """Chord notes only, its own note in the bass, and the notes that matter most."""
     factor = np.where(bits & (1 << chord.bass if voice == BASS else chord.mask), 1.0, wrong)
-    return factor * wrong ** _lacking(chord)[left][mask].astype(float)
+    return factor * (wrong**insistence) ** _lacking(chord)[left][mask].astype(float)
 
 
 @lru_cache(256)
