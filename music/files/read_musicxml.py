@@ -18,7 +18,7 @@ from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, Sign, bar_length
 from .unfold import unfold
 
 SOFTWARE = "Ripieno"
-MORE_WORDS = "lyrics"  # the type of the credit that holds them
+MORE_WORDS = "more-words"  # the id of the direction that holds them
 _SLACK = CROTCHET // 40  # what rounded tuplets may add up to
 _MAX_STACKED = 8
 _SOUNDS = {
@@ -111,7 +111,8 @@ def _heading(root: Element) -> Heading:
         movement = ""
     title = ": ".join(filter(None, dict.fromkeys([work, movement]))) or credits.get("title", "")
     composers = [each.text.strip() for each in root.findall("identification/creator[@type='composer']") if each.text]
-    return Heading(title, "\n".join(composers) or credits.get("composer", ""), credits.get(MORE_WORDS, ""))
+    more_words = root.findtext(f"part/measure/direction[@id='{MORE_WORDS}']/direction-type/words", "")
+    return Heading(title, "\n".join(composers) or credits.get("composer", ""), more_words)
 
 
 class _PartReader:
@@ -259,6 +260,8 @@ class _PartReader:
             self._bar.time = None if self._time_above else time
 
     def _direction(self, direction: Element) -> None:
+        if direction.get("id") == MORE_WORDS:
+            return
         at = max(self._at + self._ticks(direction.findtext("offset")), 0)
         words = "".join(each.text or "" for each in direction.iter("words"))
         sound = next((each.attrib for each in direction.iter("sound")), {})

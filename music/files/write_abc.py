@@ -18,6 +18,7 @@ from .sheet import Sign
 
 _SIGNS = {sharps: sign for sign, sharps in ACCIDENTALS.items()}
 _BARS_A_LINE = 4
+_SYLLABLES_A_BAR = 4.5  # with more, a line has half as many bars
 _LOWEST_IN_TREBLE = 53  # for the middle of a voice
 
 
@@ -54,6 +55,8 @@ def _tempo(tempo: float, metre: Metre) -> str:
 def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
     on_top = voice == page.voices[0]
     heads = page.heads(voice, under_marks=on_top)
+    busy = len({word.start for word in score.words}) > _SYLLABLES_A_BAR * sum(len(bar.passes) for bar in page.bars)
+    in_a_line = _BARS_A_LINE // (1 + busy)
     metre, key = score.metre, score.key
     text, in_line, whole_bars = "", list[Written](), 0
     for bar, following, own in zip(page.bars, [*page.bars[1:], None], heads):
@@ -63,8 +66,8 @@ def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
         text += _bar(bar, own, _marks(page, bar, own) if on_top else {})
         in_line += own
         whole_bars += (bar.end - bar.start) / Fraction(metre.bar, 4)
-        ends_line = following is None or whole_bars > _BARS_A_LINE - 0.5 or following.starts_repeat and whole_bars > 1
-        ends_line &= not (following and following.opens_ending and whole_bars < _BARS_A_LINE + 1.5)
+        ends_line = following is None or whole_bars > in_a_line - 0.5 or following.starts_repeat and whole_bars > 1
+        ends_line &= not (following and following.opens_ending and whole_bars < in_a_line + 1.5)
         text += " " + _bar_line(bar, following, ends_line)
         if ends_line:
             yield text.strip()
@@ -141,4 +144,4 @@ def _words(notes: Sequence[Written]) -> Iterator[str]:
             else:
                 held &= note.melisma
                 text += "-" if in_word else "_" if held else " *"
-        yield "w:" + re.sub(r"( \*)+$", "", text).strip()
+        yield "w:" + text.strip()

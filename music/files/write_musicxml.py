@@ -51,9 +51,6 @@ def musicxml_bytes(score: Score) -> bytes:
     if score.composer:
         _add(identification, "creator", score.composer, type="composer")
     _group(identification, "encoding", {"software": SOFTWARE})
-    if score.more_words:
-        credit = _group(root, "credit", {"credit-type": MORE_WORDS}, page="1")
-        _add(credit, "credit-words", score.more_words, valign="bottom")
     listing = _add(root, "part-list")
     _group(listing, "part-group", {"group-symbol": "bracket"}, type="start")
     for voice in page.voices:
@@ -96,6 +93,8 @@ class _PartWriter:
             self._notes(measure, bar, heads, held)
             for sign in (sign for sign in bar.signs if sign in JUMP_WORDS and self._on_top):
                 _add(_words(measure, JUMP_WORDS[sign], "above"), "sound", **_SOUNDS[sign])
+            if self._score.more_words and bar is bars[-1] and self._voice == self._page.voices[-1]:
+                _words(measure, self._score.more_words, "below").set("id", MORE_WORDS)
             _right_bar_line(measure, bar, bar is bars[-1])
 
     def _attributes(self, measure: xml.Element, bar: PageBar, before: PageBar | None) -> None:
@@ -199,7 +198,7 @@ def _notations(note: xml.Element, head: Written) -> None:
 
 def _words(measure: xml.Element, text: str, placement: str) -> xml.Element:
     direction = _add(measure, "direction", placement=placement)
-    _add(_add(direction, "direction-type"), "words", text, justify="right")
+    _add(_add(direction, "direction-type"), "words", text, justify="right", halign="right", **{"font-style": "normal"})
     return direction
 
 
