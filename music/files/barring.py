@@ -47,6 +47,11 @@ def split_at_signs(bars: list[Bar]) -> list[Bar]:
 
 def lay_out(bars: list[Bar], order: list[int], metres: list[Metre]) -> tuple[list[Placed], list[tuple[int, Metre]]]:
     """Where each played bar starts, and the changes of metre that put a bar line there."""
+    order = [
+        index
+        for before, index in zip([-1, *order], order)
+        if index > before or not _ends_with(bars[before], bars[index], _ticks(metres[index]))
+    ]
     placed = [Placed(index, bars[index].length) for index in order]
     time = -placed[0].length % _ticks(metres[order[0]]) if len(placed) > 1 else 0
     changes = [(0, metres[order[0]])]
@@ -69,6 +74,15 @@ def lay_out(bars: list[Bar], order: list[int], metres: list[Metre]) -> tuple[lis
             changes.append((line, metre))
         line = time
     return placed, changes
+
+
+def _ends_with(last: Bar, upbeat: Bar, whole: int) -> bool:
+    """Whether a whole bar already closes with the upbeat that it goes back to, which is then not played twice."""
+    if last.length != whole or upbeat.length > whole // 2 or not upbeat.heads:
+        return False
+    room = whole - upbeat.length
+    tail = [(head.at - room, head.pitch) for head in last.heads if head.at >= room]
+    return tail == [(head.at, head.pitch) for head in upbeat.heads]
 
 
 def _ticks(metre: Metre) -> int:
