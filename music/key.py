@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 
 from .errors import RipienoError, quoted
 
@@ -12,6 +13,7 @@ ROOT = r"([A-Ga-g])([#b♯♭]?)"
 MAX_SHARPS = 7
 
 
+@lru_cache(256)
 def spelling_of(letter: str, accidental: str | int = 0) -> int:
     if isinstance(accidental, str):
         accidental = {"": 0, "#": 1, "♯": 1, "b": -1, "♭": -1}[accidental]

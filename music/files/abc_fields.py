@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from ..errors import RipienoError, quoted
 from ..key import Key, Mode, signature_of, spelling_of
@@ -23,7 +22,7 @@ class Setting:
     name: str = ""
     signature: dict[str, int] = field(default_factory=dict)
     time: tuple[int, int] | None = None
-    unit: Fraction | None = None  # of a semibreve
+    unit: float | None = None  # of a semibreve
     octave: int = 0
     clef_octave: int = 0
     transpose: int = 0
@@ -82,14 +81,14 @@ def time_of(text: str) -> tuple[int, int] | None:
     return {"C": (4, 4), "C|": (2, 2)}.get(text.upper())
 
 
-def unit_of(text: str) -> Fraction:
+def unit_of(text: str) -> float:
     match = re.match(r"([1-9]\d?)\s*(?:/\s*([1-9]\d{0,2}))?", text)
     if not match:
         raise RipienoError(f"{quoted(text)} is not a note's length: write one such as L:1/8")
-    return Fraction(int(match[1]), int(match[2] or 1))
+    return int(match[1]) / int(match[2] or 1)
 
 
-def tempo_of(text: str, unit: Fraction) -> float | None:
+def tempo_of(text: str, unit: float) -> float | None:
     """Crotchets a minute, from `1/4=120`, `"Jig" 3/8=c. 110`, the old `C3=110`, or a bare number."""
     text = text[:_MAX_FIELD]
     beats, _, rate = re.sub(r'"[^"]*"', "", text).rpartition("=")
@@ -98,7 +97,7 @@ def tempo_of(text: str, unit: Fraction) -> float | None:
         return tempo_in(text.replace('"', " "), 1)
     semibreves = sum(int(a) / int(b) for a, b in re.findall(r"(\d{1,3})/([1-9]\d{0,2})", beats))
     if units := re.fullmatch(r"\s*[CL]([1-9]?)\s*", beats):
-        semibreves = float(unit) * int(units[1] or 1)
+        semibreves = unit * int(units[1] or 1)
     return number * 4 * (semibreves or 0.25)
 
 

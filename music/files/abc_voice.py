@@ -2,46 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
-from fractions import Fraction
 
-from ..chords import parse_symbol
 from ..errors import RipienoError, quoted
 from ..key import pitch_of, spelling_of
-from .abc_fields import ACCIDENTALS, Setting
-from .abc_text import NEXT_BAR, syllables, unescape
-from .directions import beat_of, passes_in, signs_in, tempo_in
+from .abc_fields import Setting
+from .abc_text import NEXT_BAR, syllables
+from .abc_tokens import IN_CHORD, Typed, annotation_of, factor_of, notes_in
+from .directions import beat_of, passes_in, signs_in
 from .limits import MAX_BARS, MAX_VERSES, refuse_over
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sign, bar_length
 
-_PITCH = r"(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)"
-_LENGTH = r"(\d{0,9})(/{0,6})(\d{0,3})"
-_NOTE = re.compile(_PITCH + _LENGTH + r"(\s*\.?-)?")
-_IN_CHORD = re.compile(r'"[^"]*"|![^!]*!|\{[^}]*\}')
-TOKEN = re.compile(
-    "|".join(
-        f"(?P<{name}>{pattern})"
-        for name, pattern in {
-            "note": _PITCH + _LENGTH,
-            "field": r"\[[A-Za-z]:(?![|:])[^\]]{0,500}\]",
-            "ending": r'\[\s?(?:\d[\d,.-]{0,40}|"\d[^"]{0,40}")',
-            "bar": r"(?::{0,9}\.?\[?\|[|\]]{0,9}(?:\[\|)?:{0,9}|:{1,9}\]?|\[\])(?:\s?\d[\d,.-]{0,40})?",
-            "chord": r"(?:\[[^\[\]|]{1,200}\]|\+(?!f+\+)(?:[\^_=]*[A-Ga-g][,']*[\d/]*-? ?){2,12}+\+)" + _LENGTH,
-            "text": r'"[^"]*"',
-            "decoration": r"!(?:D\.[CS][^!|]{0,20}|[^!\s|]{0,40})!|\+[^+\s|]{1,40}\+|[H-Wh-w~]",
-            "rest": "[zx]" + _LENGTH,
-            "bars": r"[ZX]\d{0,12}",
-            "tuplet": r"\([2-9]\d?(?::\d{0,2}){0,2}|\(1\d(?::\d{0,2}){0,2}",
-            "broken": ">{1,3}|<{1,3}",
-            "tie": "-",
-            "overlay": "&",
-            "nothing": r"\{[^{}]{0,200}\}|y\d*|\([,']|[\s().`!$\\*\]]|=$",
-        }.items()
-    )
-)
 _SHORTHAND = {"H": "fermata", "S": "segno", "O": "coda"}
 _DECORATIONS = {"dacoda": [Sign.TO_CODA]}
-# What is surely meant as a chord, and is not a label such as A1.
-_LIKE_A_CHORD = re.compile(r"[A-G][#b]?(?:(?:m|maj|min|dim|aug|sus|add)\d|[5-9])\S*")
 
 
 @dataclass
@@ -60,7 +32,7 @@ class Voice:
         self.bars = [Bar()]
         self.shorthand = _SHORTHAND
         self.reach = "pitch"  # of an accidental in its bar: every octave of the pitch, one `octave`, or `not` at all
-        self.notes = 0
+        self.notes = 0  # and rests
         self._line = Line(staff, "0")
         self._at = 0
         self._altered: dict[tuple[str, int], int] = {}
@@ -74,6 +46,7 @@ class Voice:
         self._line_start = 0  # where the last line of music begins among those
         self._sung: list[_Event] = []
         self._verse = 0
+        self._lines_under = 0
 
     @property
     def bar(self) -> Bar:
@@ -89,12 +62,12 @@ class Voice:
     def read(self, token: re.Match[str]) -> None:
         kind, text = token.lastgroup, token[0]
         if kind == "note":
-            self._sound(_NOTE.findall(text), 1.0)
+            self._sound(notes_in(text), 1.0)
         elif kind == "chord":
             inside, outside = re.split(r"[\]+](?=[\d/]*$)", text[1:])
             self._chord(inside, outside)
         elif kind == "rest":
-            self._advance(self._ticks(_factor(text[1:])))
+            self._advance(self._ticks(factor_of(text[1:])))
         elif kind == "bars":
             self._rest_bars(int(text[1:] or 1))
         elif kind == "bar":
@@ -122,11 +95,12 @@ class Voice:
         factor *= self._stretch * (ratio if left else 1)
         self._tuplet = (max(left - 1, 0), ratio)
         self._stretch = 1.0
-        return round(4 * CROTCHET * float(self.setting.unit or Fraction(1, 8)) * factor)
+        return round(4 * CROTCHET * (self.setting.unit or 1 / 8) * factor)
 
     def _advance(self, length: int) -> _Event:
         self._last = _Event(self.bar, self._at, length)
         self._at += length
+        self.notes += 1
         self._fermata = False
         self._written = []
         if self._line.voice == "0":
@@ -134,40 +108,38 @@ class Voice:
         return self._last
 
     def _chord(self, inside: str, outside: str) -> None:
-        for mark in _IN_CHORD.findall(inside):
+        for mark in IN_CHORD.findall(inside):
             if mark[0] == '"':
                 self.annotate(mark[1:-1])
             else:
                 self._decorate(mark.strip("!"))
-        notes = _NOTE.findall(_IN_CHORD.sub("", inside))
+        notes = notes_in(IN_CHORD.sub("", inside))
         if not notes:
             raise RipienoError(f"{quoted(inside)} is not a chord of notes")
-        self._sound(notes, _factor(outside))
+        self._sound(notes, factor_of(outside))
 
-    def _sound(self, notes: list[tuple[str, ...]], factor: float) -> None:
+    def _sound(self, notes: tuple[Typed, ...], factor: float) -> None:
         """A note or a chord. The first note's length is the time that it takes."""
-        factors = [_factor("".join(note[3:6])) for note in notes]
+        setting = self.setting
         fermata, tied = self._fermata, self._tied
-        event = self._advance(self._ticks(factors[0] * factor))
+        event = self._advance(self._ticks(notes[0].factor * factor))
         self._tied = {}
-        for (accidental, letter, marks, *_), own in zip(notes, factors):
-            octave = 4 + letter.islower() + marks.count("'") - marks.count(",")
-            letter = letter.upper()
+        for letter, octave, sharps, own, is_tied in notes:
             place = (letter, octave if self.reach == "octave" else 0)
-            sharps = tied.get((letter, octave), self._altered.get(place, self.setting.signature.get(letter, 0)))
-            if accidental:
-                sharps = ACCIDENTALS[accidental]
-                if self.reach != "not":
-                    self._altered[place] = sharps
-            pitch = pitch_of(letter, sharps, octave) + self.setting.semitones
-            spelling = spelling_of(letter, sharps) + (7 * self.setting.transpose + 6) % 12 - 6
-            length = round(event.length * own / factors[0]) if factors[0] else 0
-            if length and not self.setting.cue:
+            if sharps is None:
+                sharps = tied.get((letter, octave), self._altered.get(place, setting.signature.get(letter, 0)))
+            elif self.reach != "not":
+                self._altered[place] = sharps
+            if event.length and own and not setting.cue:
+                pitch = pitch_of(letter, sharps, octave) + setting.semitones
+                spelling = spelling_of(letter, sharps) + (7 * setting.transpose + 6) % 12 - 6
+                length = round(event.length * own / notes[0].factor)
                 event.heads.append(Head(self._line, event.at, length, pitch, spelling, fermata=fermata))
                 self._written.append((letter, octave, sharps))
-        self._tie([n for n, note in enumerate(notes[: len(event.heads)]) if note[6]])
-        self.bar.heads += event.heads
-        self.notes += len(notes)
+                if is_tied:
+                    self._tie([len(event.heads) - 1])
+        event.bar.heads += event.heads
+        self.notes += len(notes) - 1
         if self._line.voice == "0":
             self._unsung.append(event)
 
@@ -221,11 +193,11 @@ class Voice:
             self.bar.signs = []
 
     def _bar_line(self, text: str) -> None:
-        line = re.match(r"[^\d\s]*", text)[0]  # pyright: ignore[reportOptionalSubscript]
+        line = re.split(r"[\d\s]", text)[0]
         passes = passes_in(text[len(line) :])
-        late = [(0, chord) for at, chord in self.bar.chords if at >= self.bar.length > 0]
+        late = [(0, chord) for at, chord in self.bar.chords[-1:] if at >= self.bar.length > 0]
         self.close_bar()
-        self.bar.chords += late[-1:]
+        self.bar.chords += late
         closes = len(line) - len(line.lstrip(":"))
         opens = len(line) - len(line.rstrip(":"))
         if not line.strip(":"):  # two colons close and open; one is a dotted bar line
@@ -246,31 +218,15 @@ class Voice:
     def annotate(self, text: str, event: _Event | None = None) -> None:
         """A chord symbol, or words over the staff."""
         bar, at = (event.bar, event.at) if event else (self.bar, self._at)
-        text = unescape(text).strip()
-        words = text.lstrip("^_<>@")
-        if signs := signs_in(words):
-            bar.signs += [(at, sign) for sign in signs]
-            return
-        if tempo := tempo_in(words, beat_of(self.setting.time)):
-            bar.tempos.append((at, tempo))
-        # Of alternatives, as in G(Em) or G;Em, the first is the chord.
-        symbol = re.split(r";|(?<=\S)\s*\((?=[A-G])|\s+(?=[A-G])", text.removeprefix("("))[0]
-        if text.startswith("("):
-            symbol = symbol.removesuffix(")")
-        if words.upper().replace(".", "") == "NC":
-            symbol = words
-        if symbol[:1].isupper():  # a small letter is a bass note
-            try:
-                bar.chords.append((at, parse_symbol(symbol)))
-            except RipienoError:
-                if _LIKE_A_CHORD.fullmatch(symbol):
-                    raise
+        found = annotation_of(text, beat_of(self.setting.time))
+        bar.signs += [(at, sign) for sign in found.signs]
+        bar.tempos += [(at, found.tempo)] if found.tempo else []
+        bar.chords += [(at, chord) for chord in found.chords]
 
     def sing(self, line: str) -> None:
         """A line of words. The first after some music is its first verse."""
         found = syllables(line)
         self._take_unsung(sum(each != NEXT_BAR for each in found))
-        refuse_over(MAX_VERSES, self._verse + 1, "verses")
         for event, syllable in _aligned(self._sung, found):
             for head in event.heads[:1]:
                 head.lyrics += (Lyric(self._verse, *syllable),)
@@ -286,6 +242,8 @@ class Voice:
 
     def _take_unsung(self, count: int) -> None:
         """Words go under the last line of music, unless there are too many for it and earlier lines have none."""
+        self._lines_under = 1 if self._unsung else self._lines_under + 1
+        refuse_over(MAX_VERSES, self._lines_under, "verses")
         if not self._unsung:
             return
         last_line = self._unsung[self._line_start :]
@@ -311,14 +269,3 @@ def _aligned(events: list[_Event], found: list[tuple[str, bool] | str | None]) -
             bar = events[index].bar
             index += 1
     return pairs
-
-
-def _factor(length: str) -> float:
-    """From `3`, `/`, `//` or `3/2`."""
-    if not length:
-        return 1.0
-    count, slash, rest = length.partition("/")
-    share = int(rest.lstrip("/") or 2) * 2 ** rest.count("/") if slash else 1
-    if not share:
-        raise RipienoError(f"{quoted(length)} is not a note's length")
-    return int(count or 1) / share

@@ -39,6 +39,9 @@ class Onsets(NamedTuple):
         on_grid = ~_inside_triplets(np.array(times))
         return cls(np.array(times)[on_grid], tones[on_grid], lowest[on_grid], weight[on_grid] / weight.mean(), spread)
 
+    def first(self, count: int) -> "Onsets":
+        return Onsets(self.times[:count], self.tones[:count], self.lowest[:count], self.weight[:count], self.spread)
+
     def signs(self, steps: np.ndarray, metre: Metre) -> np.ndarray:
         """Each is larger where these are the true places in the bar."""
         strength = np.array([metre.weight(place) for place in range(metre.bar)], float)[steps % metre.bar]

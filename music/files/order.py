@@ -9,6 +9,7 @@ from .limits import MAX_BARS, refuse_over
 from .sheet import Bar, Sheet, Sign
 
 _MAX_JUMPS = 32
+_MAX_ENDINGS = 32
 _PLAYED = "bars, with its repeats"
 
 
@@ -70,6 +71,7 @@ def _endings(bars: list[Bar], span: range) -> list[Ending]:
     endings: list[Ending] = []
     start = span.start
     while start < span.stop and bars[start].ending and not (endings and bars[start].starts_repeat):
+        refuse_over(_MAX_ENDINGS, len(endings), "endings to one repeat")
         if len(endings) > 1 and not bars[start - 1].times:
             break
         passes = bars[start].ending

@@ -16,6 +16,7 @@ from .onsets import Onsets
 _USUAL_TEMPO = 90
 _TEMPOS = (36, 200)  # that people count, in crotchets a minute
 _QUICK = 150  # for music with nothing shorter than a crotchet
+_OPENING = 400  # notes or chords
 _AROUND = 1.5  # how far playing strays from a tempo that was given
 _EVEN = 0.8  # the share of notes that have one length, if rhythm says nothing
 _UNSTEADY = 0.3  # the usual change of pace from note to note, beyond which there is no beat
@@ -74,6 +75,22 @@ def _usual_pace(times: np.ndarray, steps: np.ndarray) -> float:
     return float(np.median((times[reach:] - times[:-reach]) / (steps[reach:] - steps[:-reach])))
 
 
+def _best_track(onsets: Onsets, metres: Sequence[Metre], tempo: float | None) -> _Track:
+    """The opening settles the metre and the kind of tempo."""
+    opening = onsets.first(_OPENING)
+
+    def fit(track: _Track) -> float:
+        recurrence = opening.recurrence(track.steps, track.metre)
+        return track.evidence / len(opening.times) + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
+
+    best = max((_track(opening.times, metre, tempo) for metre in metres), key=fit)
+    found = 60 / _usual_pace(opening.times, best.steps) / STEPS
+    in_crotchets = best.metre == Metre() and np.mean(np.diff(best.steps) >= STEPS) > _EVEN
+    if not tempo and found > _QUICK and in_crotchets:
+        return _track(onsets.times, best.metre, found / 2)  # they are quavers
+    return best if len(onsets.times) <= _OPENING else _track(onsets.times, best.metre, tempo)
+
+
 def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = None) -> None:
     """Move the notes onto a grid. The tempo then changes note by note, so that they sound as played."""
     onsets = Onsets.of(draft)
@@ -83,16 +100,7 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
     if len(times) < 2:
         return
     stated = metre or (draft.metres[0][1] if draft.metres[0][1] != Metre() else None)
-    tracks = [_on_its_bar_lines(onsets, _track(times, each, tempo)) for each in ([stated] if stated else COMMON_METRES)]
-
-    def fit(track: _Track) -> float:
-        recurrence = onsets.recurrence(track.steps, track.metre)
-        return track.evidence / len(times) + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
-
-    _, steps, metre = max(tracks, key=fit)
-    quick = 60 / _usual_pace(times, steps) / STEPS
-    if not tempo and quick > _QUICK and metre == Metre() and np.mean(np.diff(steps) >= STEPS) > _EVEN:
-        _, steps, _ = _on_its_bar_lines(onsets, _track(times, metre, quick / 2))  # they are quavers
+    _, steps, metre = _on_its_bar_lines(onsets, _best_track(onsets, [stated] if stated else COMMON_METRES, tempo))
     pace = np.diff(times) / np.diff(steps)
     usual = _usual_pace(times, steps)
     if not tempo and np.median(np.abs(np.diff(np.log(pace), prepend=np.log(usual)))) > _UNSTEADY:

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from copy import copy
-from fractions import Fraction
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -12,10 +11,11 @@ from pathlib import Path
 from ..errors import RipienoError, quoted
 from .abc_fields import Setting, parts_of, tempo_of, time_of, unit_of
 from .abc_text import unescape, without_comment
-from .abc_voice import TOKEN, Voice
+from .abc_tokens import TOKEN
+from .abc_voice import Voice
 from .directions import signs_in
 from .draft import Draft, Drafts
-from .limits import MAX_NOTES, MAX_PARTS, MAX_TEXT, refuse_over
+from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over
 from .sheet import Bar, Sheet
 from .text import lines_of
 from .unfold import unfold
@@ -103,14 +103,11 @@ def _without_prose(line: str) -> str:
     # One odd letter before a note is somebody's ornament.
     plain = [word for word in words if len(set(_NOT_A_NOTE.findall(word[0]))) > 1 or _NOT_A_NOTE.match(word[0][-1])]
     last_bar = bare.rfind("|")
-    if (
-        (words and last_bar < 0)
-        or (len(plain) > 1 and 3 * len(plain) >= len(bare.split()))
-        and plain[0].start() < last_bar
-    ):
+    is_sentence = len(plain) > 1 and 3 * len(plain) >= len(bare.split()) and plain[0].start() < last_bar
+    if is_sentence or (words and last_bar < 0):
         return ""
     if plain and plain[0].start() > last_bar:
-        return line[: last_bar + 1] + re.match(r"[\]:]*", line[last_bar + 1 :])[0]  # pyright: ignore
+        return line[: len(line) - len(line[last_bar + 1 :].lstrip("]:"))]
     if plain:
         raise RipienoError(f"{quoted(plain[0][0])} is among the notes: put words in double quotes")
     return line
@@ -132,6 +129,7 @@ class _Tune:
         self._in_body = False
         self._after_gap = False  # a blank line ends a tune, but people also put them inside one
         self._continued = False
+        self._notes = 0
 
     def read(self, line: str, *, file_wide: bool) -> None:
         if not line:
@@ -160,9 +158,11 @@ class _Tune:
                 if fresh:
                     voice.new_line()
                     fresh = False
+                before = voice.notes
                 voice.read(token)
+                self._notes += voice.notes - before
+                refuse_over(MAX_WRITTEN, self._notes, "notes and rests")
         self._continued = line.endswith("\\")
-        refuse_over(MAX_NOTES, sum(voice.notes for voice in self._voices.values()), "notes")
         if self._current and re.fullmatch(r"(?i)\W*(d\.? ?[cs]\b|da capo|dal segno|fine).{0,14}", remark):
             bar = next((bar for bar in self._current.bars[:-3:-1] if bar.length), self._current.bar)
             bar.signs += [(bar.length, sign) for sign in signs_in(remark)]
@@ -236,7 +236,7 @@ class _Tune:
                 voice.close_bar()
             (voice.bar if voice else bar).time = setting.time
         elif name == "Q":
-            if tempo := tempo_of(text, setting.unit or Fraction(1, 8)):
+            if tempo := tempo_of(text, setting.unit or 1 / 8):
                 at = voice.at if voice else 0
                 bar.tempos = [*(mark for mark in bar.tempos[-8:] if mark[0] != at), (at, tempo)]
         else:
@@ -244,8 +244,8 @@ class _Tune:
             bar.key = key or bar.key
             if not self._in_body:
                 self._sheet.keys_named = named
-                short = setting.time and Fraction(*setting.time) < Fraction(3, 4)
-                setting.unit = setting.unit or Fraction(1, 16 if short else 8)
+                short = setting.time and setting.time[0] / setting.time[1] < 3 / 4
+                setting.unit = setting.unit or 1 / (16 if short else 8)
                 self._in_body = True
 
     def sheet(self) -> Sheet:
@@ -266,7 +266,7 @@ def _together(voices: list[list[Bar]]) -> list[Bar]:
     """The voices' bars as one list: bar for bar if they have as many, and otherwise by time."""
     if not voices:
         return []
-    refuse_over(MAX_NOTES, sum(map(len, voices)), "bars in all its voices")
+    refuse_over(MAX_WRITTEN, sum(map(len, voices)), "bars in all its voices")
     longest = max(voices, key=lambda bars: sum(bar.length for bar in bars))
     joined = [Bar(bar.length) for bar in longest]
     starts = list(accumulate((bar.length for bar in longest[:-1]), initial=0))

@@ -12,7 +12,7 @@ from ..key import Key, Mode, pitch_of, spelling_of
 from ..qualities import KINDS
 from .directions import number_in, signs_in
 from .draft import Draft, Drafts
-from .limits import MAX_NOTES, MAX_PARTS, MAX_TEXT, refuse_over
+from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet
 from .text import lines_of
 from .unfold import unfold
@@ -22,6 +22,7 @@ _WORDS = ("**text", "**silbe", "**lyrics")
 _CHORDS = ("**mxhm", "**jazz", "**chord", "**chords")
 _VOICES = {"*Isoprn": "soprano", "*Ialto": "alto", "*Itenor": "tenor", "*Ibass": "bass", "*Ivox": "voice"}
 _KINDS = {kind.musicxml: name for name, kind in KINDS.items()}
+_MAX_VOICES = 8  # on a staff; further ones share the last
 _LENGTH = re.compile(r"(\d{1,4})(?:%(\d{1,4}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
 
@@ -170,11 +171,13 @@ class _Reader:
     def _rearrange(self, tokens: list[str]) -> None:
         """Split, join, exchange, add and end spines."""
         spines: list[_Spine] = []
+        taken = {(spine.staff, spine.number) for spine in self._spines if spine.kind == _NOTES}
         swapped = [spine for spine, token in zip(self._spines, tokens) if token == "*x"]
         for spine, token, before in zip(self._spines, tokens, ["", *tokens]):
             if token == "*^":
-                taken = {other.number for other in (*self._spines, *spines) if other.staff == spine.staff}
-                spines += [spine, replace(spine, number=min(set(range(len(taken) + 1)) - taken))]
+                number = next(n for n in range(_MAX_VOICES + 1) if (spine.staff, n) not in taken or n == _MAX_VOICES)
+                taken.add((spine.staff, number))
+                spines += [spine, replace(spine, number=number)]
             elif token == "*v" and before == "*v" and spines[-1].staff == spine.staff:
                 spines[-1].busy_until = max(spines[-1].busy_until, spine.busy_until)
                 spines[-1].number = min(spines[-1].number, spine.number)
@@ -248,7 +251,7 @@ class _Reader:
             head.fermata = ";" in note
             heads.append(head)
         self._notes += len(heads)
-        refuse_over(MAX_NOTES, self._notes, "notes")
+        refuse_over(MAX_WRITTEN, self._notes, "notes")
         self._bar.heads += heads
         return heads
 

@@ -15,6 +15,7 @@ from .draft import Draft, Drafts, Part
 from .limits import MAX_NOTES, MAX_PARTS, refuse_over
 
 PHRASE_MARK = "phrase"
+_MAX_SOUNDS = 50_000
 _BLIP = 0.03  # seconds; a guitar converter's false notes are shorter
 
 
@@ -41,6 +42,8 @@ def _parse(data: bytes) -> Any:
     if data[12:13] >= b"\x80":
         raise RipienoError("it is timed in SMPTE frames, so it has no beats: export it with bars and beats")
     refuse_over(MAX_PARTS, int.from_bytes(data[10:12]), "tracks")
+    # The parser takes kilobytes for each sound that a track uses. These bytes are at least the program changes.
+    refuse_over(_MAX_SOUNDS, len(data) - len(data.translate(None, bytes(range(0xC0, 0xD0)))), "changes of sound")
     try:
         return symusic.Score.from_midi(data, sanitize_data=True)
     except (RuntimeError, ValueError) as error:
@@ -136,10 +139,12 @@ def _parts(channels: list[_Channel]) -> list[Part]:
         Part(group[0].name, [n for each in group for n in each.notes], staff, [w for each in group for w in each.words])
         for staff, group in enumerate(groups)
     ]
-    for part in parts:
-        if part.words and not part.notes:  # a karaoke file has its words on a track of their own
-            sung = {word.start for word in part.words}
-            max(parts, key=lambda other: len(sung & {n.start for n in other.notes})).words = part.words
+    # A karaoke file has its words on a track of their own.
+    if words := next((part.words for part in parts if part.words and not part.notes), None):
+        sung = {word.start for word in words}
+        max(
+            parts, key=lambda part: len(sung & {note.start for note in part.notes}) / (len(sung) + len(part.notes))
+        ).words = words
     return parts
 
 

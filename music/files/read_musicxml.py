@@ -12,7 +12,7 @@ from ..key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
 from ..qualities import KINDS, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
 from .draft import Drafts, Heading
-from .limits import MAX_BARS, MAX_NOTES, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, refuse_over
+from .limits import MAX_BARS, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, MAX_WRITTEN, refuse_over
 from .musicxml_time import align_metres, dotted, looks, time_of, whole_number
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, Sign, bar_length
 from .unfold import unfold
@@ -67,8 +67,10 @@ def _document(path: Path) -> Element:
 
 def musicxml_sheet(path: Path) -> Sheet:
     root = _document(path)
-    refuse_over(MAX_NOTES, sum(1 for tag in ("note", "harmony", "direction") for _ in root.iter(tag)), "notes")
-    refuse_over(MAX_NOTES, sum(1 for _ in root.iter("measure")), "bars in all its parts")
+    refuse_over(
+        MAX_WRITTEN, sum(1 for tag in ("note", "harmony", "direction") for _ in root.iter(tag)), "notes and marks"
+    )
+    refuse_over(MAX_WRITTEN, sum(1 for _ in root.iter("measure")), "bars in all its parts")
     names = {part.get("id"): " ".join(part.findtext("part-name", "").split()) for part in root.iter("score-part")}
     sheet = Sheet(heading=_heading(root), keys_named=root.findtext("identification/encoding/software") == SOFTWARE)
     rests: list[int] = []  # for each bar, its length in the parts that only rest

@@ -1,6 +1,5 @@
 """Writing a score as ABC."""
 
-import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from statistics import median
@@ -112,9 +111,8 @@ def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> 
             if head.sharps != signature[head.letter] or head.letter in altered:
                 name = _SIGNS[head.sharps] + name
                 altered.add(head.letter)
-        mark = marks.get(head.start, "")
-        field = re.match(r"(\[.*\])?", mark)[0]  # pyright: ignore[reportOptionalSubscript]
-        text += " " * (not joined) + field + _tuplet(head) + "(" * head.opens_slur + mark.removeprefix(field)
+        field, bracket, symbols = marks.get(head.start, "").rpartition("]")
+        text += " " * (not joined) + field + bracket + _tuplet(head) + "(" * head.opens_slur + symbols
         text += "!fermata!" * head.fermata + name + _length(head) + "-" * head.tied_to + ")" * head.closes_slur
     return text + marks.get(bar.end, "")
 
