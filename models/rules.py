@@ -29,8 +29,8 @@ _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pi
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
 # How much it matters that a chord's notes are missing, in the order of their importance.
-_NEEDED = (0.5, 0.5, 0.5, 0.3, 0.1, 0.05)
-_INSISTENCE = 1.8  # on the notes of a chord that was given; its third is worth parallel fifths
+_NEEDED = (0.5, 0.5, 0.5, 0.2, 0.1, 0.05)
+_INSISTENCE = 2.4  # on the notes of a chord that was given; its third is worth parallel fifths
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 _ACCENTS = dict(zip("`'^~\"cvuH=.;", "\u0300\u0301\u0302\u0303\u0308\u0327\u030c\u0306\u030b\u0304\u0307\u0328"))
-_LETTERS = dict(zip(("ss", "AA", "aa", "AE", "ae", "OE", "oe", "/O", "/o"), "ßÅåÆæŒœØø"))
+_LETTERS: dict[str, str] = dict(zip(("ss", "AA", "aa", "AE", "ae", "OE", "oe", "/O", "/o"), "ßÅåÆæŒœØø"))
 _ESCAPE = re.compile(
     rf"\\u(?P<code>(?![dD][89a-fA-F])[0-9a-fA-F]{{4}})|\\(?P<letter>{'|'.join(_LETTERS)})"
     rf"|\\(?P<accent>[{re.escape(''.join(_ACCENTS))}])(?P<base>[A-Za-z])|\\(?P<plain>\W|_)|(?P<entity>&#?\w{{2,8}};)"

@@ -20,6 +20,8 @@ _OPENING = 400  # notes or chords
 _AROUND = 1.5  # how far playing strays from a tempo that was given
 _EVEN = 0.8  # the share of notes that have one length, if rhythm says nothing
 _UNSTEADY = 0.3  # the usual change of pace from note to note, beyond which there is no beat
+_CHANCE = 1.0  # nats a note; notes at random times fit some rhythm nearly as well as this
+_FEW = 16  # notes, which are too few to tell
 _HABIT = 2.0  # nats for the bar lines that the rhythm gave
 # In choosing a metre, in nats a note.
 _RECURRENCE = 1.7
@@ -91,6 +93,13 @@ def _best_track(onsets: Onsets, metres: Sequence[Metre], tempo: float | None) ->
     return best if len(onsets.times) <= _OPENING else _track(onsets.times, best.metre, tempo)
 
 
+def _has_no_beat(track: _Track, pace: np.ndarray) -> bool:
+    if len(pace) < _FEW:
+        return False
+    unsteady = np.median(np.abs(np.diff(np.log(pace))))
+    return bool(unsteady > _UNSTEADY or (unsteady > _UNSTEADY / 2 and track.evidence < _CHANCE * len(pace)))
+
+
 def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = None) -> None:
     """Move the notes onto a grid. The tempo then changes note by note, so that they sound as played."""
     onsets = Onsets.of(draft)
@@ -100,10 +109,11 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
     if len(times) < 2:
         return
     stated = metre or (draft.metres[0][1] if draft.metres[0][1] != Metre() else None)
-    _, steps, metre = _on_its_bar_lines(onsets, _best_track(onsets, [stated] if stated else COMMON_METRES, tempo))
+    track = _on_its_bar_lines(onsets, _best_track(onsets, [stated] if stated else COMMON_METRES, tempo))
+    _, steps, metre = track
     pace = np.diff(times) / np.diff(steps)
     usual = _usual_pace(times, steps)
-    if not tempo and np.median(np.abs(np.diff(np.log(pace), prepend=np.log(usual)))) > _UNSTEADY:
+    if not tempo and _has_no_beat(track, pace):
         raise RipienoError("it was played with no click, and no steady beat can be heard: give --metre and --tempo")
 
     def step_at(crotchets: np.ndarray) -> np.ndarray:

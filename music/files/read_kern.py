@@ -10,7 +10,7 @@ from ..chords import parse_symbol
 from ..errors import RipienoError, quoted
 from ..key import Key, Mode, pitch_of, spelling_of
 from ..qualities import KINDS
-from .directions import number_in, signs_in
+from .directions import beat_of, number_in, signs_in, tempo_in
 from .draft import Draft, Drafts
 from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet
@@ -79,6 +79,7 @@ class _Reader:
         self._spines: list[_Spine] = []
         self._now = 0  # ticks since the bar line
         self._notes = 0
+        self._time: tuple[int, int] | None = None
 
     @property
     def _bar(self) -> Bar:
@@ -140,11 +141,14 @@ class _Reader:
                 heading.composer = heading.composer or text
         for words in re.findall(r"!LO:TX[^\t]{0,200}?:t=([^:\t]*)", line):
             self._bar.signs += [(self._now, sign) for sign in signs_in(words)]
+            words = words.replace("[quarter]", "♩").replace("[quarter-dot]", "♩.").replace("[eighth]", "♪")
+            if tempo := tempo_in(html.unescape(words), beat_of(self._time)):
+                self._bar.tempos.append((self._now, tempo))
 
     def _interpret(self, spine: _Spine, token: str) -> None:
         sheet, bar = self._sheet, self._bar
         if time := re.fullmatch(r"\*M(\d{1,3})/([1-9]\d{0,2})", token):
-            bar.time = (int(time[1]) or 4, int(time[2]))
+            bar.time = self._time = (int(time[1]) or 4, int(time[2]))
         elif token.startswith("*MM") and (tempo := number_in(token)):
             bar.tempos.append((self._now, tempo))
         elif token.startswith("*k["):

@@ -2,7 +2,7 @@
 
 import re
 import xml.etree.ElementTree as xml
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import lcm
 from statistics import median
@@ -36,7 +36,7 @@ def _add(parent: xml.Element, tag: str, text: object = None, **attributes: str) 
     return child
 
 
-def _group(parent: xml.Element, tag: str, children: dict[str, object], **attributes: str) -> xml.Element:
+def _group(parent: xml.Element, tag: str, children: Mapping[str, object], **attributes: str) -> xml.Element:
     group = _add(parent, tag, **attributes)
     for name, text in children.items():
         _add(group, name, text)
