@@ -207,3 +207,33 @@ def test_a_wheel_from_a_git_url_serves_and_generates_from_another_folder(tmp_pat
     with Server(program=program, cwd=tmp_path, env=env) as server:
         assert server.osc.expect("note") and server.health()["running"]
     assert len(read(tmp_path / "a.mid").voices) == 4 and not (site / "models").exists()
+
+
+def test_harmonize_takes_the_music_in_a_folder_and_leaves_the_rest(run, tmp_path):
+    write(tune(), "in/x.mid")
+    (tmp_path / "in/x.krn").write_text("**kern\n1c\n1d\n1c\n*-\n")
+    for name in ("x.txt", "._x.mid", "cover.pdf"):
+        (tmp_path / "in" / name).write_text("not music")
+    run("harmonize in -o out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["x-2.mid", "x.mid"]
+    assert "x.txt: it is not MIDI" in run("harmonize in/x.txt in/x.mid -o named", status=1)
+    assert len(read("named/x.mid").voices) == 4
+
+
+def test_priming_skips_what_training_skips(run, tmp_path):
+    write(tune(), "in/x.mid")
+    (tmp_path / "in/x.txt").write_text("not music")
+    (tmp_path / "in/book.abc").write_text("X:1\nK:C\nC ^^^? D|\n\nX:2\nK:C\nCDEF|")
+    said = run("improvise -o a.mid --notes 20 --prime in")
+    assert said.count("Skipped") == 2 and "book.abc, piece 1" in said and len(read("a.mid").melody) == 20
+    assert "x.txt: it is not MIDI" in run("improvise -o b.mid --prime in/x.txt", status=1)
+
+
+def test_a_lead_sheet_keeps_its_words_chords_and_mode(run, tmp_path):
+    text = 'X:1\nT:50% café\nM:4/4\nL:1/4\nK:Edor\n"Em"E2 G2|"A7sus"A2 "DΔ7"F2|"Em"E4|\nw:Sing it a-gain now\n'
+    (tmp_path / "a.abc").write_text(text, "utf-8")
+    assert "Edor, 4/4" in run("harmonize a.abc -o b.musicxml")
+    before, after = read("a.abc"), read("b.musicxml")
+    assert (after.title, after.key, after.words, after.chords) == ("50% café", before.key, before.words, before.chords)
+    run("harmonize a.abc -o c.abc --key", "G mixolydian", "--chords", "B♭7 C6/9 | NC")
+    assert str(read("c.abc").key) == "Gmix" and [c.name() for _, c in read("c.abc").chords[:2]] == ["Bb7", "C6/9"]

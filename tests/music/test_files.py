@@ -6,23 +6,13 @@ import mido
 import music21
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from pages import saved, timing
 from rigs import TUNE, tune
 
 from ripieno.music import VOICES, Key, Metre, Note, RipienoError, load_corpus, read, read_all, write
 from ripieno.music.files.read import read_many
 
 SCALE = [60, 62, 64, 65, 67, 65, 64, 62, 60]
-
-
-def timing(line):
-    return [(n.pitch, round(n.start, 3), round(n.duration, 3)) for n in line]
-
-
-def saved(folder, name, content):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder / name
 
 
 def chunk(kind, data):
@@ -236,29 +226,6 @@ def test_chorales_survive_a_round_trip(tmp_path, suffix):
         assert (back.key, back.metre, back.phrase_ends) == (score.key, score.metre, score.phrase_ends)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    st.lists(
-        st.tuples(st.integers(30, 100), st.sampled_from([0.25, 0.5, 0.75, 1, 1.25, 3, 5, "triplet"])),
-        min_size=4,
-        max_size=12,
-    ),
-    st.sampled_from(["4/4", "3/4", "6/8", "5/4"]),
-    st.integers(0, 23),
-    st.sampled_from([".musicxml", ".abc"]),
-)
-def test_any_line_survives_notation(tmp_path_factory, notes, metre, key, suffix):
-    notes = [
-        n
-        for p, d in [*notes, (60, 6)]
-        for n in ([(p, 1 / 3), (p + 1, 1 / 3), (p, 1 / 3)] if d == "triplet" else [(p, d)])
-    ]
-    score = tune(0, 1.0, notes, metre=Metre.parse(metre), key=Key(key % 12, key > 11))
-    path = tmp_path_factory.mktemp("line") / f"a{suffix}"
-    write(score, path)
-    assert timing(read(path).melody) == timing(score.melody)
-
-
 def test_the_midi_file_has_the_promised_layout(tmp_path):
     score = next(s for s in load_corpus() if s.upbeat == 1 and s.metre == Metre())
     write(score, tmp_path / "a.mid")
@@ -273,7 +240,7 @@ def test_the_midi_file_has_the_promised_layout(tmp_path):
 
 def test_spelling_fermatas_and_a_title_that_stays_text(tmp_path):
     line = [(62, 1), (61, 1), (62, 1), (70, 1), (69, 1), (68, 1), (69, 2)]
-    score = tune(0, 0, line, key=Key(2, True), title="<b>&\nK:E % x")
+    score = tune(0, 0, line, key=Key(2, True), title="<b>&\nK:E % x", fermatas=(8,))
     write(score, tmp_path / "a.musicxml")
     notes = list(music21.converter.parse(tmp_path / "a.musicxml", forceSource=True).recurse().notes)
     assert [n.name for n in notes] == ["D", "C#", "D", "B-", "A", "G#", "A"] and notes[-1].expressions

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ripieno.music import Chord, Grid, Key, Metre, RipienoError, four_part, load_corpus, one_line, split_by_tune
-from ripieno.music.key import KEYS
+from ripieno.music.chords import parse_symbol
+from ripieno.music.key import KEYS, pitch_name
 
 
 def test_names_of_keys_and_chords():
@@ -67,3 +70,74 @@ def test_settings_of_one_tune_fall_on_one_side_of_the_split():
     assert len(held_out) == 50 and not training & held_out
     for tune in ({"bwv244.54", "bwv244.44", "bwv244.62", "bwv270", "bwv271"}, {"bwv392", "bwv393", "bwv394", "bwv395"}):
         assert tune <= training or tune <= held_out
+
+
+@pytest.mark.parametrize(
+    ("spellings", "notes"),
+    [
+        ("C7b9 C7(b9) C7-9 C7♭9", "C E Bb Db G"),
+        ("C7#9 C7(♯9) C7+9", "C E Bb D# G"),
+        ("C13", "C E Bb A D G"),
+        ("C11", "C Bb F D G"),
+        ("C6/9 C69 C6add9", "C E A D G"),
+        ("C7sus C7sus4 Csus7", "C F Bb G"),
+        ("C7alt Calt", "C E Bb Db D# Gb G#"),
+        ("CΔ7 CΔ Cmaj7 CM7 Cma7 CMaj7 C^7 C7M", "C E B G"),
+        ("Cø7 Cø Cm7b5 C-7(♭5) Cmi7-5", "C Eb Bb Gb"),
+        ("CmM7 Cm(maj7) Cm/maj7 CminMaj7 C-Δ7", "C Eb B G"),
+        ("Cadd9 C(add9) C2", "C E D G"),
+        ("Cmadd9", "C Eb D G"),
+        ("Cdim C° Co Cd Cmb5", "C Eb Gb"),
+        ("Caug C+ Ca C(#5)", "C E G#"),
+        ("C7#5 C+7 C7+ Caug7 Ca7", "C E Bb G#"),
+        ("B♭7 Bb7 bb7", "Bb D Ab F"),
+        ("D/F# D/f+ D/f♯", "F# D A"),
+        ("Cmaj7/B", "B E C G"),
+        ("C5", "C G"),
+    ],
+)
+def test_chords_as_people_type_them(spellings, notes):
+    (chord,) = {Chord.parse(text) for text in spellings.split()}
+    named = {pitch: pitch_name(spelling) for pitch, spelling in chord.spellings(Key()).items()}
+    assert set(named.values()) == set(notes.split()) and chord.mask == sum(1 << pitch for pitch in named)
+    assert [named[pitch] for pitch in chord.by_importance] == notes.split()[: len(chord.by_importance)]
+
+
+@settings(max_examples=300, derandomize=True)
+@given(
+    st.lists(
+        st.sampled_from("m M maj dim + ø Δ 5 6 7 9 11 13 b5 #5 b9 #9 #11 b13 sus sus2 add9 no3 alt".split()), max_size=4
+    )
+)
+def test_a_chords_name_gives_that_chord_again(words):
+    try:
+        chord = Chord.parse("F#" + "".join(words) + "/C")
+    except RipienoError:
+        return
+    assert Chord.parse(chord.name()) == chord
+
+
+def test_no_chord_in_all_its_spellings():
+    assert {parse_symbol(text) for text in ("NC", "N.C.", "n.c", "N/C", "(N.C.)", "none", "no chord")} == {None}
+
+
+def test_chords_outside_the_key_are_named_as_musicians_name_them():
+    chords = [Chord.on(8), Chord.on(1), Chord.on(8, "dim7"), Chord.on(4, "7", 8)]
+    assert [chord.name(Key()) for chord in chords] == ["Ab", "Db", "G#dim7", "E7/G#"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "sharps", "scale"),
+    [
+        ("Edor", "Edor", 2, "E F# G A B C# D"),
+        ("G mixolydian", "Gmix", 0, "G A B C D E F"),
+        ("Bb Lydian", "Bblyd", -1, "Bb C D E F G A"),
+        ("c# PHRYGIAN", "C#phr", 3, "C# D E F# G# A B"),
+        ("A aeolian", "Am", 0, "A B C D E F G"),
+        ("Gb", "Gb", -6, "Gb Ab Bb Cb Db Eb F"),
+    ],
+)
+def test_modes(text, name, sharps, scale):
+    key = Key.parse(text)
+    assert (str(key), key.sharps, Key.parse(name)) == (name, sharps, key)
+    assert [pitch_name(key.spell(pitch)) for pitch in key.scale] == scale.split()

@@ -362,3 +362,12 @@ def test_a_recording_has_both_sides_and_survives_a_kill(tmp_path):
         until(lambda: notes("player"), 5)
         server.kill()
     assert [(m.type, m.note) for m in notes("player")] == [("note_on", 97), ("note_off", 97)] and notes("bass")
+
+
+def test_chords_as_people_type_them(osc):
+    for name, notes in (("F♯7(b9)", {6, 10, 4}), ("A♭Δ7", {8, 0, 7})):
+        osc.send("chord", name)
+        until(lambda notes=notes: osc.read(0.01) is not None and {p % 12 for p in osc.sounding().values()} >= notes)
+    osc.send("chord", "NC")
+    osc.send("chord", "Cx")
+    assert "'Cx' is not a chord" in str(osc.expect("error")) and len(osc.of("error")) == 1
