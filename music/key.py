@@ -15,6 +15,8 @@ MAX_SHARPS = 7
 
 @lru_cache(256)
 def spelling_of(letter: str, accidental: str | int = 0) -> int:
+    if len(letter) != 1 or letter.upper() not in _LETTERS:
+        raise RipienoError(f"{quoted(letter)} is not the letter of a note")
     if isinstance(accidental, str):
         accidental = {"": 0, "#": 1, "♯": 1, "b": -1, "♭": -1}[accidental]
     return _LETTERS.index(letter.upper()) - 1 + 7 * accidental

@@ -127,6 +127,8 @@ class Folder:
 
     def _repeat(self, starts: list[Fraction]) -> tuple[list[PageBar], Fraction] | None:
         """The bars of a repeat with its endings, and the time at which they are over."""
+        if any(map(self._cuts_a_bar_short, starts[1:])):
+            return None  # a player would fill that bar out before going back
         lengths = [b - a for a, b in pairwise(starts)]
         body = []
         for bar in self._plain(starts[0], starts[0] + min(lengths)):
@@ -148,6 +150,10 @@ class Folder:
         endings = [self._plain(a + shared, b) for a, b in pairwise(starts)]
         endings.append([self._last_ending(starts[-1] + shared)])
         return [*body, *self._bracketed(endings)], endings[-1][0].end
+
+    def _cuts_a_bar_short(self, time: Fraction) -> bool:
+        line, metre = self._line_before(time - Fraction(1, 1000))
+        return self._line_before(time)[0] == time and time - line < Fraction(metre.bar, STEPS)
 
     def _last_ending(self, start: Fraction) -> PageBar:
         """One bar, or as much of it as comes before the next strain's upbeat."""

@@ -195,8 +195,6 @@ class _PartReader:
         if pitch is None or (is_cue and not is_sung) or length <= 0 or note.findtext("notehead") == "slash":
             return
         letter = pitch.findtext("step", "").strip().upper()
-        if len(letter) != 1 or letter not in "ABCDEFG":
-            raise RipienoError(f"{quoted(letter)} is not the letter of a note")
         sharps = whole_number(pitch.findtext("alter"))
         sounding = pitch_of(letter, sharps, whole_number(pitch.findtext("octave"))) + self._semitones
         head = Head(self._line(note), self._struck, length, sounding, spelling_of(letter, sharps) + self._fifths)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from ..key import letter_and_sharps
 from ..score import TINY, Note, Score
 
 _GRIDS = (16, 24, 20, 28)  # parts of a crotchet, which even a MIDI file's ticks come near enough to
@@ -78,7 +79,7 @@ def _end(note: Note, start: Fraction, following: Fraction, typed: bool) -> Fract
 def _spell(line: Sequence[Note], score: Score) -> Iterator[int]:
     """As the source spelt it; or as the chord has it; or by the key and the way that the line goes."""
     for note, following in zip(line, [*line[1:], None]):
-        if note.spelling is not None:
+        if note.spelling is not None and abs(letter_and_sharps(note.spelling)[1]) <= 2:
             yield note.spelling
             continue
         key = score.key_at(note.start)

@@ -103,12 +103,11 @@ def test_chords_as_people_type_them(spellings, notes):
     assert [named[pitch] for pitch in chord.by_importance] == notes.split()[: len(chord.by_importance)]
 
 
+WORDS = "m M maj dim + ø Δ 5 6 7 9 11 13 b5 #5 b9 #9 #11 b13 sus sus2 add9 no3 alt"
+
+
 @settings(max_examples=300, derandomize=True)
-@given(
-    st.lists(
-        st.sampled_from("m M maj dim + ø Δ 5 6 7 9 11 13 b5 #5 b9 #9 #11 b13 sus sus2 add9 no3 alt".split()), max_size=4
-    )
-)
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=4))
 def test_a_chords_name_gives_that_chord_again(words):
     try:
         chord = Chord.parse("F#" + "".join(words) + "/C")

@@ -14,10 +14,8 @@ NOTATION = [".musicxml", ".abc"]
 # Groups of lengths. A negative one is a rest.
 FIGURES = [[0.25], [0.5], [0.75], [1], [1.25], [3], [5], [-0.5], [-4], [0.125] * 2, [1 / 3] * 3, [2 / 3, 1 / 3]]
 FIGURES += [[2 / 3] * 3, [1 / 6] * 3, [0.2] * 5, [-1 / 3, 1 / 3, 1 / 3], [4 / 3, 1 / 3, 1 / 3], [1 / 7] * 7]
-CHORDS = [
-    None,
-    *map(Chord.parse, "C F#m7b5 Bb7b9/D G13 Eb6/9 A7sus E7alt DmM7 Gadd9 C5 Abdim7 F(#11) Cno3 D9sus2".split()),
-]
+SYMBOLS = "C F#m7b5 Bb7b9/D G13 Eb6/9 A7sus E7alt DmM7 Gadd9 C5 Abdim7 F(#11) Cno3 D9sus2"
+CHORDS = [None, *map(Chord.parse, SYMBOLS.split())]
 TEXT = (
     st.text("abé%\\&;<>\"'-_*|~:[]1 ♭旋", min_size=1, max_size=6).map(lambda text: " ".join(text.split())).filter(bool)
 )
