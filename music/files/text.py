@@ -2,19 +2,14 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-from ..errors import RipienoError
 from .limits import MAX_LINES, refuse_over
-
-# Notation looks like noise to a guesser, so no reading is ruled out for that.
-_ANY_MESS = 9.0
 
 
 def lines_of(path: Path) -> list[str]:
-    found = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=_ANY_MESS).best()
-    if found is None:
-        raise RipienoError("it is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
-    text = str(found).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    from bs4 import UnicodeDammit
+
+    # A byte-order mark comes first, and then these in order. Guessing from the letters takes some UTF-8 for Latin.
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     refuse_over(MAX_LINES, text.count("\n"), "lines")
     return text.split("\n")

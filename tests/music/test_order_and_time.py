@@ -140,10 +140,10 @@ def test_abc_tempo_in_any_voice(tmp_path, field, tempo):
     assert read(saved(tmp_path, "a.abc", f"X:1\nL:1/8\nK:C\nV:1\nc8|\nV:2\n[Q:{field}]C8|")).tempo == tempo
 
 
-def part(bars, time="4/4", start=""):
+def part(bars, time="4/4"):
     count, unit = time.split("/")
     attributes = f"<divisions>6</divisions><time><beats>{count}</beats><beat-type>{unit}</beat-type></time>"
-    return f"<part><measure><attributes>{attributes}</attributes>{start}{'</measure><measure>'.join(bars)}</measure></part>"
+    return f"<part><measure><attributes>{attributes}</attributes>{'</measure><measure>'.join(bars)}</measure></part>"
 
 
 def note(step, duration, kind):

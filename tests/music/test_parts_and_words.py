@@ -374,3 +374,9 @@ def test_a_kern_file_with_two_pieces(tmp_path):
 def test_what_is_past_a_limit_is_refused(tmp_path, name, content, cause):
     with pytest.raises(RipienoError, match=cause):
         read(saved(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_among_many_notes_is_read_rightly(tmp_path, encoding):
+    text = abc("^C,/2_D,/2 [=E,G,]3|\n" * 400 + "C4|\nw:hör")
+    assert read(saved(tmp_path, "a.abc", text.encode(encoding))).words[-1].text == "hör"
