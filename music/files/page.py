@@ -71,8 +71,8 @@ class Page:
         def is_refrain(passes: list[list[Syllable]]) -> bool:
             return all(words == passes[0] for words in passes) and all(word.verse == 1 for word in passes[0])
 
-        kinds = [(len(passes), is_refrain(passes)) for passes in sung]
-        for (count, same), run in groupby(zip(kinds, self.bars, sung), key=lambda each: each[0]):
+        kinds = [(strain, len(passes), is_refrain(passes)) for strain, passes in zip(self._strains(), sung)]
+        for (_, count, same), run in groupby(zip(kinds, self.bars, sung), key=lambda each: each[0]):
             bars = [(bar, passes) for _, bar, passes in run]
             once = same and sum(bool(passes[0]) for _, passes in bars) > 1
             for bar, passes in bars:
