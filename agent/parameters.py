@@ -106,7 +106,7 @@ _TABLE = [
     Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
     Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),
     Parameter("key", "auto", "auto wanders, and follows a player", choices=("auto", *map(str, KEYS)), parse=_key,
-              described="auto, or such as G, Bb, F#m"),
+              described="auto, or such as G, Bb, F#m, Edor, G mixolydian"),
     Parameter("metre", "4/4", "Changes at a phrase end", choices=("4/4", "3/4", "2/4", "6/8"), parse=_metre,
               described="4/4, 3/4, 2/4, 6/8, or any other of 3 to 15 quavers"),
     Parameter("clock", "follow", "follow keeps its own pulse until someone plays, then takes theirs",
