@@ -67,7 +67,9 @@ def _draft(midi: Any) -> Draft:
     times = {m.time / ticks: (m.numerator, m.denominator) for m in midi.time_signatures}
     # In one of ours, tick 0 is a bar line and every note is meant.
     draft.barred = bool(times and draft.phrase_ends) and all(channel.name in VOICES for channel in channels)
-    draft.keys_named = draft.barred
+    # A score that was given no key and no phrases is written in C, which then says nothing.
+    is_bare = len(draft.phrase_ends) == 1 and [key for _, key in draft.keys] == [Key()]
+    draft.keys_named = draft.barred and not is_bare
     if not draft.barred:
         channels = _without_blips(channels, draft)
     draft.parts = _parts(channels)

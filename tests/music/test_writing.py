@@ -73,7 +73,7 @@ def test_a_page_reads_back_the_same(tmp_path_factory, score, suffix):
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(scores())
 def test_midi_reads_back_all_that_it_can_hold(tmp_path_factory, score):
-    back = again(score, tmp_path_factory.getbasetemp() / "page.mid")
+    back = again(replace(score, phrase_ends=(score.start + 1, score.end)), tmp_path_factory.getbasetemp() / "page.mid")
     assert back.voices.keys() == score.voices.keys()
     assert [n for note in back.notes for n in note[:4]] == pytest.approx(
         [n for note in score.notes for n in note[:4]], abs=3e-3
@@ -174,3 +174,7 @@ def test_a_sequencers_short_notes_are_written_at_full_length(tmp_path, suffix):
     assert timing(again(replace(score, voices={"soprano": clipped}), tmp_path / f"a{suffix}").melody) == timing(
         score.melody
     )
+
+
+def test_a_tune_that_was_given_no_key_has_it_found_from_its_midi_file(tmp_path):
+    assert again(tune(4, key=Key(), phrase_ends=()), tmp_path / "a.mid").key == Key(4)
