@@ -95,7 +95,9 @@ def closing(key: Key, metre: Metre, place: int, silent: tuple[int, ...]) -> Piec
     """The shortest way home from here: a cadence on the first strong beat that leaves two to prepare it."""
     reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
     # It starts as if in mid-phrase, which it is.
-    phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, not key.modal), True)
+    phrase = Phrase(
+        -32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, not key.modal or key.has_minor_dominant), True
+    )
     return Piece(
         [Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True
     )
@@ -135,9 +137,10 @@ def cadence_under(key: Key, lines: dict[int, list[int]], phrase: Phrase) -> Cade
         root = (key.tonic + degree) % 12
         if all(_allow(lines, step, root, (0, 4 - minor, 7)) for step in (phrase.arrival, phrase.end - 1)):
             # Just before the end, a tune may be on the dominant seventh, or at the last on its thirteenth.
-            dominant = (7, 11, 2, 5, 4 - minor) if phrase.final else (7, 11, 2, 5)
+            seventh = 10 if key.modal else 11  # a leading note would undo the mode
+            dominant = (7, seventh, 2, 5, 4 - minor) if phrase.final else (7, seventh, 2, 5)
             authentic = any(_allow(lines, phrase.arrival - back, root, dominant) for back in (1, 3))
-            authentic &= not key.modal  # its leading note would undo the mode
+            authentic &= not key.modal or (degree == 0 and key.has_minor_dominant)
             closes = authentic and _allow({min(lines): lines[min(lines)]}, phrase.arrival, root, (0,))
             # Away from the last phrase, a tune that steps onto a new tonic has gone to that key.
             modulates = closes and not phrase.final and degree in (7, 3 if key.minor else 9)

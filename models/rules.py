@@ -157,7 +157,7 @@ def come_from_dominant(factor: np.ndarray, registers: np.ndarray, voice: int, cu
         factor[:, (LEAP != 5) & (LEAP != -7)] *= 1e-2
     elif 0 < steps <= 2 and voice == BASS:
         factor[_BITS[last] != 1 << (root + 7) % 12] *= 0.03
-    elif 0 < steps <= 2:  # the dominant is major, even in a minor key
+    elif 0 < steps <= 2 and not (cue.key and cue.key.modal):  # the dominant is major, even in a minor key
         factor[_BITS[last] == 1 << (root + 10) % 12] *= 0.01
 
 

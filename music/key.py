@@ -98,6 +98,11 @@ class Key:
         return self.mode not in (Mode.MAJOR, Mode.MINOR)
 
     @property
+    def has_minor_dominant(self) -> bool:
+        """Whether it is a mode that can close from a minor chord on its fifth."""
+        return self.mode in (Mode.DORIAN, Mode.MIXOLYDIAN)
+
+    @property
     def tonal(self) -> "Key":
         """The major or minor key with this tonic and third."""
         return Key(self.tonic, Mode(self.minor))

@@ -17,13 +17,14 @@ _PROFILES = {
     Mode.PHRYGIAN: (23, 10, 0.4, 15, 0.4, 15, 0.2, 15, 10, 0.3, 10, 0.2),
     Mode.LYDIAN: (22, 0.2, 14, 0.3, 17, 0.4, 9, 20, 0.3, 9, 0.3, 7),
 }
-_RARITY = {Mode.DORIAN: 1.5, Mode.MIXOLYDIAN: 2.0, Mode.PHRYGIAN: 4.0, Mode.LYDIAN: 6.0}  # in nats
+_RARITY = {Mode.DORIAN: 1.5, Mode.MIXOLYDIAN: 2.0, Mode.PHRYGIAN: 6.0, Mode.LYDIAN: 6.0}  # in nats
 # The degree that tells each mode from major or minor, in semitones.
 _COLOUR = {Mode.DORIAN: 9, Mode.MIXOLYDIAN: 10, Mode.PHRYGIAN: 1, Mode.LYDIAN: 6}
 _CANDIDATES = (*KEYS, *(Key(tonic, mode) for mode in _RARITY for tonic in range(12)))
 _FIT = np.array([np.roll(np.log(np.array(_PROFILES[key.mode]) / 100), key.tonic) for key in _CANDIDATES])
 KEY_FIT = _FIT[: len(KEYS)]
 _FINAL = 4.0  # nats for ending on the tonic
+_LEADING = 3.0  # nats against a minor mode, for a tune that has a leading note
 _WEIGHT = 30  # how many notes' evidence a piece counts for, however long it is
 
 
@@ -54,6 +55,7 @@ def find_key(
         fit[i] += 3.0 * bool(chords and chords[-1].root == key.tonic)
         if key.modal:
             fit[i] -= _RARITY[key.mode] if time[(key.tonic + _COLOUR[key.mode]) % 12] else np.inf
+            fit[i] -= _LEADING * (key.minor and time[(key.tonic - 1) % 12] > 0.005)
         if signature:
             # Programs write C major when nobody chose a key.
             trust = 100.0 if named else 2.0 if written else 0.3 if signature == Key() else 1.0
