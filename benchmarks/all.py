@@ -1,4 +1,4 @@
-"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about 100 minutes."""
+"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about two hours."""
 
 import subprocess
 import sys
@@ -6,6 +6,11 @@ from pathlib import Path
 
 for name in (
     "commands",
+    "reading",
+    "large_files",
+    "no_click",
+    "modes",
+    "lead_sheets",
     "ensemble",
     "prediction",
     "listening",

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real peers 
 
 def arguments(about, **options):
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("--data", type=Path, help="a folder with jsb, js-fakes, hymns and performances")
+    parser.add_argument("--data", type=Path, help="the folder of outside data that docs/benchmarks.md lists")
     for name, default in options.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     return parser.parse_args()

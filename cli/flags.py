@@ -78,7 +78,9 @@ def harmonize(command: argparse.ArgumentParser) -> None:
         help="the melody's voice (default soprano); several keep those voices",
     )
     command.add_argument("--part", help="the melody's part, by number or name")
-    command.add_argument("--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C'")
+    command.add_argument(
+        "--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C', in place of the file's"
+    )
     command.add_argument("--live", action="store_true", help="never look ahead, exactly as on stage")
     _parameters(command, [name for name in _FILES if name not in ("given", "transpose")])
 

@@ -61,8 +61,9 @@ def _with_repeats(sheet: Sheet, span: range, *, once: bool = False) -> list[int]
                 order += [*body, *tail]
                 refuse_over(MAX_BARS, len(order), _PLAYED)
             fresh = len(order)
-        elif bar.double and sheet.is_tune_book and len(order) > fresh + 1:  # not after an upbeat
-            fresh = len(order)
+        elif bar.double and sheet.is_tune_book and index < span.stop:
+            after_upbeat = len(order) == fresh + 1 and bar.length < bars[index].length
+            fresh = fresh if after_upbeat else len(order)
     return order
 
 

@@ -102,6 +102,11 @@ def test_a_tie_loses_no_note(tmp_path, suffix, text, notes):
     assert timing(read(page(tmp_path, suffix, text)).melody) == notes
 
 
+@pytest.mark.parametrize(("text", "played"), [("C4 | D4 || E4 | F4 :|", "CDEFEF"), ("G || C4 | D3 :|", "GCDGCD")])
+def test_in_abc_a_repeat_with_no_start_goes_back_to_a_double_bar(tmp_path, text, played):
+    assert letters(read(page(tmp_path, ".abc", text)).melody) == played
+
+
 def test_kern_follows_its_list_of_sections(tmp_path):
     text = "**kern\n*>[A,B,A,C]\n*>norep[A,C]\n*M4/4\n*>A\n1c\n=\n*>B\n1d\n=:|!\n*>C\n1e\n==\n*-\n"
     assert letters(read(saved(tmp_path, "a.krn", text)).melody) == "CDCE"
