@@ -153,8 +153,8 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, 
     changes = [step_of(at) - grid.first for at, _ in chords]
     for (_, chord), start, end in zip(chords, changes, [*changes[1:], len(cues)]):
         cues[max(start, 0) : max(end, 0)] = [cue._replace(chord=chord) for cue in cues[max(start, 0) : max(end, 0)]]
-        if 0 <= start < min(end, len(cues)):
-            cues[start] = cues[start]._replace(new_chord=chord is not None)
+        if (first := max(start, 0)) < min(end, len(cues)):
+            cues[first] = cues[first]._replace(new_chord=chord is not None)
     echoes = echoes_in(score, grid, cues)
     cues[0] = cues[0]._replace(chord=cues[0].chord or opening_under(key_at(0), lines))
     piece = Piece(with_final_cadence(cues, echoes), silent=tuple(lines), heeded=agent.settings["novelty"] > 0)

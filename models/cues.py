@@ -44,6 +44,12 @@ class Cue(NamedTuple):
     new_chord: bool = False  # whether it starts at this step, even off the beat
 
     @property
+    def given_chord(self) -> Chord | None:
+        """The chord that somebody asked for. A piece's own opening chord is only a habit."""
+        is_opening = self.phrase is not None and self.step == 0 and not self.new_chord
+        return None if is_opening else self.chord
+
+    @property
     def ends_phrase(self) -> bool:
         return self.phrase is not None and self.step + 1 == self.phrase.end
 

@@ -107,7 +107,9 @@ def avoid_parallels(factor: np.ndarray, registers: np.ndarray, voice: int, known
 def avoid_crossing(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int], cue: Cue) -> None:
     pitch, now = registers[:, LAST.start + voice, None] + LEAP, registers[:, NOW]
     if above := [other for other in known if other < voice]:
-        factor[pitch > _CEILING[now[:, max(above), None]]] *= 1e-3 if cue.chord else 0.25 if voice != BASS else 0.05
+        factor[pitch > _CEILING[now[:, max(above), None]]] *= (
+            1e-3 if cue.given_chord else 0.25 if voice != BASS else 0.05
+        )
     if below := [other for other in known if other > voice]:
         factor[pitch < _FLOOR[now[:, min(below), None]]] *= 0.25 if voice != SOPRANO else 0.05
     if BASS in known:  # a voice under the bass changes the chord
@@ -139,7 +141,9 @@ def make_chord(
     mask = np.bitwise_or.reduce(_TOKEN_BITS[registers[:, NOW]], axis=1)[:, None] | bits
     if cue.chord:
         strict = on_beat or cue.new_chord or (phrase and cue.step == 0)
-        factor *= _fits(cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3, _INSISTENCE)
+        factor *= _fits(
+            cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3, _INSISTENCE if cue.given_chord else 1
+        )
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
         if phrase.final and voice == SOPRANO:

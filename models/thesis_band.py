@@ -111,9 +111,8 @@ class ThesisBand:
         key, allowed = cue.key or Key(), _NOTES
         if (token := cue.given[VOICES.index(part)]) != UNHEARD:
             return _ONLY[_symbol(token, key)]
-        # A piece's own opening chord is a habit of the ensemble, which the thesis does not have.
-        if cue.chord and (cue.new_chord or cue.step or not cue.phrase):
-            tones = 1 << cue.chord.bass if part == "bass" else cue.chord.mask
+        if chord := cue.given_chord:
+            tones = 1 << chord.bass if part == "bass" else chord.mask
             allowed = allowed * np.where((tones >> (DEGREE + key.tonic) % 12 & 1) & (DEGREE < 12), 1, _OUT_OF_CHORD)
         for layer in self.network.layers:
             for source, voice in zip(layer.hears, layer.plays):
