@@ -77,7 +77,7 @@ class _PartWriter:
     def write(self, part: xml.Element) -> None:
         bars = self._page.bars
         sequence = [head for heads in self._heads for head in heads]
-        held = {id(head) for head, following in zip(sequence, sequence[1:]) if following.melisma}
+        held = _held_syllables(sequence)
         for before, bar, heads, number in zip([None, *bars], bars, self._heads, _numbers(bars)):
             measure = _add(part, "measure", number=number)
             if bar.start > bar.bar_line:
@@ -112,7 +112,7 @@ class _PartWriter:
         if not len(attributes):
             measure.remove(attributes)
 
-    def _notes(self, measure: xml.Element, bar: PageBar, heads: Sequence[Written], held: set[int]) -> None:
+    def _notes(self, measure: xml.Element, bar: PageBar, heads: Sequence[Written], held: set[tuple[int, int]]) -> None:
         if bar.is_whole and not any(head.letter for head in heads):
             heads = [Written(bar.start, bar.end - bar.start)]
         joined = beams(heads, bar.bar_line, bar.metre)
@@ -130,7 +130,7 @@ class _PartWriter:
                 _add(note, "beam", kind, number="1")
             _notations(note, head)
             for lyric in head.lyrics if self._has_words else ():
-                self._lyric(note, lyric, id(head) in held)
+                self._lyric(note, lyric, (id(head), lyric.line) in held)
 
     def _marks(self, measure: xml.Element, bar: PageBar, head: Written) -> None:
         """The tempo marks and chord symbols that fall during a note."""
@@ -168,6 +168,17 @@ class _PartWriter:
         element = _group(note, "lyric", {"syllabic": syllabic, "text": lyric.text}, number=str(lyric.line + 1))
         if held and not lyric.hyphen:
             _add(element, "extend")
+
+
+def _held_syllables(heads: Sequence[Written]) -> set[tuple[int, int]]:
+    """Those that get a line after them, by head and line of words. Programs draw it up to the line's next syllable."""
+    sung = [n for n, head in enumerate(heads) if head.lyrics]
+    return {
+        (id(heads[n]), lyric.line)
+        for n, following in zip(sung, [*sung[1:], sung[-1] if sung else 0])
+        if n + 1 < len(heads) and heads[n + 1].melisma
+        for lyric in heads[following].lyrics
+    }
 
 
 def _numbers(bars: Sequence[PageBar]) -> Iterator[str]:
