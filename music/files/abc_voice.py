@@ -39,6 +39,7 @@ class Voice:
         self._tied: dict[tuple[str, int], int] = {}  # the sharps that ties carry over a bar line
         self._written: list[tuple[str, int, int]] = []  # the last event's letters, octaves and sharps
         self._last: _Event | None = None
+        self._blank = (0, 0)  # the bar and time of the last empty chord symbol
         self._fermata = False
         self._stretch = 1.0  # from a broken rhythm, for the next note
         self._tuplet = (0, 1.0)  # notes left, and their factor
@@ -221,7 +222,11 @@ class Voice:
         found = annotation_of(text, beat_of(self.setting.time))
         bar.signs += [(at, sign) for sign in found.signs]
         bar.tempos += [(at, found.tempo)] if found.tempo else []
-        bar.chords += [(at, chord) for chord in found.chords]
+        # Alternative chords stand in a second row, under a blank where the first row has no change.
+        place = (len(self.bars), at)
+        if text.isspace():
+            self._blank = place
+        bar.chords += [(at, chord) for chord in found.chords if place != self._blank]
 
     def sing(self, line: str) -> None:
         """A line of words. The first after some music is its first verse."""

@@ -194,6 +194,7 @@ def test_cue_notes_are_not_tune(tmp_path, name):
         "+CG,E,+ D E F|[GEC]4|",
         "C D{ag}E ! F|\\\n% a comment\nG4|",
         '"Chorus"C "^Fine old tune"D "g"E F|G4|',
+        'C D " ""Am"E F|G4|',
         "[I:MIDI ptstress /no/such/file]C D E F|G4|",
     ],
 )
