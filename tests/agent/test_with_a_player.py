@@ -224,7 +224,8 @@ def test_a_chord_sent_by_name_outlasts_a_player_with_or_without_a_split():
     for split in (0, 60):
         take = Take([Harmony(0.5, Chord.parse("F")), *playing(STEADY[:2], 1)], 25, split=split)
         assert {name.partition("/")[0] for time, name in take.said("chord") if time > 3} <= {"F"}
-        assert {note.pitch % 12 for note in take.struck(15) if note.position % 4 == 0} <= {5, 9, 0}
+        on_beats = [pitch for beat in take.beats(15) for pitch in take.sounding(beat.time + 0.05).values()]
+        assert {pitch % 12 for pitch in on_beats} == {5, 9, 0}
 
 
 def test_a_drone_is_played_over_for_minutes_but_a_lost_release_does_not_hold_it_for_ever():
