@@ -16,6 +16,7 @@ from .onsets import Onsets
 _USUAL_TEMPO = 90
 _TEMPOS = (36, 200)  # that people count, in crotchets a minute
 _QUICK = 150  # for music with nothing shorter than a crotchet
+_TICK = 1 / 480  # of a crotchet
 _OPENING = 400  # notes or chords
 _AROUND = 1.5  # how far playing strays from a tempo that was given
 _EVEN = 0.8  # the share of notes that have one length, if rhythm says nothing
@@ -133,5 +134,6 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
         sung = step_at(np.array([word.start + onsets.spread for word in part.words])).tolist()
         part.words = [word._replace(start=step / STEPS) for word, step in zip(part.words, sung)]
     draft.keys = draft.keys[:1]
-    draft.tempos = [(0.0, 60 / STEPS / usual), *zip((steps / STEPS).tolist(), (60 / STEPS / pace).tolist())]
+    changes = np.maximum(steps / STEPS, _TICK)  # the score's tempo is the usual one, not its first note's
+    draft.tempos = [(0.0, 60 / STEPS / usual), *zip(changes.tolist(), (60 / STEPS / pace).tolist())]
     draft.metres, draft.phrase_ends = [(0.0, metre)], []

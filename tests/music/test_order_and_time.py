@@ -202,6 +202,7 @@ def test_even_notes_with_no_click_get_a_tempo_that_people_count(tmp_path, second
     score = read(broken_chords(tmp_path / "a.mid", [0, 4, 7, 12, 16, 7, 12, 16], seconds))
     lines = [start for start, _, _ in score.bars()]
     assert score.metre == Metre() and 40 < score.tempo < 180 and len(lines) in (12, 24)
+    assert min(abs(score.tempo * seconds / per_note - 1) for per_note in (15, 30)) < 0.01
     assert set(lines) <= {note.start for note in score.melody[::8]}
 
 
