@@ -10,7 +10,7 @@ from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
 from ..models.ensemble import Tokens
 from ..models.memory import HELD, STRUCK, UNHEARD
 from ..music import Chord, Key, Metre, Mode
-from ..music.score import BASS
+from ..music.score import BASS, SOPRANO
 
 # Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
 FORMS = ("ABABCD", "ABABCDB", "ABABCDE", "ABCDA", "ABCDE", "ABACDB", "ABCABD")
@@ -22,8 +22,7 @@ class Piece:
     cues: list[Cue]
     echoes: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose melody it takes
     repeats: dict[int, int] = field(default_factory=dict)  # step: the earlier step whose every voice it takes
-    sung: list[int] = field(default_factory=list)  # the soprano's tokens so far
-    played: list[Tokens] = field(default_factory=list)  # every voice's
+    played: list[Tokens] = field(default_factory=list)  # so far
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
     # For phrases by their start: how high novelty must be for the novelty layers to lead them.
     daring: dict[int, float] = field(default_factory=dict)
@@ -32,15 +31,16 @@ class Piece:
 
     @property
     def done(self) -> bool:
-        return len(self.sung) == len(self.cues)
+        return len(self.played) == len(self.cues)
 
     def coming(self, steps: int) -> list[Cue]:
-        cues = self.cues[len(self.sung) : len(self.sung) + steps]
+        cues = self.cues[len(self.played) : len(self.played) + steps]
         for n, cue in enumerate(cues):
             if (source := self.echoes.get(cue.step)) is not None:
-                cues[n] = cue._replace(given=(self.sung[source], *FREE[1:]))
-                if cue.step + 8 in self.echoes and source + 8 < len(self.sung):
-                    cues[n] = cues[n]._replace(lead=0, ahead=ahead_of(self.sung, source))
+                cues[n] = cue._replace(given=(self.played[source][SOPRANO], *FREE[1:]))
+                if cue.step + 8 in self.echoes and source + 8 < len(self.played):
+                    tune = [tokens[SOPRANO] for tokens in self.played[source : source + 9]]
+                    cues[n] = cues[n]._replace(lead=0, ahead=ahead_of(tune, 0))
             elif (source := self.repeats.get(cue.step, len(self.played))) < len(self.played):
                 tokens = self.played[source]
                 if self.repeats.get(cue.step - 1) != source - 1:  # nothing is held over a repeat sign

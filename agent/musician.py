@@ -102,7 +102,7 @@ class Musician:
         low, high = self._steering.ranges[SOPRANO]
         top, novel = (cue.given[SOPRANO], self._leads(piece, cue))
         if cue.step in piece.echoes:
-            lost = top < STRUCK and top != held(self.tokens[SOPRANO]) and cue.step == len(piece.sung)
+            lost = top < STRUCK and top != held(self.tokens[SOPRANO]) and cue.step == len(piece.played)
             if self.chord or novel or lost or not low <= top & 255 <= high:
                 cue = cue._replace(given=FREE, lead=None, ahead=FREE)
         novel &= cue.given[SOPRANO] == UNHEARD
@@ -116,7 +116,7 @@ class Musician:
     def plan(self, piece: Piece, step: int) -> tuple[Cue, Tokens]:
         """The piece's next step."""
         if not self._planned:
-            cue = piece.cues[len(piece.sung)]
+            cue = piece.cues[len(piece.played)]
             left = cue.phrase.arrival - cue.step if cue.phrase else -1
             whole = 0 < left <= _HORIZON and not self._leads(piece, cue) and not self.chord
             cues = [self._adapted(each, piece, step) for each in piece.coming(left + 1 if whole else 1)]

@@ -47,7 +47,7 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
         cues, key = agent.soloist.piece.cues, agent.stand.key.transposed(agent.settings["transpose"])
         first, skipped = (
             cues[0].place / STEPS,
-            agent.pulse.count - len(agent.soloist.piece.sung) + agent.soloist.resting,
+            agent.pulse.count - len(agent.soloist.piece.played) + agent.soloist.resting,
         )
         while agent.soloist.piece:
             out += agent.advance(agent.due())

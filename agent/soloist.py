@@ -92,7 +92,6 @@ class Soloist:
             return None
         cue, tokens = self._musician.plan(piece, self._pulse.count)
         self._musician.commit(cue, tokens, self._pulse.count, SOPRANO if piece.heeded else None)
-        piece.sung.append(tokens[SOPRANO])
         piece.played.append(tokens)
         if piece.done or (cue.ends_phrase and self._stand.changes_wait):
             self.piece = None
