@@ -95,9 +95,7 @@ def closing(key: Key, metre: Metre, place: int, silent: tuple[int, ...]) -> Piec
     """The shortest way home from here: a cadence on the first strong beat that leaves two to prepare it."""
     reach = next(n for n in range(2 * metre.beat, 200) if metre.weight((place + n) % metre.bar) >= 3)
     # It starts as if in mid-phrase, which it is.
-    phrase = Phrase(
-        -32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, not key.modal or key.has_minor_dominant), True
-    )
+    phrase = Phrase(-32, reach, reach + 2 * metre.beat, Cadence(key.tonic, key.minor, key.closes_from_dominant), True)
     return Piece(
         [Cue(metre, (place + t) % metre.bar, key, phrase, t) for t in range(phrase.end)], silent=silent, closing=True
     )
@@ -140,7 +138,7 @@ def cadence_under(key: Key, lines: dict[int, list[int]], phrase: Phrase) -> Cade
             seventh = 10 if key.modal else 11  # a leading note would undo the mode
             dominant = (7, seventh, 2, 5, 4 - minor) if phrase.final else (7, seventh, 2, 5)
             authentic = any(_allow(lines, phrase.arrival - back, root, dominant) for back in (1, 3))
-            authentic &= not key.modal or (degree == 0 and key.has_minor_dominant)
+            authentic &= key.closes_from_dominant and (degree == 0 or not key.modal)
             closes = authentic and _allow({min(lines): lines[min(lines)]}, phrase.arrival, root, (0,))
             # Away from the last phrase, a tune that steps onto a new tonic has gone to that key.
             modulates = closes and not phrase.final and degree in (7, 3 if key.minor else 9)

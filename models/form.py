@@ -140,5 +140,5 @@ class Form:
 def _modal_cadences(key: Key, count: int, rng: np.random.Generator) -> list[Cadence]:
     """The style's own cadences need leading notes, so a mode rests on its likeliest triads instead."""
     stops = [key.triads[n] for n in rng.integers(4, size=count - 1)]
-    home = Cadence(key.tonic, key.minor, key.has_minor_dominant)
+    home = Cadence(key.tonic, key.minor, key.closes_from_dominant)
     return [*(Cadence((key.tonic + degree) % 12, minor, False) for degree, minor in stops), home]

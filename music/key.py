@@ -98,9 +98,9 @@ class Key:
         return self.mode not in (Mode.MAJOR, Mode.MINOR)
 
     @property
-    def has_minor_dominant(self) -> bool:
-        """Whether it is a mode that can close from a minor chord on its fifth."""
-        return self.mode in (Mode.DORIAN, Mode.MIXOLYDIAN)
+    def closes_from_dominant(self) -> bool:
+        """Whether its last cadence comes from the chord on its fifth, which in a mode is minor."""
+        return self.mode in (Mode.MAJOR, Mode.MINOR, Mode.DORIAN, Mode.MIXOLYDIAN)
 
     @property
     def tonal(self) -> "Key":
