@@ -1,9 +1,9 @@
 """Scores. Times are in crotchets from the first bar line, so an upbeat follows a rest."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat, TypeVar
 
 from .chords import Chord
 from .key import Key
@@ -12,6 +12,13 @@ from .metre import Metre
 VOICES = ("soprano", "alto", "tenor", "bass")
 SOPRANO, BASS = 0, 3
 TINY = 1e-4  # times closer than this are the same time
+T = TypeVar("T")
+
+
+def in_force(marks: Sequence[tuple[SupportsFloat, T]], time: SupportsFloat, before_any: T) -> T:
+    """The last of some timed marks, such as keys or chords, that has come by this time."""
+    passed = bisect_right(marks, float(time) + TINY, key=lambda mark: float(mark[0]))
+    return marks[passed - 1][1] if passed else before_any
 
 
 class Note(NamedTuple):
@@ -92,8 +99,7 @@ class Score:
                 at += metre.crotchets
 
     def key_at(self, time: float) -> Key:
-        passed = bisect_right(self.key_changes, time + TINY, key=lambda change: change[0])
-        return self.key_changes[passed - 1][1] if passed else self.key
+        return in_force(self.key_changes, time, self.key)
 
     def transposed(self, semitones: int) -> "Score":
         voices = {

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ..chords import Chord
 from ..key import Key
 from ..metre import STEPS, Metre
-from ..score import Score
+from ..score import Score, in_force
 from .rhythm import spans_within
 from .sheet import Sign
 from .spans import Span, writable
@@ -50,7 +50,7 @@ class Folder:
     def __init__(self, score: Score, voices: Mapping[str, list[Span]], tempos: list[tuple[Fraction, float]]) -> None:
         self._score = score
         self._voices = list(voices.values())
-        self._tempos = [(Fraction(0), score.tempo), *tempos]
+        self._tempos = tempos
         self._lines = [(writable(start), metre) for start, _, metre in score.bars()] or [(Fraction(0), score.metre)]
         self._changes = [(writable(next(run)[0]), chord) for chord, run in groupby(score.chords, lambda mark: mark[1])]
         self._strain_starts = sorted(writable(time) for repeat in score.repeats for time in repeat)
@@ -67,15 +67,14 @@ class Folder:
         done = self._start
         chains = self._chains()
         for n, starts in enumerate(chains):
-            if starts[0] < done <= starts[1] and len(starts) == 2:
-                if self._da_capo(whole := [*page, *self._plain(done, starts[1])], starts):
-                    return whole
-            elif starts[0] >= done and not any(starts[0] < later[0] < starts[1] for later in chains[n + 1 : n + 2]):
-                before = self._plain(done, starts[0])
-                if folded := self._repeat(starts):
-                    page += [*before, *folded[0]]
-                    done = folded[1]
-                elif len(starts) == 2 and self._da_capo(whole := [*page, *self._plain(done, starts[1])], starts):
+            has_inner = any(starts[0] < later[0] < starts[1] for later in chains[n + 1 : n + 2])
+            is_ahead = starts[0] >= done and not has_inner
+            if is_ahead and (folded := self._repeat(starts)):
+                page += [*self._plain(done, starts[0]), *folded[0]]
+                done = folded[1]
+            elif len(starts) == 2 and (is_ahead or starts[0] < done <= starts[1]):
+                whole = [*page, *self._plain(done, starts[1])]
+                if self._da_capo(whole, starts):
                     return whole
         return page + self._plain(done, self._end)
 
@@ -111,7 +110,7 @@ class Folder:
             for marks in (self._changes, self._tempos, self._lines)
         )
         line, metre = self._line_before(start)
-        tempo = self._tempos[bisect_right(self._tempos, start, key=lambda mark: mark[0]) - 1][1]
+        tempo = in_force(self._tempos, start, self._score.tempo)
         return notes, chords, tempos, lines, start - line, metre, tempo, self._score.key_at(float(start))
 
     def _chord_at(self, time: Fraction) -> list[Chord | None]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ..key import letter_and_sharps
-from ..score import TINY, Note, Score
+from ..score import TINY, Note, Score, in_force
 
 _GRIDS = (16, 24, 20, 28)  # parts of a crotchet, which even a MIDI file's ticks come near enough to
 _FINE_GRIDS = (32, 48, 36, 40, 44, 52)
@@ -83,8 +83,7 @@ def _spell(line: Sequence[Note], score: Score) -> Iterator[int]:
             yield note.spelling
             continue
         key = score.key_at(note.start)
-        passed = bisect_right(score.chords, note.start + TINY, key=lambda mark: mark[0])
-        chord = score.chords[passed - 1][1] if passed else None
+        chord = in_force(score.chords, note.start, None)
         spelling = key.spell(note.pitch)
         if chord and note.pitch % 12 in (in_chord := chord.spellings(key)):
             spelling = in_chord[note.pitch % 12]
