@@ -39,7 +39,7 @@ def unfold(sheet: Sheet, *, repeats: bool = True) -> Draft:
 
 
 def _returns(placed: list[Placed]) -> Iterator[Repeat]:
-    """Each place where the music goes back, or on, to a bar that has been played."""
+    """Each place where the music goes back to a bar that has been played."""
     played: dict[int, int] = {}
     before = -1
     for each in placed:
@@ -51,16 +51,14 @@ def _returns(placed: list[Placed]) -> Iterator[Repeat]:
 
 def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
     keys = list(accumulate((bar.key for bar in bars), lambda before, key: key or before))
-    # Where two parts have a mark at one time, the upper stands.
-    tempos = [sorted(dict(reversed(bar.tempos)).items()) for bar in bars]
-    chords = [sorted(dict(reversed(bar.chords)).items()) for bar in bars]
-    draft.tempos = _as_played(tempos, placed)
-    draft.chords = _as_played(chords, placed)
+    draft.tempos = _as_played([bar.tempos for bar in bars], placed)
+    draft.chords = _as_played([bar.chords for bar in bars], placed)
     draft.keys = [(each.start / CROTCHET, key) for each in placed if (key := keys[each.index])]
 
 
 def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[tuple[float, T]]:
-    """From each bar's marks, in order. Going back brings back the one that was in force there."""
+    """From each bar's marks. Going back brings back the one that was in force there."""
+    marks = [sorted(dict(reversed(own)).items()) for own in marks]  # of two at one time, the upper part's stands
     in_force = list(accumulate(marks, lambda before, own: own[-1:] or before, initial=[]))
     found: list[tuple[float, T]] = []
     before = -1
@@ -79,7 +77,6 @@ def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
     # By staff, pitch and end: the notes that a tie could join, each with its part, its index there, and its head.
     joinable: dict[tuple[int, int, int], list[tuple[Part, int, Head]]] = {}
     paused: list[tuple[Part, int]] = []
-    starts: dict[int, list[int]] = {}  # of each part's notes, in ticks
     for each, verses in zip(placed, _verses(sheet.bars, placed)):
         for head in sorted(sheet.bars[each.index].heads, key=lambda head: head.at):
             if head.line not in parts:
@@ -94,11 +91,11 @@ def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
                     part.words.append(Syllable(start / CROTCHET, lyric.text, verses[lyric.line], lyric.hyphen))
             if tie := _tie_to(head, joinable.get((head.line.staff, head.pitch, start), [])):
                 part, index = tie
-                part.notes[index] = part.notes[index]._replace(duration=(end - starts[id(part)][index]) / CROTCHET)
+                held = part.notes[index]
+                part.notes[index] = held._replace(duration=(end - round(held.start * CROTCHET)) / CROTCHET)
             else:
                 index = len(part.notes)
                 part.notes.append(Note(head.pitch, start / CROTCHET, (end - start) / CROTCHET, spelling=head.spelling))
-                starts.setdefault(id(part), []).append(start)
             joinable.setdefault((head.line.staff, head.pitch, end), []).append((part, index, head))
             if head.fermata:
                 paused.append((part, index))
