@@ -41,6 +41,7 @@ KINDS = {
     "maj13": Kind("major-13th", "3 5 #7 9 13"),
     "m13": Kind("minor-13th", "b3 5 7 9 13"),
 }
+BY_MUSICXML = {kind.musicxml: name for name, kind in KINDS.items()}
 ALTERED = ("b5", "#5", "b9", "#9")  # what `alt` stands for
 
 _SYMBOLS = str.maketrans("♭♯−–△∆^°ºØ⁶⁷⁹", "b#--ΔΔΔooø679", "(), ")

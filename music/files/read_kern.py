@@ -9,7 +9,7 @@ from pathlib import Path
 from ..chords import parse_symbol
 from ..errors import RipienoError, quoted
 from ..key import Key, Mode, pitch_of, spelling_of
-from ..qualities import KINDS
+from ..qualities import BY_MUSICXML
 from .directions import beat_of, number_in, signs_in, tempo_in
 from .draft import Draft, Drafts
 from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over
@@ -21,7 +21,6 @@ _NOTES = "**kern"
 _WORDS = ("**text", "**silbe", "**lyrics")
 _CHORDS = ("**mxhm", "**jazz", "**chord", "**chords")
 _VOICES = {"*Isoprn": "soprano", "*Ialto": "alto", "*Itenor": "tenor", "*Ibass": "bass", "*Ivox": "voice"}
-_KINDS = {kind.musicxml: name for name, kind in KINDS.items()}
 _MAX_VOICES = 8  # on a staff; further ones share the last
 _LENGTH = re.compile(r"(\d{1,4})(?:%(\d{1,4}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
@@ -275,4 +274,4 @@ def _symbol(token: str) -> str:
     if not match:
         return "N.C." if token.strip("0123456789.;") == "r" else token
     bass = f"/{match[4]}" if match[4] else ""
-    return match[1] + match[2].replace("-", "b") + f"({_KINDS.get(match[3], match[3].replace(':', ''))})" + bass
+    return match[1] + match[2].replace("-", "b") + f"({BY_MUSICXML.get(match[3], match[3].replace(':', ''))})" + bass

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, fromstring
 from ..chords import Chord
 from ..errors import RipienoError, quoted
 from ..key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
-from ..qualities import KINDS, quality_of
+from ..qualities import BY_MUSICXML, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
 from .draft import Drafts, Heading
 from .limits import MAX_BARS, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, MAX_WRITTEN, refuse_over
@@ -30,7 +30,7 @@ _SOUNDS = {
     "dalsegno": Sign.DAL_SEGNO,
 }
 # With some that programs write although the standard does not have them.
-_KINDS = {kind.musicxml: name for name, kind in KINDS.items()} | {
+_KINDS = BY_MUSICXML | {
     "augmented-seventh": "7#5",
     "augmented-ninth": "9#5",
     "dominant-seventh": "7",
