@@ -100,7 +100,7 @@ class _Doctor:
                 if inputs:
                     self.inputs.append(opened)
                 else:
-                    time.sleep(0.15)  # JACK drops what is sent before a new connection's first cycle
+                    time.sleep(0.15)  # a note sent the moment that a port is connected can be lost
                     self.test_note(MidiOut(MidiTarget(port), DEFAULTS, opened.send))
 
     def show_midi(self) -> None:
