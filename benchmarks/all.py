@@ -1,4 +1,4 @@
-"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about two hours."""
+"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes over 100 minutes."""
 
 import subprocess
 import sys
