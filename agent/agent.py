@@ -7,7 +7,7 @@ from typing import Any
 
 from ..models import Network, Style, load_network, load_style
 from ..music import STEPS, Key, Metre
-from ..music.errors import unknown
+from ..support.errors import unknown
 from .accompanist import Accompanist
 from .answers import Answers
 from .bandstand import Bandstand

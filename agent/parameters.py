@@ -10,8 +10,8 @@ from ..models.network import network_names
 from ..models.steering import RANGES
 from ..models.style import NAME
 from ..music import VOICES, Key, Metre, RipienoError
-from ..music.errors import quoted, unknown
 from ..music.key import KEYS
+from ..support.errors import quoted, unknown
 
 Value = float | int | bool | str
 SWITCH = {"1": True, "on": True, "true": True, "yes": True, "0": False, "off": False, "false": False, "no": False}

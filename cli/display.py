@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `main` needs this file even when numpy cannot load
-    from ..music.workers import Progress
+    from ..support.workers import Progress
 
 
 def printable(text: object) -> str:

@@ -10,7 +10,7 @@ from ..models.form import CADENCES, SECTIONS, cadence_structure
 from ..models.inspection import frequencies, phrase_graph, transitions
 from ..models.thesis import Slot, context_of, structure
 from ..music import Chord, Key, Metre, RipienoError
-from ..music.errors import unknown
+from ..support.errors import unknown
 from .display import table
 from .options import band_of
 from .paths import write_beside

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ..music import RipienoError
-from ..music.atomic import write_atomically
+from ..support.atomic import write_atomically
 
 
 def expand(patterns: Iterable[str | Path]) -> list[Path]:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ..music import RipienoError
-from ..music.errors import unknown
+from ..support.errors import unknown
 from .counts import Counts
 from .hierarchy import ROOT, Hierarchy
 from .symbols import PITCH_SYMBOLS, alphabet

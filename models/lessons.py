@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..music import Grid, Score
-from ..music.workers import Progress, quiet
+from ..support.workers import Progress, quiet
 from .cues import AHEAD, Cue, cues_of, phrases_of
 from .features import CHORD, CONTEXT, ECHO, HOLD, colours, outcome
 from .memory import BEFORE, COLUMN, CUE, LAST, NOW, RESTING, SPAN, UNHEARD, Memory, tokens_of

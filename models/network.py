@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from ..music import VOICES
-from ..music.errors import unknown
-from ..music.toml import Table
+from ..support.errors import unknown
+from ..support.toml import Table
 
 FOLDER = Path(__file__).parent / "networks"
 RATES = {"crotchet": 4, "quaver": 2}  # steps to a symbol

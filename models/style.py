@@ -14,8 +14,8 @@ import numpy as np
 from platformdirs import user_data_path
 
 from ..music import RipienoError
-from ..music.atomic import write_atomically
-from ..music.errors import unknown
+from ..support.atomic import write_atomically
+from ..support.errors import unknown
 from . import perceptron
 from .counts import Counts
 from .form import Form

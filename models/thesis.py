@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..music import Key, Metre, Score
-from ..music.workers import Progress, quiet, spread
+from ..support.workers import Progress, quiet, spread
 from .counts import Counts
 from .hhmm import HHMM
 from .hierarchy import Hierarchy, Tables, parents_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..music import RipienoError, Score
-from ..music.workers import Progress, quiet
+from ..support.workers import Progress, quiet
 from .form import train_form
 from .keys import learn_keys
 from .lessons import Lessons

@@ -1,8 +1,8 @@
 """Notes, keys, metres and scores; reading and writing files; measures of a score."""
 
+from ..support.errors import RipienoError
 from .chords import Chord
 from .corpus import load_corpus, split_by_tune
-from .errors import RipienoError
 from .files.read import read, read_all
 from .files.write import write
 from .grid import REST, Grid

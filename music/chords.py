@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .errors import RipienoError, quoted
+from ..support.errors import RipienoError, quoted
 from .key import ROOT, Key, pitch_name, spelling_of
 from .qualities import quality_of
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from .atomic import write_atomically
-from .errors import RipienoError
+from ..support.atomic import write_atomically
+from ..support.errors import RipienoError
+from ..support.workers import Progress, quiet, spread
 from .files.draft import Part
 from .files.read import read
 from .files.read_kern import kern_sheet
@@ -25,7 +26,6 @@ from .grid import REST, Grid
 from .key import Key
 from .metre import Metre
 from .score import VOICES, Note, Score
-from .workers import Progress, quiet, spread
 
 CORPORA = ("bach", "ryans")
 _CACHE_VERSION = 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 
-from .errors import RipienoError, quoted
+from ..support.errors import RipienoError, quoted
 
 # A spelling is a place on the line of fifths: F is -1, C is 0, F sharp is 6.
 _LETTERS = "FCGDAEB"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from .errors import RipienoError, quoted
+from ..support.errors import RipienoError, quoted
 
 STEPS = 4  # to a crotchet
 

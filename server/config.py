@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from ..agent.parameters import ACTIONS, PARAMETERS, Value, parameter
 from ..music import VOICES, RipienoError
-from ..music.errors import quoted
-from ..music.toml import Table
+from ..support.errors import quoted
+from ..support.toml import Table
 from .desk import PRESETS
 from .gallery import Drift
 from .hours import Hours, read_hours

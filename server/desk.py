@@ -11,7 +11,7 @@ from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..music import Chord, RipienoError
 from ..music.chords import parse_symbol
-from ..music.errors import quoted, unknown
+from ..support.errors import quoted, unknown
 from .conductor import Conductor
 from .log import log
 from .midi_clock import ClockIn

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ..music.errors import quoted, unknown
-from ..music.toml import Table
+from ..support.errors import quoted, unknown
+from ..support.toml import Table
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY, _WEEK = 86400, 7 * 86400

@@ -9,7 +9,7 @@ from paho.mqtt.client import topic_matches_sub
 
 from ..agent.parameters import PARAMETERS, SWITCH, number_of
 from ..music import RipienoError
-from ..music.errors import quoted
+from ..support.errors import quoted
 from .desk import Desk
 from .log import log
 

@@ -16,7 +16,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from ..agent.events import Beat, LetGo
 from ..agent.parameters import ACTIONS, parameter
 from ..music import VOICES, RipienoError
-from ..music.errors import unknown
+from ..support.errors import unknown
 from .config import Broker
 from .desk import Desk
 from .log import log

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..agent.parameters import PARAMETERS, Parameter
 from ..music import RipienoError
-from ..music.errors import quoted
+from ..support.errors import quoted
 from .desk import Desk, fires
 from .mappings import Mapper
 from .osc_out import KINDS, Destination, OscOut, resolve

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agent.events import Beat
 from ..music import VOICES, RipienoError
-from ..music.errors import quoted
+from ..support.errors import quoted
 from .log import log
 from .osc_packets import bundle, encode
 from .output import Item, Output

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..agent.events import Beat
 from ..music import Metre
-from ..music.atomic import write_atomically
+from ..support.atomic import write_atomically
 from .bar_map import BarMap
 from .conductor import Conductor
 from .disk import Disk

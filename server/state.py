@@ -15,7 +15,7 @@ from ..agent import Agent
 from ..agent.parameters import Value, checked, parameter
 from ..art import Improviser
 from ..music import RipienoError
-from ..music.atomic import write_atomically
+from ..support.atomic import write_atomically
 from .log import log
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from ..errors import RipienoError, quoted
+from ...support.errors import RipienoError, quoted
 from ..key import Key, Mode, signature_of, spelling_of
 from .abc_text import unescape
 from .directions import number_in, tempo_in

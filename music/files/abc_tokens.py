@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...support.errors import RipienoError, quoted
 from ..chords import Chord, parse_symbol
-from ..errors import RipienoError, quoted
 from .abc_fields import ACCIDENTALS
 from .abc_text import unescape
 from .directions import signs_in, tempo_in

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from ..errors import RipienoError, quoted
+from ...support.errors import RipienoError, quoted
 from ..key import pitch_of, spelling_of
 from .abc_fields import Setting
 from .abc_text import NEXT_BAR, syllables

@@ -1,6 +1,6 @@
 """How large a score may be. Within these, any file is read in seconds and in well under a gigabyte."""
 
-from ..errors import RipienoError
+from ...support.errors import RipienoError
 
 MAX_BYTES = 32 << 20
 MAX_UNPACKED = 64 << 20

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..errors import RipienoError
+from ...support.errors import RipienoError
 from .limits import MAX_BARS, refuse_over
 from .sheet import Bar, Sheet, Sign
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
 
+from ...support.errors import RipienoError
 from ..chords import Chord
-from ..errors import RipienoError
 from ..score import VOICES, Score, Syllable
 from .fold import Folder, PageBar, marks_within
 from .rhythm import Written, written

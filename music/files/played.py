@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...support.errors import RipienoError
 from ..analysis import COMMON_METRES
-from ..errors import RipienoError
 from ..follower import Follower
 from ..metre import STEPS, Metre
 from .draft import Draft

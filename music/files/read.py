@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import RipienoError
+from ...support.errors import RipienoError
+from ...support.workers import Progress, quiet, spread
 from ..metre import Metre
 from ..score import Score
-from ..workers import Progress, quiet, spread
 from .draft import Drafts
 from .limits import MAX_BYTES
 from .read_abc import read_abc

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from ..errors import RipienoError, quoted
+from ...support.errors import RipienoError, quoted
 from .abc_fields import Setting, parts_of, tempo_of, time_of, unit_of
 from .abc_text import unescape, without_comment
 from .abc_tokens import TOKEN

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ...support.errors import RipienoError, quoted
 from ..chords import parse_symbol
-from ..errors import RipienoError, quoted
 from ..key import Key, Mode, pitch_of, spelling_of
 from ..qualities import BY_MUSICXML
 from .directions import beat_of, number_in, signs_in, tempo_in

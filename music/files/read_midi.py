@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import RipienoError
+from ...support.errors import RipienoError
 from ..key import Key, Mode
 from ..metre import Metre
 from ..score import TINY, VOICES, Note, Syllable

@@ -6,8 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
+from ...support.errors import RipienoError, quoted
 from ..chords import Chord
-from ..errors import RipienoError, quoted
 from ..key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
 from ..qualities import BY_MUSICXML, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in

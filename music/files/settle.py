@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
+from ...support.errors import RipienoError
 from ..analysis import find_metre, find_phrases
-from ..errors import RipienoError
 from ..key import Key
 from ..metre import Metre
 from ..score import TINY, Score

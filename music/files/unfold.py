@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, takewhile
 from typing import TypeVar
 
-from ..errors import RipienoError
+from ...support.errors import RipienoError
 from ..score import Note, Repeat, Syllable
 from .barring import Placed, lay_out, split_at_signs, written_metres
 from .draft import Draft, Part

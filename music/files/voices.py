@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from statistics import fmean
 
-from ..errors import RipienoError, unknown
+from ...support.errors import RipienoError, unknown
 from ..score import TINY, VOICES, Note, Syllable
 from .draft import Part
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..atomic import write_atomically
-from ..errors import RipienoError
+from ...support.atomic import write_atomically
+from ...support.errors import RipienoError
 from ..score import Score
 from .write_abc import abc_bytes
 from .write_midi import midi_bytes
