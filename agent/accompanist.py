@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from ..models.cues import Cue
-from ..models.ensemble import Tokens
-from ..models.memory import HELD, UNHEARD, held
+from ..models.voices.cues import Cue
+from ..models.voices.ensemble import Tokens
+from ..models.voices.memory import HELD, UNHEARD, held
 from ..music import VOICES, Chord, Key
 from .answers import Answers
 from .bandstand import Bandstand

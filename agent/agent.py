@@ -13,7 +13,7 @@ from .answers import Answers
 from .bandstand import Bandstand
 from .curiosity import Curious
 from .events import Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Restyle, Set, Swell, Sync
-from .keyboard import Keyboard
+from .listening.keyboard import Keyboard
 from .parameters import ACTIONS, DEFAULTS, checked
 from .performer import ranges_of
 from .soloist import Soloist

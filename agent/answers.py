@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..models.cues import Phrase
-from ..models.memory import HELD, STRUCK
+from ..models.voices.cues import Phrase
+from ..models.voices.memory import HELD, STRUCK
 from ..music import Key, Metre
-from ..music.measures import motifs
+from ..music.analysis.measures import motifs
 from .composer import Piece, cadence_under, piece_of, under
 
 MAX_MOTIFS = 512

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..models.cues import Cue
+from ..models.voices.cues import Cue
 from ..music import STEPS, Grid, Note, Score
 from ..music.grid import step_of
 from ..music.score import TINY

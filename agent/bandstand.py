@@ -5,16 +5,16 @@ from collections.abc import Container
 from typing import Any
 
 from ..models import Network, Style
-from ..models.cues import Cue
-from ..models.ensemble import Tokens
 from ..models.keys import KeyFinder
-from ..models.memory import HELD
+from ..models.voices.cues import Cue
+from ..models.voices.ensemble import Tokens
+from ..models.voices.memory import HELD
 from ..music import Chord, Key, Metre
 from .events import Beat, Out, Report, Restyle
-from .listener import Listener
+from .listening.listener import Listener
+from .listening.pulse import Pulse
 from .musician import Musician
 from .performer import Performer
-from .pulse import Pulse
 
 
 class Bandstand:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..models import Style
-from ..models.cues import FREE, Cadence, Cue, Phrase, ahead_of
-from ..models.ensemble import Tokens
-from ..models.memory import HELD, STRUCK, UNHEARD
+from ..models.voices.cues import FREE, Cadence, Cue, Phrase, ahead_of
+from ..models.voices.ensemble import Tokens
+from ..models.voices.memory import HELD, STRUCK, UNHEARD
 from ..music import Chord, Key, Metre, Mode
 from ..music.score import BASS, SOPRANO
 

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 
 from ..art import Improviser
-from ..models.cues import Cue
-from ..models.memory import HELD, STRUCK, held
-from ..models.steering import Curiosity
+from ..models.voices.cues import Cue
+from ..models.voices.memory import HELD, STRUCK, held
+from ..models.voices.steering import Curiosity
 
 _PITCHES = np.arange(128)
 

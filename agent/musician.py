@@ -9,11 +9,11 @@ import numpy as np
 
 from ..models import Network, Style
 from ..models.band import Band, band_for
-from ..models.cues import FREE, Cue
-from ..models.ensemble import Tokens
-from ..models.memory import HELD, RESTING, STRUCK, UNHEARD, held
-from ..models.steering import Steering
-from ..models.thesis_band import ThesisBand
+from ..models.thesis.band import ThesisBand
+from ..models.voices.cues import FREE, Cue
+from ..models.voices.ensemble import Tokens
+from ..models.voices.memory import HELD, RESTING, STRUCK, UNHEARD, held
+from ..models.voices.steering import Steering
 from ..music import Chord, Key, Metre
 from ..music.score import BASS, SOPRANO
 from .composer import Piece, compose, piece_of

@@ -6,18 +6,18 @@ from dataclasses import replace
 from statistics import median
 
 from ..models import Network, Style
-from ..models.cues import cues_of, phrases_of
-from ..models.memory import CENTRES, RESTING, held, tokens_of
-from ..models.steering import RANGES
+from ..models.voices.cues import cues_of, phrases_of
+from ..models.voices.memory import CENTRES, RESTING, held, tokens_of
+from ..models.voices.steering import RANGES
 from ..music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
-from ..music.analysis import find_chords
+from ..music.analysis.structure import find_chords
 from ..music.grid import step_of
 from ..music.score import TINY
 from .agent import Agent
 from .arranging import echoes_in, in_time_with, repeated, struck_at, tacet, with_final_cadence
 from .composer import Piece, cadence_under, opening_under, under
 from .events import Do, Event, Harmony, NoteOut, Out, Played, Set
-from .listener import into_range
+from .listening.listener import into_range
 from .performer import ranges_of
 
 Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next

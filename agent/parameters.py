@@ -7,10 +7,10 @@ from typing import Any
 
 from ..art import WEIGHTINGS
 from ..models.network import network_names
-from ..models.steering import RANGES
 from ..models.style import NAME
+from ..models.voices.steering import RANGES
 from ..music import VOICES, Key, Metre, RipienoError
-from ..music.key import KEYS
+from ..music.theory.key import KEYS
 from ..support.errors import quoted, unknown
 
 Value = float | int | bool | str

@@ -4,11 +4,11 @@ import math
 from collections.abc import Container, Mapping
 from typing import Any
 
-from ..models.cues import Cue
-from ..models.memory import HELD, STRUCK
+from ..models.voices.cues import Cue
+from ..models.voices.memory import HELD, STRUCK
 from ..music import VOICES
 from .events import NoteOut
-from .listener import into_range
+from .listening.listener import into_range
 
 _BALANCE = (5, -4, -3, 1)
 _ACCENT = (-7, -5, 0, 3, 6)  # by the weight of the place in the bar

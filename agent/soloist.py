@@ -1,7 +1,7 @@
 """Playing planned music: piece after piece, a closing cadence, an answer, or a harmonisation."""
 
-from ..models.cues import Cue
-from ..models.ensemble import Tokens
+from ..models.voices.cues import Cue
+from ..models.voices.ensemble import Tokens
 from ..music import Key
 from ..music.score import SOPRANO
 from .bandstand import Bandstand

@@ -10,7 +10,7 @@ import numpy as np
 from common import arguments, table
 from peers import ROOT, Process, Server, jack, namespace, until
 
-from ripieno.server.midi_system import MidiSystem
+from ripieno.server.midi.system import MidiSystem
 
 
 def row(name, errors):

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Do, generate, harmonize
 from ripieno.models import load_style
-from ripieno.models.lessons import Lessons
+from ripieno.models.voices.lessons import Lessons
 from ripieno.music import Grid, four_part, read, write
 
 

@@ -11,7 +11,7 @@ from peers import Server
 from soak import soak
 from threadpoolctl import threadpool_limits
 
-from ripieno.server.state import Store
+from ripieno.server.gallery.state import Store
 
 
 def kills(count, interval=0.1):

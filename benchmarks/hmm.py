@@ -10,7 +10,7 @@ from hmmlearn.hmm import CategoricalHMM
 
 from ripieno.models import HHMM, load_network
 from ripieno.models.network import network_names
-from ripieno.models.thesis import CONTEXTS, Slot, sample_scores, slots_of, structure, train_layers
+from ripieno.models.thesis.layers import CONTEXTS, Slot, sample_scores, slots_of, structure, train_layers
 
 STEPS = 10  # of EM in each timed call
 

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 from ripieno.agent import harmonize
 from ripieno.models import load_style
 from ripieno.music import Grid, four_part, read, write
-from ripieno.music.chords import mask_of
 from ripieno.music.files.read import read_many
+from ripieno.music.theory.chords import mask_of
 
 FOLDERS = {"lead-sheets/folk": 6, "lead-sheets/songs": 2, "more-hymns": 3, "lieder": 6}  # with every nth piece taken
 

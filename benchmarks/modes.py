@@ -7,10 +7,10 @@ import numpy as np
 from common import arguments, table
 
 from ripieno.music import Key, Mode, RipienoError
+from ripieno.music.analysis.tonality import find_key
 from ripieno.music.files.read_abc import abc_sheets
 from ripieno.music.files.settle import settle
 from ripieno.music.files.unfold import unfold
-from ripieno.music.tonality import find_key
 
 CORPUS = Path(music21.__file__).parent / "corpus"
 

@@ -6,10 +6,10 @@ import time
 import numpy as np
 from common import arguments, table
 
-from ripieno.models.cues import cues_of
-from ripieno.models.features import HOLD, LEAP, STOP
-from ripieno.models.lessons import Lessons
-from ripieno.models.memory import LAST
+from ripieno.models.voices.cues import cues_of
+from ripieno.models.voices.features import HOLD, LEAP, STOP
+from ripieno.models.voices.lessons import Lessons
+from ripieno.models.voices.memory import LAST
 from ripieno.music import Grid
 
 

@@ -18,7 +18,7 @@ from ripieno.music.files.read_musicxml import musicxml_sheet
 from ripieno.music.files.settle import settle
 from ripieno.music.files.sheet import CROTCHET
 from ripieno.music.files.unfold import unfold
-from ripieno.music.key import letter_and_sharps
+from ripieno.music.theory.key import letter_and_sharps
 
 FOLDERS = ("lieder", "lead-sheets/train", "lead-sheets/songs", "lead-sheets/folk", "more-hymns", "scores")
 KINDS = ("notes", "bars", "chords", "chord names", "words", "order", "bar lines", "melody")

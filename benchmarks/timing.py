@@ -74,7 +74,7 @@ def run_helper(kind, where):
             if n % 10 == 0:
                 time.sleep(max(start + n / 5000 - time.perf_counter(), 0))
     elif kind == "midi-echo":
-        from ripieno.server.midi_system import MidiSystem
+        from ripieno.server.midi.system import MidiSystem
 
         system = MidiSystem("Echo")
         port = system.open(None)
@@ -125,7 +125,7 @@ def queued_replies(send, attacks, count):
 def midi_replies(name, count):
     from queue import SimpleQueue
 
-    from ripieno.server.midi_system import MidiSystem
+    from ripieno.server.midi.system import MidiSystem
 
     system, attacks = MidiSystem("Player"), SimpleQueue()
     source, target = (until(lambda i=i: [p for p in system.ports(i) if p.startswith(name)])[0] for i in (True, False))

@@ -15,13 +15,13 @@ from ..agent.events import NoteOut
 from ..agent.parameters import DEFAULTS
 from ..music import RipienoError
 from ..server.config import Config, load_config
-from ..server.midi_in import MidiSource
-from ..server.midi_out import MidiOut, MidiTarget
-from ..server.midi_ports import VIRTUAL
-from ..server.midi_system import MidiError, MidiSystem, Port, find_port
-from ..server.osc_in import bind
-from ..server.osc_out import OscOut
-from ..server.osc_packets import decode
+from ..server.midi.ports import VIRTUAL
+from ..server.midi.receiver import MidiSource
+from ..server.midi.sender import MidiOut, MidiTarget
+from ..server.midi.system import MidiError, MidiSystem, Port, find_port
+from ..server.osc.packets import decode
+from ..server.osc.receiver import bind
+from ..server.osc.sender import OscOut
 from ..server.output import Output
 from .display import printable
 from .options import overrides

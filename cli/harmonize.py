@@ -8,10 +8,10 @@ from pathlib import Path
 from ..agent import harmonize
 from ..agent.parameters import PARAMETERS
 from ..music import Chord, Metre, RipienoError, Score, read, write
-from ..music.analysis import find_phrases
-from ..music.chords import parse_symbol
+from ..music.analysis.structure import find_phrases
 from ..music.files.read import scores_in
 from ..music.files.write import WRITERS, encode
+from ..music.theory.chords import parse_symbol
 from .display import printable
 from .options import band_files, band_of, given_parameters, seeded
 from .paths import expand, protect, write_beside

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from ..agent.parameters import DEFAULTS
 from ..art import PRESETS, Improviser
 from ..music import REST, STEPS, Key, Note, Score, one_line, write
-from ..music.tonality import find_key
+from ..music.analysis.tonality import find_key
 from ..support.atomic import write_atomically
 from .options import given_parameters, priming, priming_files, seeded
 from .paths import protect

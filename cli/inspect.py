@@ -6,9 +6,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..models import Network, Style, load_network
-from ..models.form import CADENCES, SECTIONS, cadence_structure
-from ..models.inspection import frequencies, phrase_graph, transitions
-from ..models.thesis import Slot, context_of, structure
+from ..models.thesis.inspection import frequencies, phrase_graph, transitions
+from ..models.thesis.layers import Slot, context_of, structure
+from ..models.voices.form import CADENCES, SECTIONS, cadence_structure
 from ..music import Chord, Key, Metre, RipienoError
 from ..support.errors import unknown
 from .display import table

@@ -12,7 +12,7 @@ from ..agent import generate
 from ..agent.parameters import DEFAULTS, PARAMETERS, Value, checked
 from ..models import Network, Style, load_network, load_style
 from ..models.style import NAME, SUFFIX, style_paths
-from ..models.thesis import CONTEXTS, slots_of
+from ..models.thesis.layers import CONTEXTS, slots_of
 from ..models.training import with_layers
 from ..music import Note, RipienoError, load_corpus, split_by_tune
 from ..music.files.read import files_in, read_many

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..models import Network, load_network
-from ..models.counts import Counts
 from ..models.evaluation import Bits, layer_bits
-from ..models.hierarchy import lidstone
-from ..models.inspection import frequencies, transitions
-from ..models.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
-from ..models.thesis import CONTEXTS, Slot, layer_model, sample_scores, slots_of, train_layers
+from ..models.hmm.counts import Counts
+from ..models.hmm.hierarchy import lidstone
+from ..models.thesis.inspection import frequencies, transitions
+from ..models.thesis.layers import CONTEXTS, Slot, layer_model, sample_scores, slots_of, train_layers
+from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
 from ..music import Score
 from .display import table
 from .inspect import print_transitions

@@ -8,7 +8,7 @@ from ..models import load_network, load_style, train
 from ..models.evaluation import voice_bits
 from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
 from ..music import RipienoError, load_corpus, split_by_tune
-from ..music.corpus import CORPORA
+from ..music.files.corpus import CORPORA
 from ..music.files.read import read_many, scores_in
 from .display import progress, report_skipped, table
 from .paths import expand, protect, write_beside

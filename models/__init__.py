@@ -1,9 +1,9 @@
 """HHMMs and hIOHMMs, networks of them, their training, and the pretrained styles."""
 
-from .hhmm import HHMM
-from .hierarchy import Hierarchy, Tables
+from .hmm.hhmm import HHMM
+from .hmm.hierarchy import Hierarchy, Tables
+from .hmm.sampling import Impossible
 from .network import Network, load_network
-from .sampling import Impossible
 from .style import Style, load_style
 from .training import train
 

@@ -5,13 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
-from .cues import Cue
-from .ensemble import Ensemble, Tokens
-from .memory import RESTING
 from .network import Network
-from .steering import Steering
 from .style import Style
-from .thesis_band import ThesisBand
+from .thesis.band import ThesisBand
+from .voices.cues import Cue
+from .voices.ensemble import Ensemble, Tokens
+from .voices.memory import RESTING
+from .voices.steering import Steering
 
 
 class Band(Protocol):

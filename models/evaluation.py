@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..music import VOICES, Score
-from .counts import Counts
-from .lessons import Lessons
+from .hmm.counts import Counts
 from .network import Network
 from .style import Style
-from .thesis import CONTEXTS, Slot, layer_model, sample_scores
+from .thesis.layers import CONTEXTS, Slot, layer_model, sample_scores
+from .voices.lessons import Lessons
 
 
 class Bits(NamedTuple):

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..music import Key, Score
-from ..music.key import KEYS
-from ..music.tonality import KEY_FIT
-from .perceptron import softmax
+from ..music.analysis.tonality import KEY_FIT
+from ..music.theory.key import KEYS
+from .voices.perceptron import softmax
 
 _WINDOW = 20
 _GROUPS = 5 + 25  # each has a weight for each degree: heard, used, lowest, highest, first, and each interval

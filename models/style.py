@@ -16,11 +16,11 @@ from platformdirs import user_data_path
 from ..music import RipienoError
 from ..support.atomic import write_atomically
 from ..support.errors import unknown
-from . import perceptron
-from .counts import Counts
-from .form import Form
+from .hmm.counts import Counts
 from .keys import SHAPE
-from .perceptron import Perceptron
+from .voices import perceptron
+from .voices.form import Form
+from .voices.perceptron import Perceptron
 
 FORMAT = 1
 SUFFIX = ".style"

@@ -7,12 +7,12 @@ import numpy as np
 
 from ..music import RipienoError, Score
 from ..support.workers import Progress, quiet
-from .form import train_form
 from .keys import learn_keys
-from .lessons import Lessons
 from .network import Network, load_network, network_names
 from .style import Style
-from .thesis import slots_of, train_layers
+from .thesis.layers import slots_of, train_layers
+from .voices.form import train_form
+from .voices.lessons import Lessons
 
 
 def train(

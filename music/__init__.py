@@ -1,15 +1,15 @@
 """Notes, keys, metres and scores; reading and writing files; measures of a score."""
 
 from ..support.errors import RipienoError
-from .chords import Chord
-from .corpus import load_corpus, split_by_tune
+from .analysis.measures import four_part, one_line
+from .files.corpus import load_corpus, split_by_tune
 from .files.read import read, read_all
 from .files.write import write
 from .grid import REST, Grid
-from .key import Key, Mode
-from .measures import four_part, one_line
-from .metre import STEPS, Metre
 from .score import VOICES, Note, Repeat, Score, Syllable
+from .theory.chords import Chord
+from .theory.key import Key, Mode
+from .theory.metre import STEPS, Metre
 
 __all__ = [
     "REST",

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .metre import STEPS, Metre
 from .score import VOICES, Note, Score
+from .theory.metre import STEPS, Metre
 
 REST = -1
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, SupportsFloat, TypeVar
 
-from .chords import Chord
-from .key import Key
-from .metre import Metre
+from .theory.chords import Chord
+from .theory.key import Key
+from .theory.metre import Metre
 
 VOICES = ("soprano", "alto", "tenor", "bass")
 SOPRANO, BASS = 0, 3

@@ -10,11 +10,11 @@ from typing import Any
 
 from ..agent import Agent
 from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
-from ..agent.keyboard import STUCK
-from .alarms import Alarms
+from ..agent.listening.keyboard import STUCK
 from .echo import DOUBT, EchoGuard
 from .log import log
 from .output import Output
+from .timing.alarms import Alarms
 
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
 _ROOM = 0.012  # seconds that must be free before anything that can wait is done

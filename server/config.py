@@ -12,14 +12,14 @@ from ..music import VOICES, RipienoError
 from ..support.errors import quoted
 from ..support.toml import Table
 from .desk import PRESETS
-from .gallery import Drift
-from .hours import Hours, read_hours
+from .gallery.day import Drift
+from .gallery.hours import Hours, read_hours
 from .mappings import Mapping
-from .midi_in import MidiSource
-from .midi_out import MidiTarget
-from .midi_ports import VIRTUAL
+from .midi.ports import VIRTUAL
+from .midi.receiver import MidiSource
+from .midi.sender import MidiTarget
 from .notes_in import PITCH
-from .osc_out import KINDS, Destination, host_and_port
+from .osc.sender import KINDS, Destination, host_and_port
 
 T = TypeVar("T")
 MAX_ENTRIES = 256  # of each kind: outputs, ports, presets, mappings

@@ -10,13 +10,13 @@ from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, nu
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..music import Chord, RipienoError
-from ..music.chords import parse_symbol
+from ..music.theory.chords import parse_symbol
 from ..support.errors import quoted, unknown
 from .conductor import Conductor
 from .log import log
-from .midi_clock import ClockIn
+from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
-from .oscquery import choices_of
+from .osc.query import choices_of
 
 COMMANDS = ("note", "chord", "preset", "learn")
 PRESETS: dict[str, dict[str, Value]] = {
@@ -152,7 +152,7 @@ class Desk:
         known = parameter(name)
         name, value = known.name, known.checked(value)
         if name == "clock" and value == "link":
-            from .link import require_link
+            from .timing.link import require_link
 
             require_link()
         self._touch(name)

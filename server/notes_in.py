@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..agent.events import Played
-from ..agent.keyboard import STUCK
+from ..agent.listening.keyboard import STUCK
 from ..agent.parameters import Parameter, number_of
 from ..music import VOICES, RipienoError
 from .conductor import Conductor

@@ -16,11 +16,11 @@ from ..agent.parameters import DEFAULTS, Value
 from ..music import RipienoError
 from .config import Config, load_config
 from .desk import load_band
-from .link import require_link
+from .gallery.state import State, Store
 from .log import Log, log
 from .server import Server
 from .signals import stopping
-from .state import State, Store
+from .timing.link import require_link
 
 MakeAgent = Callable[[dict[str, Value]], Agent]
 

@@ -11,23 +11,23 @@ from ..music import RipienoError
 from .conductor import Conductor
 from .config import Config
 from .desk import PRESETS, Desk
-from .disk import Disk
-from .gallery import Gallery
-from .guard import find_token, is_loopback
-from .health import ClockWatch, health, tell_systemd
-from .link import LinkClock
+from .gallery.day import Gallery
+from .gallery.disk import Disk
+from .gallery.health import ClockWatch, health, tell_systemd
+from .gallery.state import State, Store
 from .log import Log, log
 from .mappings import Mapper
-from .midi_ports import MidiPorts
-from .osc_in import OscIn, bind
-from .priority import Priority
-from .recorder import FileRecorder
-from .state import State, Store
-from .timer import Timer
-from .web import Web
+from .midi.ports import MidiPorts
+from .osc.receiver import OscIn, bind
+from .recording.recorder import FileRecorder
+from .timing.link import LinkClock
+from .timing.priority import Priority
+from .timing.timer import Timer
+from .web.app import Web
+from .web.guard import find_token, is_loopback
 
 if TYPE_CHECKING:
-    from .mqtt import Mqtt
+    from .mqtt.client import Mqtt
 
 
 class Server:
@@ -111,7 +111,7 @@ class Server:
             self.conductor.remove(self._mqtt)
             self._mqtt = None
         if config.broker and not self._mqtt:
-            from .mqtt import Mqtt
+            from .mqtt.client import Mqtt
 
             self._mqtt = Mqtt(self.desk, self.mapper, config.broker, self._room, self.health)
             self.conductor.add(self._mqtt)

@@ -8,8 +8,8 @@ from ripieno.music import Key, Note, Score
 from ripieno.server.conductor import Conductor
 from ripieno.server.desk import Desk
 from ripieno.server.mappings import Mapper
-from ripieno.server.midi_in import MidiIn, MidiSource
-from ripieno.server.midi_out import MidiOut, MidiTarget
+from ripieno.server.midi.receiver import MidiIn, MidiSource
+from ripieno.server.midi.sender import MidiOut, MidiTarget
 
 bach = cache(load_style)
 # A tune made for these tests, in C: pitch and crotchets.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ...support.errors import RipienoError, quoted
-from ..key import Key, Mode, signature_of, spelling_of
+from ..theory.key import Key, Mode, signature_of, spelling_of
 from .abc_text import unescape
 from .directions import number_in, tempo_in
 from .limits import MAX_BARS, refuse_over

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...support.errors import RipienoError, quoted
-from ..chords import Chord, parse_symbol
+from ..theory.chords import Chord, parse_symbol
 from .abc_fields import ACCIDENTALS
 from .abc_text import unescape
 from .directions import signs_in, tempo_in

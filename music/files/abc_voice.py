@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ...support.errors import RipienoError, quoted
-from ..key import pitch_of, spelling_of
+from ..theory.key import pitch_of, spelling_of
 from .abc_fields import Setting
 from .abc_text import NEXT_BAR, syllables
 from .abc_tokens import IN_CHORD, Typed, annotation_of, factor_of, notes_in

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..metre import STEPS, Metre
+from ..theory.metre import STEPS, Metre
 from .sheet import CROTCHET, Bar, Sign, bar_length
 
 _STEP = CROTCHET // STEPS

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..chords import Chord
-from ..key import Key
-from ..metre import Metre
 from ..score import Note, Repeat, Syllable
+from ..theory.chords import Chord
+from ..theory.key import Key
+from ..theory.metre import Metre
 
 
 @dataclass

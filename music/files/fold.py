@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import TypeVar
 
-from ..chords import Chord
-from ..key import Key
-from ..metre import STEPS, Metre
 from ..score import Score, in_force
+from ..theory.chords import Chord
+from ..theory.key import Key
+from ..theory.metre import STEPS, Metre
 from .rhythm import spans_within
 from .sheet import Sign
 from .spans import Span, writable

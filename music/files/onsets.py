@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..metre import Metre
+from ..theory.metre import Metre
 from .draft import Draft
 
 _TOGETHER = 0.06  # seconds within which notes are one chord

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 
 from ...support.errors import RipienoError
-from ..chords import Chord
 from ..score import VOICES, Score, Syllable
+from ..theory.chords import Chord
 from .fold import Folder, PageBar, marks_within
 from .rhythm import Written, written
 from .sheet import Lyric, Sign

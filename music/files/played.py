@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...agent.listening.follower import Follower
 from ...support.errors import RipienoError
-from ..analysis import COMMON_METRES
-from ..follower import Follower
-from ..metre import STEPS, Metre
+from ..analysis.structure import COMMON_METRES
+from ..theory.metre import STEPS, Metre
 from .draft import Draft
 from .limits import MAX_PLAYED, refuse_over
 from .onsets import Onsets

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from ...support.errors import RipienoError
 from ...support.workers import Progress, quiet, spread
-from ..metre import Metre
 from ..score import Score
+from ..theory.metre import Metre
 from .draft import Drafts
 from .limits import MAX_BYTES
 from .read_abc import read_abc

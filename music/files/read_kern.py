@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from ...support.errors import RipienoError, quoted
-from ..chords import parse_symbol
-from ..key import Key, Mode, pitch_of, spelling_of
-from ..qualities import BY_MUSICXML
+from ..theory.chords import parse_symbol
+from ..theory.key import Key, Mode, pitch_of, spelling_of
+from ..theory.qualities import BY_MUSICXML
 from .directions import beat_of, number_in, signs_in, tempo_in
 from .draft import Draft, Drafts
 from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...support.errors import RipienoError
-from ..key import Key, Mode
-from ..metre import Metre
 from ..score import TINY, VOICES, Note, Syllable
+from ..theory.key import Key, Mode
+from ..theory.metre import Metre
 from .draft import Draft, Drafts, Part
 from .limits import MAX_NOTES, MAX_PARTS, refuse_over
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
 from ...support.errors import RipienoError, quoted
-from ..chords import Chord
-from ..key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
-from ..qualities import BY_MUSICXML, quality_of
+from ..theory.chords import Chord
+from ..theory.key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
+from ..theory.qualities import BY_MUSICXML, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
 from .draft import Drafts, Heading
 from .limits import MAX_BARS, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, MAX_WRITTEN, refuse_over

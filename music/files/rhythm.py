@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import pairwise
 from math import ceil, floor, lcm
 
-from ..key import letter_and_sharps
-from ..metre import STEPS, Metre
+from ..theory.key import letter_and_sharps
+from ..theory.metre import STEPS, Metre
 from .sheet import Lyric
 from .spans import Span
 

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import TypeVar
 
 from ...support.errors import RipienoError
-from ..analysis import find_metre, find_phrases
-from ..key import Key
-from ..metre import Metre
+from ..analysis.structure import find_metre, find_phrases
+from ..analysis.tonality import find_key
 from ..score import TINY, Score
-from ..tonality import find_key
+from ..theory.key import Key
+from ..theory.metre import Metre
 from .draft import Draft
 from .limits import MAX_CROTCHETS
 from .played import find_beats, is_typed

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..chords import Chord
-from ..key import Key
+from ..theory.chords import Chord
+from ..theory.key import Key
 from .draft import Heading
 
 CROTCHET = 2**7 * 3**2 * 5 * 7 * 11 * 13  # ticks, so that every usual tuplet is exact

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..key import letter_and_sharps
 from ..score import TINY, Note, Score, in_force
+from ..theory.key import letter_and_sharps
 
 _GRIDS = (16, 24, 20, 28)  # parts of a crotchet, which even a MIDI file's ticks come near enough to
 _FINE_GRIDS = (32, 48, 36, 40, 44, 52)

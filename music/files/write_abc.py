@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from statistics import median
 
-from ..chords import NO_CHORD
-from ..key import Key, Mode, signature_of
-from ..metre import Metre
 from ..score import VOICES, Score
+from ..theory.chords import NO_CHORD
+from ..theory.key import Key, Mode, signature_of
+from ..theory.metre import Metre
 from .abc_fields import ACCIDENTALS
 from .abc_text import escape, escape_syllable
 from .fold import PageBar

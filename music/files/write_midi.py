@@ -6,8 +6,8 @@ from typing import Any
 
 import mido
 
-from ..metre import STEPS
 from ..score import VOICES, Score
+from ..theory.metre import STEPS
 from .read_midi import PHRASE_MARK
 
 TICKS = 480

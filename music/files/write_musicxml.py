@@ -7,11 +7,11 @@ from fractions import Fraction
 from math import lcm
 from statistics import median
 
-from ..chords import NO_CHORD, Chord
-from ..key import Key, letter_and_sharps, signature_of
-from ..metre import Metre
-from ..qualities import KINDS, degree_of, quality_of
 from ..score import Score
+from ..theory.chords import NO_CHORD, Chord
+from ..theory.key import Key, letter_and_sharps, signature_of
+from ..theory.metre import Metre
+from ..theory.qualities import KINDS, degree_of, quality_of
 from .fold import PageBar
 from .musicxml_time import NOTE_TYPES
 from .page import JUMP_WORDS, Page

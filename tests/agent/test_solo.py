@@ -6,8 +6,8 @@ from rigs import Take, bach, playing
 
 from ripieno.agent import Do, Harmony, Restyle, Set, generate
 from ripieno.models import load_network, load_style
-from ripieno.models.lessons import Lessons
 from ripieno.models.network import network_names
+from ripieno.models.voices.lessons import Lessons
 from ripieno.music import Chord, Grid, Key, four_part
 
 

@@ -8,8 +8,8 @@ from ripieno.agent import ACTIONS, PARAMETERS, Do, Harmony, LetGo, Pedal, Played
 from ripieno.agent.accompanist import FLAM
 from ripieno.agent.answers import Answers
 from ripieno.music import Chord, Key
-from ripieno.music.chords import IS_CHORD, mask_of
-from ripieno.music.measures import motifs
+from ripieno.music.analysis.measures import motifs
+from ripieno.music.theory.chords import IS_CHORD, mask_of
 
 STEADY = [(pitch, 1) for pitch in (72, 74, 76, 72, 77, 76, 74, 72, 71, 72, 74, 67)]
 

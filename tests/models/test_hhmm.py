@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from peers import lacking
 
-from ripieno.models.hhmm import HHMM
-from ripieno.models.hierarchy import ROOT, Hierarchy, Tables, lidstone
-from ripieno.models.sampling import Impossible
+from ripieno.models.hmm.hhmm import HHMM
+from ripieno.models.hmm.hierarchy import ROOT, Hierarchy, Tables, lidstone
+from ripieno.models.hmm.sampling import Impossible
 from ripieno.music import RipienoError
 
 SYMBOLS = 3

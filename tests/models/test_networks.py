@@ -7,16 +7,17 @@ import pytest
 from rigs import bach
 
 from ripieno.agent import generate
-from ripieno.models import load_network, load_style, perceptron, train
-from ripieno.models.cues import cues_of, phrases_of
-from ripieno.models.ensemble import Ensemble
+from ripieno.models import load_network, load_style, train
 from ripieno.models.evaluation import layer_bits, voice_bits
-from ripieno.models.features import CLASSES, COLOURS, POINTERS, WIDTH
-from ripieno.models.lessons import ORDER, Lessons
-from ripieno.models.memory import UNHEARD, tokens_of
 from ripieno.models.style import MAX_UNPACKED
-from ripieno.models.symbols import BEAT_SYMBOLS, PITCH_SYMBOLS, Sampled, interleaved
+from ripieno.models.thesis.symbols import BEAT_SYMBOLS, PITCH_SYMBOLS, Sampled, interleaved
 from ripieno.models.training import with_layers
+from ripieno.models.voices import perceptron
+from ripieno.models.voices.cues import cues_of, phrases_of
+from ripieno.models.voices.ensemble import Ensemble
+from ripieno.models.voices.features import CLASSES, COLOURS, POINTERS, WIDTH
+from ripieno.models.voices.lessons import ORDER, Lessons
+from ripieno.models.voices.memory import UNHEARD, tokens_of
 from ripieno.music import Grid, Key, Metre, Note, RipienoError, Score, four_part, load_corpus, split_by_tune
 
 

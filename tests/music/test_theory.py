@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ripieno.music import Chord, Grid, Key, Metre, RipienoError, four_part, load_corpus, one_line, split_by_tune
-from ripieno.music.chords import parse_symbol
-from ripieno.music.key import KEYS, pitch_name
+from ripieno.music.theory.chords import parse_symbol
+from ripieno.music.theory.key import KEYS, pitch_name
 
 
 def test_names_of_keys_and_chords():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rigs import Rig
 
-from ripieno.music.chords import IS_CHORD, mask_of
+from ripieno.music.theory.chords import IS_CHORD, mask_of
 
 MPE_ZONE = ("B06500", "B06406", "B0060F")
 

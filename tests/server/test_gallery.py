@@ -16,13 +16,13 @@ from soak import soak
 from ripieno.agent import ACTIONS, PARAMETERS
 from ripieno.music import RipienoError
 from ripieno.server.config import Broker, load_config
-from ripieno.server.gallery import Gallery
+from ripieno.server.gallery.day import Gallery
+from ripieno.server.gallery.state import State, Store
 from ripieno.server.log import Log, log
-from ripieno.server.mqtt import Mqtt
-from ripieno.server.osc_in import OscIn
-from ripieno.server.priority import Priority
-from ripieno.server.stage import Stage
-from ripieno.server.state import State, Store
+from ripieno.server.mqtt.client import Mqtt
+from ripieno.server.osc.receiver import OscIn
+from ripieno.server.timing.priority import Priority
+from ripieno.server.web.stage import Stage
 
 MONDAY = datetime(2024, 1, 1)
 

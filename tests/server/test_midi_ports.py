@@ -11,7 +11,7 @@ from midi_devices import JackDevice, Winmm, WinmmDevice, left_sounding, struck
 from peers import RIPIENO, Process, Server, jack, until
 from rigs import TUNE, tune
 
-from ripieno.server.midi_system import find_port
+from ripieno.server.midi.system import find_port
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_killed_server_leaves_no_note_and_no_process(winmm):
     winmm.plug(synth := WinmmDevice("Synth"))
     with Server("--midi-out", "Synth", "--tempo", 20, env=winmm.env) as server:
         until(lambda: len(left_sounding(synth.heard)) == 4)
-        (port,) = [p for p in psutil.Process(server.pid).children(True) if "midi_process" in " ".join(p.cmdline())]
+        (port,) = [p for p in psutil.Process(server.pid).children(True) if "midi.process" in " ".join(p.cmdline())]
         port.parent().kill()
         until(lambda: not left_sounding(synth.heard))
         until(lambda: not port.is_running() or port.status() == psutil.STATUS_ZOMBIE)

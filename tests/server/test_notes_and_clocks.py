@@ -7,8 +7,8 @@ import pytest
 from rigs import Rig, keys_down
 
 from ripieno.agent import Beat
-from ripieno.server.midi_in import MidiIn, MidiSource
-from ripieno.server.midi_out import MidiOut, MidiTarget
+from ripieno.server.midi.receiver import MidiIn, MidiSource
+from ripieno.server.midi.sender import MidiOut, MidiTarget
 from ripieno.server.output import Output
 
 

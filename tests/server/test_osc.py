@@ -16,9 +16,9 @@ from pythonosc.osc_packet import OscPacket
 from rigs import Rig, playing
 
 from ripieno.music import RipienoError, load_corpus, split_by_tune
-from ripieno.server import osc_out
-from ripieno.server.osc_packets import bundle, decode
-from ripieno.server.state import Store
+from ripieno.server.gallery.state import Store
+from ripieno.server.osc import sender as osc_out
+from ripieno.server.osc.packets import bundle, decode
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from rigs import TUNE, Rig, playing
 from ripieno.agent import Beat, NoteOut
 from ripieno.music import Metre, read
 from ripieno.server.output import Output
-from ripieno.server.recorder import FileRecorder, RecentRecorder
-from ripieno.server.web import Web
+from ripieno.server.recording.recorder import FileRecorder, RecentRecorder
+from ripieno.server.web.app import Web
 
 
 def timed_notes(data):

@@ -1,0 +1,106 @@
+"""Moving the pulse to fit a player: the follower says where they are, and their steadiness whether to believe it."""
+
+from typing import NamedTuple
+
+from .follower import Follower
+from .pulse import Pulse
+from .steadiness import Steadiness
+
+TRILL = 0.22  # seconds between the notes of an ornament, at the most
+_ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
+_FLOURISH = 4.0  # seconds after which notes that quick are the music itself
+_NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
+
+
+class _Onset(NamedTuple):
+    time: float
+    pitch: int
+    step: int
+
+
+class TempoTracker:
+    def __init__(self) -> None:
+        self.loose = False  # whether the last note belonged to no pulse
+        self._fit = 3.0
+        self._follower: Follower | None = None
+        self._steadiness = Steadiness()
+        self._trusted: float | None = None  # the last tempo that there was no doubt of
+        self._too_quick = False  # whether the last note came sooner than a step allows
+        self._last = _Onset(-1e9, 0, 0)  # that the follower heard
+
+    def prepare(self) -> None:
+        if self._follower:
+            self._follower.prepare()
+            self._steadiness.prepare()
+
+    def forget(self) -> None:
+        self._follower = self._trusted = None
+
+    def leave(self, time: float, pulse: Pulse) -> None:
+        """The players have stopped. A tempo that their notes never bore out goes with them."""
+        if self._trusted and not self._steadiness.fair:
+            pulse.retime(self._trusted, time)
+
+    def hear(self, time: float, pitch: int, gap: float, pulse: Pulse) -> int | None:
+        """The step that a note means, counted from the next, with the pulse moved to fit. `gap` is since the last.
+
+        None for a note that leaves the pulse as it is: an ornament, or a quick one with no steadiness behind it.
+        """
+        self.loose = False
+        if self._is_ornament(gap, pulse):
+            if time - self._last.time < _FLOURISH:
+                return None
+            self.forget()
+        if self._trusted is None:
+            self._trusted = pulse.tempo
+            self._steadiness = Steadiness(counted_in=pulse.counted(time) is not None)
+        else:
+            self._steadiness.hear(time - self._last.time, pitch - self._last.pitch)
+        steadiness = self._steadiness
+        if steadiness.erratic:
+            pulse.retime(self._trusted, time)
+        follower, ahead = self._follow(time, gap, pulse)
+        if steadiness.busy and not steadiness.proved:
+            self._last = _Onset(time, pitch, pulse.count + pulse.nearest(time))
+            return None
+        if steadiness.likely:
+            pulse.step = follower.step
+        if steadiness.sure:
+            self._trusted = pulse.tempo
+        pulse.at = follower.time - ahead * pulse.step
+        pulse.place = (follower.place - ahead) % pulse.metre.bar
+        self._last = _Onset(time, pitch, pulse.count + ahead)
+        return ahead
+
+    def _is_ornament(self, gap: float, pulse: Pulse) -> bool:
+        in_a_run = self._too_quick
+        self._too_quick = gap < min(_ORNAMENT * pulse.step, TRILL)
+        if not (self._too_quick and self._follower and self._steadiness.proved):
+            return False
+        # After an off-beat semiquaver it may only be that a dotted rhythm was played sharply.
+        return in_a_run or self._follower.place % 2 == 0
+
+    def _follow(self, time: float, gap: float, pulse: Pulse) -> tuple[Follower, int]:
+        follower = self._follower
+        lost = self._steadiness.erratic and self._steadiness.busy  # it would only chase the noise
+        if follower is None or lost or follower.metre != pulse.metre or time - self._last.time > 30 * follower.step:
+            self._follower = _new_follower(time, pulse)
+            self._fit = 3.0
+            return self._follower, 0
+        follower.hear(time)
+        self._fit += 0.3 * (follower.fit - self._fit)
+        self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and gap > 0.3
+        ahead = follower.value - (pulse.count - self._last.step)
+        half = pulse.metre.beat // 2
+        return follower, ahead + (follower.place - pulse.place - ahead + half) % pulse.metre.beat - half
+
+
+def _new_follower(time: float, pulse: Pulse) -> Follower:
+    metre = pulse.metre
+    if (counted := pulse.counted(time)) is not None:
+        return Follower(metre, pulse.tempo, time, counted, sure=True)
+    ahead = pulse.nearest(time)
+    place = (pulse.place + ahead) % metre.bar
+    if place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07:
+        place = 0  # not in time with the ensemble, so the player is setting out afresh
+    return Follower(metre, pulse.tempo, time, place)

@@ -1,0 +1,1 @@
+"""The one inference core: hierarchical input-output HMMs."""

@@ -1,0 +1,46 @@
+"""What a layer has learnt, in forms that can be printed or drawn."""
+
+from collections import Counter
+
+import numpy as np
+
+from ...music import RipienoError
+from ...support.errors import unknown
+from ..hmm.counts import Counts
+from ..hmm.hierarchy import ROOT, Hierarchy
+from .layers import Slot, layer_model, state_of_symbol, structure
+from .symbols import PITCH_SYMBOLS, alphabet
+
+
+def phrase_graph(counts: Counts, shape: Hierarchy) -> np.ndarray:
+    """(phrase states + the end, the same): the moves on the middle level, over all inputs."""
+    top = np.roll(np.flatnonzero(shape.parent == ROOT), -1)  # the end, a production state, is numbered first
+    moves = counts.tables(shape).horizontal.sum(axis=0)[np.ix_(top, top)]
+    return moves / np.maximum(moves.sum(axis=1, keepdims=True), 1e-12)
+
+
+def transitions(counts: Counts, slot: Slot, origin: str, given: str) -> list[list[tuple[str, float]]]:
+    """For each phrase state, where the pitch `origin` goes given an input, least likely first (Table 7.2)."""
+    if slot.layer.table != "counts" or not slot.layer.hears:
+        raise RipienoError("a transition table needs a layer that plays a voice")
+    inputs = alphabet(slot.layer.hears[0])
+    for what, symbol, known in (("pitch", origin, PITCH_SYMBOLS[3:]), ("input", given, inputs)):
+        if symbol not in known:
+            raise unknown(what, symbol, known)
+    tables, emits = layer_model(counts, slot, 0).hierarchy.tables, state_of_symbol(slot.layer.plays[0])
+    u, size, columns = inputs.index(given), int(emits.max()) + 1, []
+    for at in range(0, size * max(slot.phrases, 1), size):
+        chance = (
+            tables.horizontal[u, at + emits[PITCH_SYMBOLS.index(origin)], : len(tables.emission[u])]
+            @ tables.emission[u]
+        )
+        columns.append([(PITCH_SYMBOLS[s], float(chance[s])) for s in np.argsort(chance) if chance[s] >= 5e-5])
+    return columns
+
+
+def frequencies(counts: Counts, slot: Slot) -> tuple[Counter[str], Counter[str]]:
+    """How often a layer's training pieces had each symbol, and each pair of input and symbol."""
+    together = counts.tables(structure(slot)).emission.sum(axis=1).round().astype(int)
+    names, inputs = alphabet(slot.layer.plays[0]), alphabet(slot.layer.hears[0])
+    pairs = {f"{inputs[u]}/{names[s]}": int(together[u, s]) for u, s in zip(*together.nonzero())}
+    return +Counter(dict(zip(names, together.sum(axis=0).tolist()))), Counter(pairs)

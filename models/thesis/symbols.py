@@ -1,0 +1,99 @@
+"""The thesis's representation: beat numbers, pitch names in C, held notes, phrase brackets and an end mark."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...music import REST, VOICES, Grid, Key, Score
+from ...music.grid import step_of
+from ...music.theory.key import pitch_name
+from ..network import Layer
+from ..voices.cues import phrases_of
+
+OPEN, CLOSE, END = MARKS = range(3)
+_SPELLINGS = range(-8, 13)  # F flat to B sharp
+_NAMES = [*(pitch_name(s) for s in _SPELLINGS), "P"]  # P is a rest
+PITCH_SYMBOLS = ["(", ")", "#", *_NAMES, *(f"[{name}]" for name in _NAMES)]
+BEAT_SYMBOLS = ["(", ")", "#", *(str(n) for n in range(1, 9))]
+FIRST_HELD = len(MARKS) + len(_NAMES)
+# The pitch class of each pitch symbol; 12 for a rest or a mark.
+DEGREE = np.array([12] * len(MARKS) + [*(s * 7 % 12 for s in _SPELLINGS), 12] * 2)
+
+_TURN = 5  # a passing note lies within this many semitones of the note on the beat
+ORNAMENTS = np.array(list(np.ndindex(3 * (2 * _TURN + 1,)))) - _TURN  # for each sixteenth after the beat
+PLAIN = len(ORNAMENTS) // 2
+
+
+def alphabet(part: str) -> list[str]:
+    return BEAT_SYMBOLS if part == "metre" else PITCH_SYMBOLS
+
+
+def beat_symbol(place: int, rate: int) -> int:
+    return len(MARKS) + place // rate % 8
+
+
+def pitch_symbol(pitch: int, struck: bool, key: Key, spelling: int | None = None) -> int:
+    if pitch == REST:
+        name = len(_NAMES) - 1
+    else:
+        relative = (key.spell(pitch) if spelling is None else spelling) - key.spelling
+        name = (relative if relative in _SPELLINGS else (relative + 5) % 12 - 5) - _SPELLINGS[0]
+    return name + (len(MARKS) if struck else FIRST_HELD)
+
+
+def bracketed(symbols: Sequence[int], lengths: Sequence[int]) -> np.ndarray:
+    """One symbol for each sample, with the marks put round phrases of these lengths."""
+    out, at = [], 0
+    for length in filter(None, lengths):
+        out += [OPEN, *symbols[at : at + length], CLOSE]
+        at += length
+    return np.array([*out, END])
+
+
+def interleaved(lines: Sequence[np.ndarray]) -> np.ndarray:
+    """Several lines as one, with each mark once."""
+    table = np.stack(lines, axis=1)
+    return table[(table >= len(MARKS)) | (np.arange(len(lines)) == 0)]
+
+
+class Sampled:
+    """A score's parts as sequences of symbols, at one rate."""
+
+    def __init__(self, score: Score, rate: int) -> None:
+        grid = self.grid = Grid.of(score)
+        self.key, self.rows = score.key, np.flatnonzero(grid.place % rate == 0)
+        lengths = np.diff(np.searchsorted(self.rows, [0, *(p.end for p in phrases_of(score, grid))])).tolist()
+        self.parts = {"metre": bracketed([beat_symbol(p, rate) for p in grid.place[self.rows].tolist()], lengths)}
+        for name, line in score.voices.items():
+            voice = VOICES.index(name)
+            spelt = np.array([n.spelling for n in line])[
+                np.searchsorted([step_of(n.start) - grid.first for n in line], self.rows, "right") - 1
+            ]
+            pitch = grid.pitch[self.rows, voice]
+            struck = grid.onset[self.rows, voice] | (np.diff(pitch, prepend=REST - 1) != 0)
+            symbols = [pitch_symbol(p, s, score.key, n) for p, s, n in zip(pitch.tolist(), struck.tolist(), spelt)]
+            self.parts[name] = bracketed(symbols, lengths)
+
+    def sequences(self, layer: Layer) -> tuple[np.ndarray, np.ndarray] | None:
+        """What a layer would play and hear; None if the score lacks one of its voices."""
+        if not {*layer.plays, *layer.hears} <= self.parts.keys():
+            return None
+        if layer.table == "passing":
+            return self._ornaments(VOICES.index(layer.plays[0]))
+        outputs = interleaved([self.parts[part] for part in layer.plays])
+        return outputs, interleaved([self.parts[part] for part in layer.hears]) if layer.hears else 0 * outputs
+
+    def _ornaments(self, voice: int) -> tuple[np.ndarray, np.ndarray] | None:
+        rows = self.rows[self.rows + 4 < len(self.grid)]
+        beat = self.grid.pitch[rows[:, None] + np.arange(5), voice].astype(int)
+        turn = beat[:, 1:4] - beat[:, :1]
+        usable = (beat != REST).all(axis=1) & (np.abs(turn) <= _TURN).all(axis=1)
+        if not usable.any():
+            return None
+        outputs = np.ravel_multi_index(tuple(turn[usable].T + _TURN), 3 * (2 * _TURN + 1,))
+        return np.asarray(outputs), between(beat[usable, 0], beat[usable, 4], self.key)
+
+
+def between(pitch: np.ndarray, following: np.ndarray, key: Key) -> np.ndarray:
+    """The passing layer's input: the two beats that a passing note would join."""
+    return (pitch - key.tonic) % 12 * 12 + (following - key.tonic) % 12

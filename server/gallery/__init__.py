@@ -1,0 +1,1 @@
+"""Running unattended: opening hours, drift, health and saved state."""

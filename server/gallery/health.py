@@ -1,0 +1,68 @@
+"""How the server is doing: for the page, HTTP and MQTT, and for systemd."""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ..desk import Desk
+from ..log import log
+
+_CLOCK_PATIENCE = 2.0  # seconds
+
+
+class ClockWatch:
+    """Says why it is silent, when that is for want of an outside clock."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._since = desk.conductor.now()  # when it last had a clock
+        self._step = 0
+        self.states: dict[str, str] = {}
+        desk.conductor.every(0.25, self._look)
+
+    def _reason(self, now: float) -> str:
+        clock = self._desk.settings["clock"]
+        if clock == "osc":
+            return "waiting for ticks: send `tick` on each beat, or set clock to follow"
+        if clock == "link":
+            return "waiting for Link"
+        if self._desk.midi_clock.ticking(now):
+            return "MIDI clock is coming in, but no Start: press play at its source, or send `start` to join it"
+        return "waiting for MIDI clock: send it to one of Ripieno's inputs, or set clock to follow"
+
+    def _look(self) -> None:
+        conductor = self._desk.conductor
+        now = conductor.now()
+        if not conductor.agent.waits_for_clock or conductor.agent.pulse.count != self._step:
+            self._since, self._step, self.states = now, conductor.agent.pulse.count, {}
+        elif now - self._since >= _CLOCK_PATIENCE and self.states != (states := {"clock": self._reason(now)}):
+            self.states = states
+            log.warning("Silent: %s", states["clock"])
+            conductor.tell("error", f"Silent: {states['clock']}")
+
+
+def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, Any]:
+    conductor = desk.conductor
+    now, late = conductor.now(), sorted(conductor.lateness) or [0.0]
+    outputs = {output.name: output.state for output in conductor.outputs if output.name} | dict(others)
+    return {
+        "running": conductor.agent.running,
+        "uptime_s": round(now - started, 1),
+        "lateness_ms": {
+            n: round(1000 * late[int(q * (len(late) - 1))], 3) for n, q in (("median", 0.5), ("p99", 0.99), ("max", 1))
+        },
+        **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},
+        "outputs": outputs,
+        "inputs_heard_s_ago": {name: round(now - when, 1) for name, when in desk.heard.items()},
+    }
+
+
+def tell_systemd(message: str) -> None:
+    """Does nothing unless systemd started it."""
+    if sys.platform != "win32" and (address := os.environ.get("NOTIFY_SOCKET")):
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
+            notifier.setblocking(False)
+            notifier.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

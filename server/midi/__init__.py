@@ -1,0 +1,1 @@
+"""MIDI ports, notes, controllers and clock."""

@@ -1,0 +1,78 @@
+"""One MIDI output."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...agent.events import Beat
+from ...music import VOICES
+from ..output import Output
+from .clock import ClockOut
+from .receiver import NOTES_OFF, SOUND_OFF, SUSTAIN
+
+Send = Callable[[tuple[int, ...]], None]
+
+
+@dataclass(frozen=True)
+class MidiTarget:
+    name: str
+    offset: float = 0.0
+    clock: bool = False
+
+
+class MidiOut(Output):
+    def __init__(self, target: MidiTarget, settings: Mapping[str, Any], send: Send) -> None:
+        super().__init__(f"midi {target.name}", target.offset)
+        self._settings, self._send = settings, send
+        self._keys: dict[int, tuple[int, int, float]] = {}  # voice: the channel and pitch that were sent, and when
+        self._channels: set[int] = set()  # used since the last silence
+        self.struck: set[tuple[int, int]] = set()  # each channel and pitch that it has ever sent
+        self._clock = ClockOut() if target.clock else None
+
+    def _channel(self, voice: int) -> int:
+        return self._settings[f"{VOICES[voice]}_channel"] - 1
+
+    def _send_all(self, messages: Iterable[tuple[int, ...]]) -> None:
+        for message in messages:
+            self._send(message)
+
+    def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
+        channel = self._channel(voice) if velocity else self._keys.pop(voice)[0]
+        # A synth has one key for a pitch on a channel, which voices in unison must share.
+        sharers = [when for c, p, when in self._keys.values() if (c, p) == (channel, pitch)]
+        if not velocity:
+            if not sharers:
+                self._send((0x80 | channel, pitch, 0))
+            return
+        self._keys[voice] = (channel, pitch, time)
+        self._channels.add(channel)
+        self.struck.add((channel, pitch))
+        if time not in sharers:
+            if sharers:
+                self._send((0x80 | channel, pitch, 0))
+            self._send((0x90 | channel, pitch, velocity))
+
+    def due(self) -> float:
+        return min(super().due(), self._clock.due()) if self._clock else super().due()
+
+    def flush(self, now: float) -> None:
+        if self._clock:
+            self._send_all(self._clock.until(now))
+        super().flush(now)
+
+    def beat(self, time: float, beat: Beat) -> None:
+        if self._clock:
+            self._send_all(self._clock.beat(time, beat))
+
+    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        if self._clock and (topic, values) == ("running", (False,)):
+            self._send_all(self._clock.stop())
+
+    def silence(self, now: float) -> None:
+        channels, self._channels = sorted(self._channels | set(map(self._channel, range(4)))), set()
+        self._send_all((0xB0 | channel, SUSTAIN, 0) for channel in channels)
+        super().silence(now)
+        self._send_all((0xB0 | channel, control, 0) for channel in channels for control in (NOTES_OFF, SOUND_OFF))
+
+    def close(self) -> None:
+        self.tell("running", (False,))

@@ -1,0 +1,1 @@
+"""MQTT, for rooms and sensors."""

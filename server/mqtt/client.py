@@ -1,0 +1,199 @@
+"""MQTT: commands and sensors in; status, state, beats, notes and health out."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import secrets
+import socket
+import ssl
+from collections.abc import Callable
+from typing import Any
+
+import aiomqtt
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from ...agent.events import Beat, LetGo
+from ...agent.parameters import ACTIONS, parameter
+from ...music import VOICES, RipienoError
+from ...support.errors import unknown
+from ..config import Broker
+from ..desk import Desk
+from ..log import log
+from ..mappings import Mapper
+from ..output import Output
+
+MAX_PAYLOAD, MAX_QUEUED = 1 << 16, 1024
+HEALTH_EVERY = 10.0
+_QUIET = logging.getLogger("ripieno.paho")
+_QUIET.disabled = True
+
+
+class Mqtt(Output):
+    precise = False
+
+    def __init__(
+        self, desk: Desk, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
+    ) -> None:
+        super().__init__(f"mqtt {broker.host}:{broker.port}")
+        self._desk, self._mapper, self._broker, self._health = desk, mapper, broker, health
+        self._root = f"ripieno/{room}/"
+        self._instance = secrets.token_hex(4)
+        self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue(MAX_QUEUED)
+        self._state_waits = self._closing = False
+        self._owed: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
+        self._valued: set[str] = set()  # mapped topics that have carried a value
+        self.state = "connecting"
+        self.topics = {m.address for m in mapper.mappings if m.protocol == "mqtt"}
+        self.task = asyncio.create_task(self._stay_connected())
+
+    def _publish(self, topic: str, payload: object, retain: bool = False) -> bool:
+        if self.state != "ok":
+            return False
+        try:
+            self._outbox.put_nowait((topic, payload if isinstance(payload, str) else json.dumps(payload), retain))
+        except asyncio.QueueFull:
+            self._desk.conductor.counts["dropped"] += 1
+            return False
+        return True
+
+    def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
+        if self._publish("out/note", {"voice": VOICES[voice], "pitch": pitch, "velocity": velocity}) and velocity:
+            self._owed[voice] = pitch
+        elif self.state == "ok":
+            self._owed.pop(voice, None)
+
+    def beat(self, time: float, beat: Beat) -> None:
+        self._publish("out/beat", {"bar": beat.bar, "beat": beat.beat, "tempo": round(beat.tempo, 2)})
+
+    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic in ("param", "running") and not self._state_waits:
+            self._state_waits = self._publish("state", "", True)  # filled in when its turn comes
+        elif topic == "error":
+            self._publish("out/error", {"error": values[0]})
+
+    def close(self) -> None:
+        self._closing = True
+        if self._publish("status", "offline", True) and not self._outbox.full():  # a clean exit sends no will
+            self._outbox.put_nowait(None)
+        else:
+            self.task.cancel()
+
+    async def _stay_connected(self) -> None:
+        wait = 0.25
+        while not self._closing:
+            try:
+                await self._connection()
+            except Exception as error:  # whatever the network, the broker or a certificate can do
+                cause: BaseException = error
+                while isinstance(cause, ExceptionGroup):
+                    cause = cause.exceptions[0]
+                wait = 0.25 if self.state == "ok" else min(2 * wait, 4)
+                if self.state != (state := f"offline: {cause}"):
+                    log.warning("MQTT broker %s is %s; playing on, and trying again", self.name[5:], state)
+                self.state = state
+                self._desk.conductor.submit(LetGo(self._desk.conductor.now(), "mqtt", gone=True))
+                await asyncio.sleep(0 if self._closing else wait)
+
+    async def _connection(self) -> None:
+        broker = self._broker
+        tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file) if broker.tls else None
+        async with aiomqtt.Client(
+            broker.host,
+            broker.port,
+            username=broker.username,
+            password=broker.password,
+            identifier=f"ripieno-{self._instance}",  # unique, so that two servers never push each other off
+            protocol=aiomqtt.ProtocolVersion.V5,
+            will=aiomqtt.Will(self._root + "status", "offline", 1, True),
+            keepalive=15,
+            tls_context=tls,
+            max_queued_incoming_messages=MAX_QUEUED,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            logger=_QUIET,
+        ) as client:
+            topics = {root + tail for root in (self._root, "ripieno/all/") for tail in ("set/#", "do/#", "note")}
+            topics |= {self._root + "status", self._root + "health"}
+            if broker.accompany:
+                topics |= {f"ripieno/{broker.accompany[0]}/{tail}" for tail in ("out/note", "status")}
+            # With the retain flag as published, the clearing of a retained topic cannot pass for a command.
+            # Without it, a sensor that always retains can be told from what the broker had stored.
+            flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
+            await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])
+            self._outbox, self._state_waits, self.state = asyncio.Queue(MAX_QUEUED), False, "ok"
+            log.info("MQTT: connected to %s, under %s", self.name[5:], self._root)
+            self._publish("status", "online", True)
+            self.tell("param", ())
+            for voice, pitch in list(self._owed.items()):
+                self.note(0, voice, pitch, 0)
+            async with asyncio.TaskGroup() as group:
+                others = [group.create_task(self._listen(client)), group.create_task(self._report_health())]
+                await self._send(client)
+                for task in others:
+                    task.cancel()
+
+    async def _send(self, client: aiomqtt.Client) -> None:
+        while message := await self._outbox.get():
+            topic, payload, retain = message
+            if topic == "state":
+                self._state_waits = False
+                payload = json.dumps({"running": self._desk.conductor.agent.running} | self._desk.settings)
+            await client.publish(self._root + topic, payload, qos=int(topic == "status"), retain=retain)
+
+    async def _report_health(self) -> None:
+        while True:
+            self._publish("health", self._health() | {"instance": self._instance})
+            await asyncio.sleep(HEALTH_EVERY)
+
+    async def _listen(self, client: aiomqtt.Client) -> None:
+        async for message in client.messages:
+            self.receive(message.topic.value, bytes(message.payload), message.retain)
+
+    def receive(self, topic: str, payload: bytes, retained: bool) -> None:
+        try:
+            if len(payload) > MAX_PAYLOAD:
+                raise RipienoError(f"a payload may be at most {MAX_PAYLOAD} bytes")
+            self._act(topic, payload.decode("utf-8-sig", "replace").strip(), retained)
+        except RipienoError as error:
+            self._desk.refuse(error, "MQTT")
+
+    def _is_clearing(self, topic: str, text: str, retained: bool) -> bool:
+        """An empty payload is a trigger, unless it takes away a value that a sensor has left with the broker."""
+        if text and len(self._valued) < MAX_QUEUED and any(m.matches("mqtt", topic) for m in self._mapper.mappings):
+            self._valued.add(topic)
+        return not text and (retained or topic in self._valued)
+
+    def _act(self, topic: str, text: str, retained: bool) -> None:
+        desk = self._desk
+        if self._is_clearing(topic, text, retained) or self._mapper.hear("mqtt", topic, text or "on", stale=retained):
+            return
+        _, room, kind, name = (*topic.split("/", 3), "", "", "")[:4]
+        if self._broker.accompany and room == self._broker.accompany[0]:
+            if kind == "status":
+                desk.conductor.submit(LetGo(desk.conductor.now(), "mqtt", gone=True))
+            elif not retained and (note := _note(text))[2] == self._broker.accompany[1]:
+                desk.handle("note", note, "mqtt")
+        elif kind == "set":
+            if text:
+                desk.handle(parameter(name).name, [text.strip('"')], "mqtt")
+        elif kind == "status":
+            if text == "offline" and not self._closing:  # the will of a twin, or of our own last connection
+                self._publish("status", "online", True)
+        elif kind == "health":
+            if self._instance not in text and not retained:
+                log.warning("Another server also uses %s: give each its own --id", self._root)
+        elif retained:
+            return  # an old command is not a new wish
+        elif kind == "note":
+            desk.handle("note", _note(text), "mqtt")
+        elif name in (*ACTIONS, "preset", "chord"):
+            desk.handle(name, [text.strip('"')] if text else [], "mqtt")
+        else:
+            raise unknown("action", name, (*ACTIONS, "preset", "chord"))
+
+
+def _note(text: str) -> list[Any]:
+    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+        note = json.loads(text)
+        return [note["pitch"], note["velocity"], note.get("voice"), note.get("duration")]
+    raise RipienoError('a note is JSON such as {"pitch": 60, "velocity": 90}')

@@ -1,0 +1,44 @@
+"""The parameters and actions, described as OSCQuery asks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...agent.parameters import ACTIONS, PARAMETERS, Parameter
+from ...models.style import style_paths
+
+_WRITE, _READ_WRITE = 2, 3
+
+
+def choices_of(parameter: Parameter) -> list[str]:
+    return list(style_paths() if parameter.name == "style" else parameter.choices)
+
+
+def host_info(name: str, osc_port: int) -> dict[str, Any]:
+    extensions = dict.fromkeys(("ACCESS", "VALUE", "RANGE", "DESCRIPTION"), True)
+    return {"NAME": name, "OSC_PORT": osc_port, "OSC_TRANSPORT": "UDP", "EXTENSIONS": extensions}
+
+
+def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
+    methods: dict[str, dict[str, Any]] = {
+        "note": {"DESCRIPTION": "Pitch and velocity; 0 releases", "TYPE": "ii", "RANGE": [{"MIN": 0, "MAX": 127}] * 2},
+        "chord": {"DESCRIPTION": "A chord to play over", "TYPE": "s"},
+        "preset": {"DESCRIPTION": "Apply a preset", "TYPE": "s"},
+        **{name: {"DESCRIPTION": about} for name, about in ACTIONS.items()},
+    }
+    for name, p in PARAMETERS.items():
+        methods[name] = {
+            "DESCRIPTION": p.help,
+            "TYPE": {"float": "f", "str": "s"}.get(p.kind, "i"),
+            "ACCESS": _READ_WRITE,
+            "VALUE": [int(settings[name]) if p.kind == "bool" else settings[name]],
+            "RANGE": [{"VALS": choices_of(p)} if p.choices else {"MIN": p.low, "MAX": p.high}],
+        }
+    contents = {name: {"FULL_PATH": f"/ripieno/{name}", "ACCESS": _WRITE} | method for name, method in methods.items()}
+    found: Any = {
+        "FULL_PATH": "/",
+        "ACCESS": 0,
+        "CONTENTS": {"ripieno": {"FULL_PATH": "/ripieno", "ACCESS": 0, "CONTENTS": contents}},
+    }
+    for name in filter(None, path.split("/")):
+        found = found and found.get("CONTENTS", {}).get(name)
+    return found

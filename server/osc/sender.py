@@ -1,0 +1,142 @@
+"""One OSC destination."""
+
+import socket
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from ...agent.events import Beat
+from ...music import VOICES, RipienoError
+from ...support.errors import quoted
+from ..log import log
+from ..output import Item, Output
+from .packets import bundle, encode
+from .wall_clock import WallClock
+
+KINDS = ("plain", "bundles", "dirt")
+AHEAD = 0.05  # seconds by which time-tagged bundles go early
+
+
+def host_and_port(text: str, default_port: int | None = None) -> tuple[str, int]:
+    """`HOST:PORT`, `[::1]:PORT`, or a port alone."""
+    host, colon, port = text.strip().rpartition(":")
+    if not colon and not port.isdecimal() and default_port and port:
+        host, port = port, str(default_port)
+    if "@" in text:
+        raise RipienoError("a user name or password cannot go in an address: put it in the config file")
+    if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536) or "/" in host or not host.isprintable():
+        raise RipienoError(f"{quoted(text)} is not HOST:PORT with a port from 1 to 65535, such as 127.0.0.1:9401")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
+    """IPv4 if there is one, since most music programs listen on nothing else."""
+    found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM, flags=flags)
+    family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    return family, address
+
+
+@dataclass(frozen=True)
+class Destination:
+    host: str = "127.0.0.1"
+    port: int = 9401
+    kind: str = "plain"
+    offset: float = 0.0
+    sound: str = "superpiano"  # for SuperDirt
+
+
+class OscOut(Output):
+    def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
+        super().__init__(f"osc {to.host}:{to.port}", to.offset, 0 if to.kind == "plain" else AHEAD)
+        self.to, self.precise = to, to.kind == "plain"
+        self._wall = wall or WallClock()
+        self.address: tuple[str, int] | None = None
+        self._socket: socket.socket | None = None
+        self._closed = threading.Event()
+        self._beat_seconds, self._unrefused = 0.75, 0
+        try:
+            self._connect(socket.AI_NUMERICHOST)
+        except (OSError, UnicodeError):
+            self.state = "looking for the host"
+            threading.Thread(target=self._look_up, daemon=True).start()
+
+    def _connect(self, flags: int) -> None:
+        family, address = resolve(self.to.host, self.to.port, flags)
+        connection = socket.socket(family, socket.SOCK_DGRAM)
+        try:
+            connection.setblocking(False)
+            if family == socket.AF_INET:  # without it, an address such as 192.168.1.255 is refused
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+            connection.connect(address)
+        except OSError:
+            connection.close()
+            raise
+        self._socket, self.address, self.state = connection, address[:2], "ok"
+
+    def _look_up(self) -> None:
+        """A name server can be slow, or not yet up when the power comes on."""
+        told = False
+        while not self._socket:
+            try:
+                self._connect(0)
+            except (OSError, UnicodeError) as error:
+                if not told:
+                    log.warning("Cannot reach %s (%s): trying every 5 s", self.name, error)
+                told = True
+                if self._closed.wait(5):
+                    return
+
+    def _send(self, message: bytes, time: float | None = None) -> None:
+        if not self._socket:
+            return
+        if self.ahead and time is not None:
+            message = bundle(time + self._wall.offset(), message)
+        for _ in range(2):  # a refusal belongs to an earlier packet, and costs this one its turn
+            try:
+                self._socket.send(message)
+            except ConnectionError:
+                self.state, self._unrefused = "nobody is listening", 0
+            except OSError as error:
+                if self.state != (state := f"unreachable: {error.strerror}"):
+                    log.warning("%s is %s", self.name, state)
+                self.state = state
+                return
+            else:
+                self._unrefused += 1
+                if self._unrefused > 3:
+                    self.state = "ok"
+                return
+
+    def put(self, item: Item) -> None:
+        super().put(item)
+        if isinstance(item, Beat):  # encoded now, so that it is ready in the cache when it is due
+            encode("/ripieno/out/beat", item.bar, item.beat, item.tempo)
+
+    def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
+        if self.to.kind != "dirt":
+            self._send(encode("/ripieno/out/note", VOICES[voice], pitch, velocity), time)
+        elif velocity:  # SuperDirt has no releases: each note is given a beat
+            fields = ("s", self.to.sound, "n", float(pitch - 60), "amp", velocity / 400, "sustain", self._beat_seconds)
+            self._send(encode("/dirt/play", *fields, "pan", 0.35 + 0.1 * voice, "orbit", 0), time)
+
+    def beat(self, time: float, beat: Beat) -> None:
+        self._beat_seconds = 15 * beat.steps / beat.tempo
+        self.report(time, "beat", (beat.bar, beat.beat, beat.tempo))
+
+    def report(self, time: float | None, topic: str, values: tuple[Any, ...]) -> None:
+        if self.to.kind != "dirt":
+            self._send(encode(f"/ripieno/out/{topic}", *values), time)
+
+    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic in ("param", "pong", "error", "running"):
+            self.report(None, topic, values)
+
+    def silence(self, now: float) -> None:
+        super().silence(now)
+        self.report(self._latest, "silence", ())
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._socket:
+            self._socket.close()
+            self._socket = None

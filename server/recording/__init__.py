@@ -1,0 +1,1 @@
+"""Keeping a performance as a MIDI file."""

@@ -1,0 +1,153 @@
+"""Keeping both sides of a performance: the last half hour for Save MIDI, and all of it for `--record`."""
+
+import math
+from array import array
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...agent.events import Beat
+from ...music import Metre
+from ...support.atomic import write_atomically
+from ..conductor import Conductor
+from ..gallery.disk import Disk
+from ..output import Output
+from .bar_map import BarMap
+from .take import COLUMNS, END, PEDAL, START, TRACKS, Take
+
+RECENT = 1800.0  # seconds that Save MIDI holds
+MAX_NOTES = 200_000
+_PLAYER = TRACKS.index("player")
+_SILENCE = 10.0  # seconds with no note, after which beats are no longer kept
+_WRITE_EVERY = 2.0  # seconds: the most that a crash can lose
+_LONGEST, _BREAK = 3600.0, 600.0  # seconds of playing, and of silence, after which a new file starts
+
+
+class Recorder(Output):
+    precise = False
+
+    def __init__(self, conductor: Conductor) -> None:
+        super().__init__("")
+        self._conductor = conductor
+        self._notes = array("d")  # a row of COLUMNS for each, by its start
+        self._forgotten = 0  # rows
+        self._open: dict[tuple[int, int], int] = {}  # by track and pitch, the row of each note that is sounding
+        self._holders: set[tuple[int, str]] = set()  # the pitch and source of each key that a player has down
+        self._bars = BarMap()
+        self._keys: list[tuple[float, str]] = []
+        self._phrase_ends: list[float] = []
+        self._last_change = -math.inf
+        self.since = -math.inf  # all before this is forgotten
+        conductor.add(self)
+
+    def __len__(self) -> int:
+        return len(self._notes) // len(COLUMNS)
+
+    @property
+    def last_sound(self) -> float:
+        sounding = any(pitch != PEDAL for _, pitch in self._open)
+        return self._conductor.now() if sounding else self._last_change
+
+    def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
+        if (row := self._open.pop((voice, pitch), None)) is not None:
+            self._last_change = time
+            if row >= self._forgotten:
+                self._notes[(row - self._forgotten) * len(COLUMNS) + END] = time
+        if velocity:
+            if not self._bars.last:  # no clock has given a beat, so this note is the first of a bar
+                settings = self._conductor.agent.settings
+                metre = Metre.parse(settings["metre"])
+                self._bars.add(time, Beat(time, 1, 1, settings["tempo"], metre.beat, metre))
+            if len(self) >= MAX_NOTES:
+                self._drop(MAX_NOTES // 10)
+            self._open[voice, pitch] = self._forgotten + len(self)
+            self._notes.extend((time, math.inf, voice, pitch, velocity))
+            self._last_change = time
+
+    def beat(self, time: float, beat: Beat) -> None:
+        times = self._bars.times
+        self._bars.add(time, beat, replace=len(times) > 1 and times[-2] > self.last_sound + _SILENCE)
+
+    def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
+        silent_from = self.last_sound + _SILENCE
+        if topic == "key":
+            if self._keys and self._keys[-1][0] > silent_from:
+                self._keys.pop()  # nothing was heard in it
+            self._keys.append((time, values[0]))
+        elif topic == "phrase" and time < silent_from:
+            self._phrase_ends.append(time)
+
+    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic in ("played", "pedal"):
+            pitch, velocity, source = values if topic == "played" else (PEDAL, 127 * values[0], values[1])
+            self._played(pitch, velocity, source)
+
+    def _played(self, pitch: int, velocity: int, source: str) -> None:
+        """The players share a track, so a pitch lasts until all of them have let it go."""
+        if velocity:
+            self._holders.add((pitch, source))
+            if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:  # a pedal sends many values on its way down
+                self.note(self._conductor.now(), _PLAYER, pitch, velocity)
+            return
+        self._holders.discard((pitch, source))
+        if all(other != pitch for other, _ in self._holders):
+            self.note(self._conductor.now(), _PLAYER, pitch, 0)
+
+    def _drop(self, rows: int) -> None:
+        del self._notes[: rows * len(COLUMNS)]
+        self._forgotten += rows
+
+    def forget(self, before: float) -> None:
+        self.since = max(self.since, before)
+        rows = np.array(self._notes).reshape(-1, len(COLUMNS))
+        needed = np.flatnonzero(rows[:, END] > before)
+        self._drop(int(needed[0]) if len(needed) else len(rows))
+        self._bars.forget(before)
+        del self._keys[: max(sum(time <= before for time, _ in self._keys) - 1, 0)]
+        self._phrase_ends = [time for time in self._phrase_ends if time > before]
+
+    def take(self) -> Take | None:
+        """All that it remembers. Whatever sounds now ends now."""
+        if not self._notes:
+            return None
+        notes = np.array(self._notes).reshape(-1, len(COLUMNS))
+        until = max(self.last_sound, notes[-1, START])
+        return Take(notes, self._bars.copy(), self._keys[:], self._phrase_ends[:], self.since, until)
+
+
+class RecentRecorder(Recorder):
+    """Holds the half hour up to the last note, however long ago that was."""
+
+    def __init__(self, conductor: Conductor) -> None:
+        super().__init__(conductor)
+        conductor.every(5.0, lambda: self.forget(self.last_sound - RECENT))
+
+
+class FileRecorder(Recorder):
+    def __init__(self, conductor: Conductor, disk: Disk, folder: Path, room: str) -> None:
+        super().__init__(conductor)
+        self._disk = disk
+        self._folder = folder
+        self._room = room
+        self._path: Path | None = None
+        self._began = 0.0
+        self._written = -math.inf  # up to when
+        conductor.every(_WRITE_EVERY, self.write)
+
+    def write(self) -> None:
+        now = self._conductor.now()
+        if self.last_sound > self._written and (take := self.take()):
+            if not self._path:
+                stamp = f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"[:-3]
+                self._path, self._began = self._folder / f"{self._room}-{stamp}.mid", now
+            path, self._written = self._path, take.until
+            self._disk.write("recording", lambda: write_atomically(path, take.midi()), path)
+        too_long = now - self._began > _LONGEST or now - self.last_sound > _BREAK or len(self) > MAX_NOTES // 2
+        if self._path and too_long:
+            self._path = None
+            self.forget(self._written)
+
+    def close(self) -> None:
+        self.write()

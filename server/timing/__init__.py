@@ -1,0 +1,1 @@
+"""Waking on time, and Ableton Link."""

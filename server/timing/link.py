@@ -1,0 +1,46 @@
+"""Ableton Link, through the optional aalink package. It joins a session only while `clock` is `link`."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ...agent.events import Sync
+from ...music import RipienoError
+from ..desk import Desk
+
+
+def require_link() -> None:
+    if not find_spec("aalink"):
+        raise RipienoError("the link clock needs the optional extra: install Ripieno as `.[link]`")
+
+
+class LinkClock:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._conductor = desk, desk.conductor
+        self._link: Any = None
+        self._tempo = 0.0
+        self._conductor.every(0.05, self._poll)
+
+    def _poll(self) -> None:
+        settings, now = self._desk.settings, self._conductor.now
+        if settings["clock"] != "link":
+            self.close()
+            return
+        if not self._link:
+            self._link, self._tempo = import_module("aalink").Link(settings["tempo"]), settings["tempo"]
+        link = self._link
+        if not link.enabled:
+            link.enabled = True
+        if link.quantum != (bar := self._conductor.agent.pulse.metre.crotchets):
+            link.quantum = bar
+        if settings["tempo"] != self._tempo:  # set here, so offered to the session
+            link.tempo = settings["tempo"]
+        before, beat, after = now(), link.beat, now()
+        tempo = link.tempo
+        self._tempo = settings["tempo"] = round(min(max(tempo, 20.0), 300.0), 3)
+        if after - before < 0.0005:  # otherwise the reading was interrupted, and its time is not known
+            self._conductor.submit(Sync((before + after) / 2, beat, tempo, 8.0))
+
+    def close(self) -> None:
+        if self._link and self._link.enabled:
+            self._link.enabled = False

@@ -1,0 +1,53 @@
+"""Waking the conductor on time, on an event loop whose own timers are a millisecond or two late."""
+
+import asyncio
+import math
+import sys
+
+from ..conductor import Conductor
+
+# The loop's timer is set this much early, and the rest is spent going round the loop, still reading input.
+_EARLY = 0.017 if sys.platform == "win32" else 0.0022
+_BUSY = 0.0001  # the very last stretch is not worth another trip round the loop
+
+
+class Timer:
+    def __init__(self, conductor: Conductor) -> None:
+        self._conductor, self._loop = conductor, asyncio.get_running_loop()
+        self._handle: asyncio.Handle | None = None
+        self._due = self._exact = self._alarm = math.inf
+        conductor.wake = self.arm
+        self.arm()
+
+    def arm(self) -> None:
+        conductor = self._conductor
+        self._due, self._exact = conductor.due(), conductor.exact_due()
+        alarm = min(self._due, self._exact - _EARLY, conductor.now() + 1)
+        if self._handle and self._alarm <= alarm:
+            return  # it will wake soon enough, and look again
+        self.cancel()
+        wait, self._alarm = alarm - conductor.now(), alarm
+        self._handle = self._loop.call_later(wait, self._ring) if wait > 0 else self._loop.call_soon(self._ring)
+
+    def _ring(self) -> None:
+        now, self._handle = self._conductor.now, None
+        left = self._exact - now()
+        if _BUSY < left < _EARLY and self._due >= self._exact:
+            self._handle = self._loop.call_soon(self._ring)
+            return
+        while left <= _BUSY and now() < self._exact:
+            pass
+        try:
+            if self._due <= now():  # a timer may also wake early
+                self._conductor.tick()
+        finally:
+            self.arm()
+
+    def cancel(self) -> None:
+        if self._handle:
+            self._handle.cancel()
+        self._handle = None
+
+    def close(self) -> None:
+        self.cancel()
+        self._conductor.wake = lambda: None

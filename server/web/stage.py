@@ -1,0 +1,130 @@
+"""The stage page's socket: music out to every open tab, and each tab's keys and controls in."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from aiohttp import WSMsgType, web
+
+from ...agent.events import Beat, LetGo, Pedal
+from ...agent.parameters import ACTIONS, PARAMETERS
+from ...music import RipienoError
+from ..desk import Desk
+from ..osc.query import choices_of
+from ..output import Output
+
+MAX_TABS, MAX_BACKLOG, MAX_MESSAGE = 64, 512, 4096
+AHEAD = 0.06  # seconds by which notes reach a tab early, so that its audio clock can place them
+
+
+class Stage(Output):
+    precise = False
+
+    def __init__(self, desk: Desk, health: Callable[[], dict[str, Any]]) -> None:
+        super().__init__("page")
+        self._desk, self._conductor = desk, desk.conductor
+        self._tabs: dict[asyncio.Queue[str], web.Request] = {}
+        self._batch: list[Any] = []
+        self._thoughts: dict[str, list[Any]] = {}  # the latest of each, for a tab that has just opened
+        self._numbers = count(1)
+        self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health() | {"tabs": len(self._tabs)}))
+
+    def _add(self, *event: Any) -> None:
+        if self._tabs:
+            if not self._batch:
+                asyncio.get_running_loop().call_soon(self._broadcast)
+            self._batch.append(event)
+
+    def _broadcast(self) -> None:
+        text, self._batch = json.dumps({"now": self._conductor.now(), "events": self._batch}), []
+        for backlog, request in list(self._tabs.items()):
+            if not backlog.full():
+                backlog.put_nowait(text)
+            elif request.transport:  # it has stopped reading
+                self._conductor.counts["dropped"] += 1
+                request.transport.abort()
+
+    def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
+        self._add("note", time, voice, pitch, velocity)
+
+    def beat(self, time: float, beat: Beat) -> None:
+        self._add("beat", time, beat.bar, beat.beat, beat.tempo)
+
+    def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
+        self._thoughts[topic] = [topic, 0, *values]
+        self._add(topic, time, *values)
+
+    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        self._add(topic, 0, *values)
+
+    def close(self) -> None:
+        for request in self._tabs.values():
+            if request.transport:
+                request.transport.close()
+
+    def _hello(self, source: str) -> str:
+        table = [
+            {"name": p.name, "kind": p.kind, "help": p.help, "low": p.low, "high": p.high, "choices": choices_of(p)}
+            for p in PARAMETERS.values()
+        ]
+        events = [
+            [
+                "hello",
+                0,
+                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)},
+            ],
+            ["running", 0, self._conductor.agent.running],
+            *(["param", 0, *item] for item in self._desk.settings.items()),
+            *self._thoughts.values(),
+        ]
+        return json.dumps({"now": self._conductor.now(), "events": events})
+
+    def _count_tabs(self) -> None:
+        self.ahead = AHEAD if self._tabs else 0
+        self._conductor.relead()
+
+    async def connect(self, request: web.Request) -> web.StreamResponse:
+        if len(self._tabs) >= MAX_TABS:
+            raise web.HTTPServiceUnavailable(text=f"At most {MAX_TABS} tabs may be open.")
+        socket = web.WebSocketResponse(heartbeat=5, max_msg_size=MAX_MESSAGE, compress=False, timeout=1)
+        await socket.prepare(request)
+        backlog, source = asyncio.Queue[str](MAX_BACKLOG), f"page {next(self._numbers)}"
+        backlog.put_nowait(self._hello(source))
+        self._tabs[backlog] = request
+        self._count_tabs()
+        writer = asyncio.create_task(_write(socket, backlog))
+        try:
+            async for message in socket:
+                self.receive(message.data if message.type == WSMsgType.TEXT else "", source)
+                await asyncio.sleep(0)  # a flood from one tab must leave the loop to the music
+        finally:
+            writer.cancel()
+            del self._tabs[backlog]
+            self._count_tabs()
+            self._conductor.submit(LetGo(self._conductor.now(), source, gone=True))
+        return socket
+
+    def receive(self, text: str, source: str) -> None:
+        try:
+            message = json.loads(text)
+        except (ValueError, RecursionError):
+            message = None
+        try:
+            if not (isinstance(message, list) and message and isinstance(message[0], str)):
+                raise RipienoError('a message is a JSON list, such as ["tempo", 90]')
+            if message[0] == "pedal":
+                self._conductor.submit(Pedal(self._conductor.now(), message[1:] == [True], source))
+            else:
+                self._desk.handle(message[0], message[1:], source)
+        except RipienoError as error:
+            self._desk.refuse(error, "page")
+
+
+async def _write(socket: web.WebSocketResponse, backlog: asyncio.Queue[str]) -> None:
+    try:
+        while True:
+            await socket.send_str(await backlog.get())
+    except ConnectionError:
+        return  # the reader sees it too, and clears up
