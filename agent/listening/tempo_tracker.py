@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .follower import Follower
+from ...music.analysis.follower import Follower
 from .pulse import Pulse
 from .steadiness import Steadiness
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agent.listening.follower import Follower
 from ...support.errors import RipienoError
+from ..analysis.follower import Follower
 from ..analysis.structure import COMMON_METRES
 from ..theory.metre import STEPS, Metre
 from .draft import Draft

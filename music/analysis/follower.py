@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from ...music.theory.metre import STEPS, Metre
+from ..theory.metre import STEPS, Metre
 
 _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
