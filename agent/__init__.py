@@ -1,11 +1,30 @@
 """The musician: it listens, finds key and pulse, and decides each step."""
 
 from .agent import Agent
-from .events import Beat, Do, Harmony, Hush, LetGo, NoteOut, Pedal, Played, Report, Restyle, Set, Swell, Sync
+from .events import (
+    Beat,
+    Centre,
+    Do,
+    Harmony,
+    Hush,
+    LetGo,
+    NoteOut,
+    Pedal,
+    Played,
+    Prime,
+    Report,
+    Restyle,
+    Set,
+    Swell,
+    Sync,
+)  # fmt: skip
+from .listening.keyboard import STUCK
 from .offline import generate, harmonize
 from .parameters import ACTIONS, PARAMETERS
+from .status import Snapshot, Status
 
 __all__ = [
-    "ACTIONS", "PARAMETERS", "Agent", "Beat", "Do", "Harmony", "Hush", "LetGo", "NoteOut", "Pedal", "Played",
-    "Report", "Restyle", "Set", "Swell", "Sync", "generate", "harmonize",
+    "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "Harmony", "Hush", "LetGo", "NoteOut",
+    "Pedal", "Played", "Prime", "Report", "Restyle", "Set", "Snapshot", "Status", "Swell", "Sync", "generate",
+    "harmonize",
 ]  # fmt: skip

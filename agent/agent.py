@@ -12,11 +12,12 @@ from .accompanist import Accompanist
 from .answers import Answers
 from .bandstand import Bandstand
 from .curiosity import Curious
-from .events import Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Restyle, Set, Swell, Sync
+from .events import Centre, Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Prime, Restyle, Set, Swell, Sync
 from .listening.keyboard import Keyboard
 from .parameters import ACTIONS, DEFAULTS, checked
 from .performer import ranges_of
 from .soloist import Soloist
+from .status import Snapshot, Status
 
 _OVERDUE = 0.25  # seconds of lateness past which the machine has slept, and the music resumes from now
 _CLOCK_LOST = 2.0  # seconds without an outside clock, after which its notes are released
@@ -41,14 +42,27 @@ class Agent:
         self._ticks: tuple[int, float] = (0, -math.inf)  # how many, and when the last came
 
     @property
-    def with_player(self) -> bool:
-        """Whether someone is playing, or it still has their tempo."""
-        return bool(self.listener.parts) or self.stand.borrowed_tempo
+    def status(self) -> Status:
+        listening = bool(self.listener.parts)
+        return Status(
+            running=self.running,
+            listening=listening,
+            with_player=listening or self.stand.borrowed_tempo,
+            waits_for_clock=self.running and self.pulse.stalled,
+            steps=self.pulse.count,
+            metre=self.pulse.metre,
+            key=self.stand.key,
+            keys_down=self.listener.keyboard.held,
+            style=self.musician.style,
+            network=self.musician.network,
+        )
 
-    @property
-    def waits_for_clock(self) -> bool:
-        """Whether it is running, but an outside clock has not let it take the next step."""
-        return self.running and self.pulse.stalled
+    def snapshot(self) -> Snapshot:
+        return Snapshot(list(self.accompanist.answers.motifs), self.musician.curious.improviser.state())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.musician.curious.improviser.restore(snapshot.novelty)
+        self.accompanist.answers.motifs.extend(snapshot.motifs)
 
     def due(self) -> float:
         """When it next has something to do."""
@@ -101,7 +115,12 @@ class Agent:
                 self._do(time, action)
             case Sync() if self.settings["clock"] in _OUTSIDE:
                 self._sync(event)
+            case Centre(_, key):
+                self.soloist.centre = key
+            case Prime(_, notes):
+                self.musician.curious.improviser.prime(notes)
             case Restyle():
+                self.settings.update(event.names)
                 self.stand.restyle = event
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
@@ -192,6 +211,8 @@ class Agent:
         self.pulse.move()
 
     def _sync(self, event: Sync) -> None:
+        if self.settings["clock"] == "link":  # its tempo is shared, so it is this one's too
+            self.settings["tempo"] = round(min(max(event.tempo, 20.0), 300.0), 3)
         if self.pulse.sync(event.time, event.position, event.tempo, event.ahead):
             self.soloist.drop(at_once=True)
             self.stand.beat_sent = -1

@@ -1,10 +1,11 @@
 """What goes into the agent, and what comes out. Times are seconds on any steady clock."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..models import Network, Style
 from ..models.band import Band, band_for
-from ..music import Chord, Metre
+from ..music import Chord, Key, Metre, Note
 from .parameters import Value
 
 
@@ -82,13 +83,30 @@ class Restyle:
     time: float
     style: Style
     network: Network
+    names: Mapping[str, str] = field(default_factory=dict)  # the new values of `style` and `network`
     band: Band = field(init=False)
 
     def __post_init__(self) -> None:
         self.band = band_for(self.style, self.network)
 
 
-Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle
+@dataclass(slots=True)
+class Centre:
+    """The key that new pieces stay near, while `key` is auto."""
+
+    time: float
+    key: Key
+
+
+@dataclass(slots=True)
+class Prime:
+    """A melody for the novelty layers to learn from. That is slow, so send it before the start."""
+
+    time: float
+    notes: Sequence[Note]
+
+
+Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Centre | Prime
 
 
 @dataclass(slots=True)

@@ -8,9 +8,8 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from ..agent import Agent
+from ..agent import STUCK, Agent
 from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
-from ..agent.listening.keyboard import STUCK
 from .echo import DOUBT, EchoGuard
 from .log import log
 from .output import Output
@@ -70,7 +69,7 @@ class Conductor:
 
     def exact_due(self) -> float:
         """The next moment that can be heard."""
-        due = self.agent.due() if self.agent.listener.parts else math.inf
+        due = self.agent.due() if self.agent.status.listening else math.inf
         return min([due, self.alarms.due(), *(output.due() for output in self.outputs if output.precise)])
 
     def due(self) -> float:
@@ -145,7 +144,8 @@ class Conductor:
 
     def _lift_lost_keys(self) -> None:
         """Those that went without a release: by a closed tab, an unplugged keyboard, a panic or a lost packet."""
-        held, now = self.agent.listener.keyboard.held, self.now()
+        held = self.agent.status.keys_down
+        now = self.now()
         for source, pitch in [key for key, since in self._keys.items() if key not in held or now - since > STUCK]:
             del self._keys[source, pitch]
             self.tell("played", pitch, 0, source)
@@ -192,8 +192,8 @@ class Conductor:
         if out := self._attempt(work, argument):
             self._route(out)
         self._prepare = min(self._prepare, max(self.now() + _SETTLE, self._prepared + 5 * _SETTLE))
-        if self.agent.running != self._running:
-            self._running = self.agent.running
+        if self.agent.status.running != self._running:
+            self._running = self.agent.status.running
             self.tell("running", self._running)
 
     def _route(self, out: Iterable[Out]) -> None:

@@ -17,6 +17,7 @@ from .log import log
 from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
 from .osc.query import choices_of
+from .timing.link import require_link
 
 COMMANDS = ("note", "chord", "preset", "learn")
 PRESETS: dict[str, dict[str, Value]] = {
@@ -73,7 +74,7 @@ class Desk:
         self._notes = NotesIn(conductor)
         self._glides: dict[str, _Glide] = {}
         self._told = dict(self.settings)
-        self._band = conductor.agent.musician.style, conductor.agent.musician.network
+        self._band = conductor.agent.status.style, conductor.agent.status.network
         self._wanted: dict[str, str] = {}
         self._loading: asyncio.Task[None] | None = None
         self._errors = (0.0, 0)
@@ -152,8 +153,6 @@ class Desk:
         known = parameter(name)
         name, value = known.name, known.checked(value)
         if name == "clock" and value == "link":
-            from .timing.link import require_link
-
             require_link()
         self._touch(name)
         if not by_hand:
@@ -187,7 +186,7 @@ class Desk:
                         style = await asyncio.to_thread(load_style, wanted["style"])
                     if "network" in wanted:
                         network = await asyncio.to_thread(load_network, wanted["network"])
-                    restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network)
+                    restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network, wanted)
                 except RipienoError as error:
                     self.refuse(error, "loading")
                     self._told |= dict.fromkeys(wanted)  # so that controls spring back
@@ -195,7 +194,6 @@ class Desk:
                 if any(self.settings[name] != value for name, value in wanted.items()):
                     self._band = style, network
                     self.conductor.submit(restyle)
-                self.settings.update(wanted)
         finally:
             self._loading = None
 

@@ -172,7 +172,7 @@ class Mapper:
                 desk.conductor.at(mapping, desk.conductor.now() + _STRIKE, lambda: self._let_go(mapping))
 
     def _in_key(self, pitch: int) -> int:
-        key = self._desk.conductor.agent.stand.key
+        key = self._desk.conductor.agent.status.key
         return pitch if not key or pitch % 12 in key.scale else pitch - 1 if pitch else 1
 
     def _let_go(self, mapping: Mapping) -> None:

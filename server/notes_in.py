@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from ..agent import STUCK
 from ..agent.events import Played
-from ..agent.listening.keyboard import STUCK
 from ..agent.parameters import Parameter, number_of
 from ..music import VOICES, RipienoError
 from .conductor import Conductor

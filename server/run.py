@@ -37,7 +37,7 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
             require_link()
         agent = make_agent(config.parameters | saved)
         if state:
-            state.teach(agent)
+            agent.restore(state.learnt)
 
         async def play() -> None:
             server = Server(agent, config, store, logs)

@@ -80,7 +80,7 @@ class Server:
         undo.push_async_callback(self._midi.close)
         self._midi.want(config.midi)
         await self._midi.settle()
-        undo.callback(LinkClock(self.desk).close)
+        undo.callback(LinkClock(conductor).close)
         web = Web(self.desk, self.health, token, name, self.osc.port)
         undo.push_async_callback(web.close)
         undo.push_async_callback(self._leave_broker)

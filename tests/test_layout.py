@@ -3,47 +3,75 @@ import re
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 from peers import ROOT, need
 
 MAY_IMPORT = {
-    "music": set(),
-    "models": {"music"},
-    "art": {"music"},
-    "agent": {"music", "models", "art"},
-    "server": {"music", "models", "art", "agent"},
-    "cli": {"music", "models", "art", "agent", "server", "patches"},
+    "support": set(),
+    "music": {"support"},
+    "models": {"support", "music"},
+    "art": {"support", "music"},
+    "agent": {"support", "music", "models", "art"},
+    "server": {"support", "music", "models", "art", "agent"},
+    "cli": {"support", "music", "models", "art", "agent", "server", "patches"},
 }
 
 
-def imports(folder):
+def sources(folder):
+    """Each module's dotted name and its syntax tree."""
     for path in (ROOT / folder).rglob("*.py"):
-        depth = len(path.relative_to(ROOT / folder).parts) - 1
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((0, alias.name.split(".")[0]) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                level = node.level and max(node.level - depth, 1)  # as seen from the folder itself
-                yield level, (node.module or node.names[0].name).split(".")[0]
+        yield ".".join(path.relative_to(ROOT).with_suffix("").parts), ast.parse(path.read_text("utf-8"))
+
+
+def imported(module, tree):
+    """Dotted names. Those of the project's own relative imports start with a dot."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = ["", *module.split(".")[: -node.level]] if node.level else []
+            names = [node.module] if node.module else [alias.name for alias in node.names]
+            yield from (".".join([*base, name]) for name in names)
+
+
+def imports(folder):
+    return {name for source in sources(folder) for name in imported(*source)}
+
+
+def libraries(folder):
+    return {name.split(".")[0] for name in imports(folder)} - {""}
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_folders_import_only_those_before_them_and_do_so_relatively(folder):
-    found = set(imports(folder))
-    assert {name for level, name in found if level == 2} <= MAY_IMPORT[folder]
-    assert not {name for level, name in found if level == 0} & {"ripieno", "pickle", *MAY_IMPORT}
+    own = {name.split(".")[1] for name in imports(folder) if name.startswith(".")}
+    assert own <= {folder, *MAY_IMPORT[folder]}
+    assert not libraries(folder) & {"ripieno", "pickle", *MAY_IMPORT}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {f".{name}": set(imported(name, tree)) for folder in MAY_IMPORT for name, tree in sources(folder)}
+    assert ".server.conductor" in graph[".server.desk"]
+    TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("folder", ["server", "cli"])
+def test_the_agent_is_used_only_through_its_events_status_and_snapshot(folder):
+    assert {name for name in imports(folder) if name.startswith(".agent.")} <= {".agent.events", ".agent.parameters"}
+    used = {
+        node.attr
+        for _, tree in sources(folder)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value).split(".")[-1] == "agent"
+    }
+    driving = {"hear", "due", "advance", "prepare", "recover", "lead"}
+    assert "hear" in used and used <= {*driving, "settings", "status", "snapshot", "restore"}
 
 
 def test_the_agent_has_no_clock_and_no_sockets():
-    assert not {name for level, name in imports("agent") if level == 0} & {
-        "time",
-        "datetime",
-        "asyncio",
-        "socket",
-        "os",
-        "threading",
-    }
+    assert not libraries("agent") & {"time", "datetime", "asyncio", "socket", "os", "threading"}
 
 
 def test_playing_imports_nothing_slow():

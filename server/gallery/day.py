@@ -5,8 +5,10 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+from ...agent import Centre
 from ...agent.parameters import PARAMETERS
 from ...music import Key
 from ..desk import Desk
@@ -56,7 +58,7 @@ class Gallery(Output):
     def _free(self, name: str) -> bool:
         desk = self._desk
         held = desk.conductor.now() - desk.touched.get(name, -math.inf) < 60 * self.drift.hold
-        return not held and not desk.conductor.agent.with_player
+        return not held and not desk.conductor.agent.status.with_player
 
     def _drift(self) -> None:
         for name, low, high in self.drift.spans:
@@ -73,4 +75,6 @@ class Gallery(Output):
             # Between pieces the tonal centre moves, and `auto` picks a key next to it.
             when = self._wall()
             sharps = round(-4 + 8 * self.drift.wander("key", self._room, when))
-            self._desk.conductor.agent.soloist.centre = Key.from_signature(sharps)
+            conductor = self._desk.conductor
+            move = Centre(conductor.now(), Key.from_signature(sharps))
+            conductor.at("centre", move.time, partial(conductor.submit, move))  # the agent is still speaking

@@ -36,8 +36,8 @@ class ClockWatch:
     def _look(self) -> None:
         conductor = self._desk.conductor
         now = conductor.now()
-        if not conductor.agent.waits_for_clock or conductor.agent.pulse.count != self._step:
-            self._since, self._step, self.states = now, conductor.agent.pulse.count, {}
+        if not conductor.agent.status.waits_for_clock or conductor.agent.status.steps != self._step:
+            self._since, self._step, self.states = now, conductor.agent.status.steps, {}
         elif now - self._since >= _CLOCK_PATIENCE and self.states != (states := {"clock": self._reason(now)}):
             self.states = states
             log.warning("Silent: %s", states["clock"])
@@ -49,7 +49,7 @@ def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, A
     now, late = conductor.now(), sorted(conductor.lateness) or [0.0]
     outputs = {output.name: output.state for output in conductor.outputs if output.name} | dict(others)
     return {
-        "running": conductor.agent.running,
+        "running": conductor.agent.status.running,
         "uptime_s": round(now - started, 1),
         "lateness_ms": {
             n: round(1000 * late[int(q * (len(late) - 1))], 3) for n, q in (("median", 0.5), ("p99", 0.99), ("max", 1))

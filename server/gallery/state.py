@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agent import Agent
+from ...agent import Agent, Snapshot
 from ...agent.parameters import Value, checked, parameter
 from ...art import Improviser
 from ...music import RipienoError
@@ -27,23 +27,17 @@ class State:
     settings: dict[str, Value]  # those that were changed while it ran
     configured: dict[str, Value]  # and what the config file had said of them
     controllers: dict[int, str]
-    motifs: list[tuple[int, ...]]
-    learnt: Mapping[str, np.ndarray]
+    learnt: Snapshot
 
     @classmethod
     def of(cls, agent: Agent, changed: set[str], configured: dict[str, Value], controllers: dict[int, str]) -> "State":
         # Not the seed: the same music would then start again after every power cut.
         settings = {name: agent.settings[name] for name in changed - {"seed"}}
-        learnt = agent.musician.curious.improviser.state()
-        return cls(settings, dict(configured), dict(controllers), list(agent.accompanist.answers.motifs), learnt)
+        return cls(settings, dict(configured), dict(controllers), agent.snapshot())
 
     def overrides(self, configured: Mapping[str, Value]) -> dict[str, Value]:
         """The saved settings, but for those that the config file has been given a new value for since."""
         return {n: v for n, v in self.settings.items() if configured.get(n) == self.configured.get(n)}
-
-    def teach(self, agent: Agent) -> None:
-        agent.musician.curious.improviser.restore(self.learnt)
-        agent.accompanist.answers.motifs.extend(self.motifs)
 
 
 class Store:
@@ -78,9 +72,13 @@ class Store:
 
     def save(self, state: State) -> None:
         self._claim()
-        manifest = {key: value for key, value in vars(state).items() if key != "learnt"} | {"format": FORMAT}
+        manifest = {key: value for key, value in vars(state).items() if key != "learnt"}
+        manifest |= {"motifs": state.learnt.motifs, "format": FORMAT}
         buffer = io.BytesIO()
-        arrays: dict[str, Any] = {**state.learnt, "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8)}
+        arrays: dict[str, Any] = {
+            **state.learnt.novelty,
+            "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
+        }
         np.savez(buffer, **arrays)
         write_atomically(self._latest, buffer.getvalue(), keep=self._previous)
 
@@ -115,4 +113,4 @@ def _read(path: Path) -> State:
     Improviser().restore(learnt)  # proves that it fits
     controllers = {int(number): parameter(name).name for number, name in manifest["controllers"].items()}
     motifs = [tuple(map(int, motif)) for motif in manifest["motifs"]]
-    return State(checked(manifest["settings"]), dict(manifest["configured"]), controllers, motifs, learnt)
+    return State(checked(manifest["settings"]), dict(manifest["configured"]), controllers, Snapshot(motifs, learnt))

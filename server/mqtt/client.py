@@ -137,7 +137,7 @@ class Mqtt(Output):
             topic, payload, retain = message
             if topic == "state":
                 self._state_waits = False
-                payload = json.dumps({"running": self._desk.conductor.agent.running} | self._desk.settings)
+                payload = json.dumps({"running": self._desk.conductor.agent.status.running} | self._desk.settings)
             await client.publish(self._root + topic, payload, qos=int(topic == "status"), retain=retain)
 
     async def _report_health(self) -> None:

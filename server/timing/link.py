@@ -6,7 +6,7 @@ from typing import Any
 
 from ...agent.events import Sync
 from ...music import RipienoError
-from ..desk import Desk
+from ..conductor import Conductor
 
 
 def require_link() -> None:
@@ -15,14 +15,14 @@ def require_link() -> None:
 
 
 class LinkClock:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._conductor = desk, desk.conductor
+    def __init__(self, conductor: Conductor) -> None:
+        self._conductor = conductor
         self._link: Any = None
         self._tempo = 0.0
         self._conductor.every(0.05, self._poll)
 
     def _poll(self) -> None:
-        settings, now = self._desk.settings, self._conductor.now
+        settings, now = self._conductor.agent.settings, self._conductor.now
         if settings["clock"] != "link":
             self.close()
             return
@@ -31,15 +31,14 @@ class LinkClock:
         link = self._link
         if not link.enabled:
             link.enabled = True
-        if link.quantum != (bar := self._conductor.agent.pulse.metre.crotchets):
+        if link.quantum != (bar := self._conductor.agent.status.metre.crotchets):
             link.quantum = bar
         if settings["tempo"] != self._tempo:  # set here, so offered to the session
             link.tempo = settings["tempo"]
         before, beat, after = now(), link.beat, now()
-        tempo = link.tempo
-        self._tempo = settings["tempo"] = round(min(max(tempo, 20.0), 300.0), 3)
         if after - before < 0.0005:  # otherwise the reading was interrupted, and its time is not known
-            self._conductor.submit(Sync((before + after) / 2, beat, tempo, 8.0))
+            self._conductor.submit(Sync((before + after) / 2, beat, link.tempo, 8.0))
+        self._tempo = settings["tempo"]
 
     def close(self) -> None:
         if self._link and self._link.enabled:

@@ -75,7 +75,7 @@ class Stage(Output):
                 0,
                 {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)},
             ],
-            ["running", 0, self._conductor.agent.running],
+            ["running", 0, self._conductor.agent.status.running],
             *(["param", 0, *item] for item in self._desk.settings.items()),
             *self._thoughts.values(),
         ]

@@ -1,0 +1,29 @@
+"""All that may be known of the agent from outside, besides what it sends."""
+
+from collections.abc import Container, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..models import Network, Style
+from ..music import Key, Metre
+
+
+class Status(NamedTuple):
+    running: bool
+    listening: bool  # someone is playing now
+    with_player: bool  # someone is playing, or it still has their tempo
+    waits_for_clock: bool  # it is running, but an outside clock has not let it take the next step
+    steps: int  # taken since the start
+    metre: Metre
+    key: Key | None
+    keys_down: Container[tuple[str, int]]  # each a source and a pitch
+    style: Style
+    network: Network
+
+
+class Snapshot(NamedTuple):
+    """What it has learnt while playing."""
+
+    motifs: list[tuple[int, ...]]  # the players', as intervals
+    novelty: Mapping[str, np.ndarray]  # the novelty layers' categories
