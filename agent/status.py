@@ -1,6 +1,6 @@
 """All that may be known of the agent from outside, besides what it sends."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ class Status(NamedTuple):
     steps: int  # taken since the start
     metre: Metre
     key: Key | None
-    keys_down: Container[tuple[str, int]]  # each a source and a pitch
+    keys_down: Collection[tuple[str, int]]  # each a source and a pitch
     style: Style
     network: Network
 

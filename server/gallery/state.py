@@ -75,10 +75,8 @@ class Store:
         manifest = {key: value for key, value in vars(state).items() if key != "learnt"}
         manifest |= {"motifs": state.learnt.motifs, "format": FORMAT}
         buffer = io.BytesIO()
-        arrays: dict[str, Any] = {
-            **state.learnt.novelty,
-            "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
-        }
+        arrays: dict[str, Any] = dict(state.learnt.novelty)
+        arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
         np.savez(buffer, **arrays)
         write_atomically(self._latest, buffer.getvalue(), keep=self._previous)
 

@@ -121,7 +121,7 @@ def test_style_and_metre_change_at_a_phrase_end_with_no_gap_in_the_beats():
     take = Take([Restyle(1, load_style("ryans"), load_network("ensemble")), Set(1, "metre", "3/4")], 30)
     end, _, final = take.said("phrase")[0]
     assert final and take.struck(0, end) == Take(until=30).struck(0, end)
-    assert take.agent.musician.style.melody and max(b.beat for b in take.beats(end)) == 3
+    assert take.agent.status.style.melody and max(b.beat for b in take.beats(end)) == 3
     np.testing.assert_allclose(np.diff([b.time for b in take.beats()]), 0.75)
 
 

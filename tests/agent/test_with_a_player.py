@@ -123,9 +123,9 @@ def test_answer_waits_for_the_phrase_and_varies_it():
     answer = [n.pitch for n in take.struck() if n.voice == 0]
     assert len(answer) == len(call) and motifs(answer, 3) != motifs(call, 3)
     assert np.mean([m in motifs(call, 3) for m in motifs(answer, 3)]) >= 0.3
-    assert take.agent.accompanist.answers.motifs
+    assert take.agent.snapshot().motifs
     take.agent.hear(Do(30, "forget"))
-    assert not take.agent.accompanist.answers.motifs
+    assert not take.agent.snapshot().motifs
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)

@@ -15,7 +15,7 @@ def bend(channel, semitones, span=2):
 
 
 def down(rig):
-    return sorted(pitch for _, pitch in rig.agent.listener.keyboard.held)
+    return sorted(pitch for _, pitch in rig.agent.status.keys_down)
 
 
 def level(rig, start):

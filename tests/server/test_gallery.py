@@ -161,7 +161,7 @@ def test_a_buttons_words_can_be_mapped(config):
         ("button", "single", True, 1),
     ):
         rig.mapper.hear("mqtt", topic, payload)
-        assert (rig.agent.running, settings["novelty"]) == (running, novelty)
+        assert (rig.agent.status.running, settings["novelty"]) == (running, novelty)
     rig.mapper.hear("mqtt", "select", "Duet")
     assert settings["mode"] == "duet"
 
@@ -211,12 +211,12 @@ def test_damaged_state_is_kept_and_the_copy_before_it_used(tmp_path, damage):
     store.save(state)
     (tmp_path / "state.npz").write_bytes(damage((tmp_path / "state.npz").read_bytes()))
     back = store.load()
-    assert (back.settings, back.controllers, back.motifs) == (
+    assert (back.settings, back.controllers, back.learnt.motifs) == (
         {"tempo": 80},
         {21: "novelty"},
-        state.motifs,
-    ) and state.motifs
-    assert all((back.learnt[name] == array).all() for name, array in state.learnt.items())
+        state.learnt.motifs,
+    ) and state.learnt.motifs
+    assert all((back.learnt.novelty[name] == array).all() for name, array in state.learnt.novelty.items())
     assert len(list(tmp_path.glob("state.npz.damaged-*"))) == 1
     assert back.overrides({"tempo": 70}) and not back.overrides({"tempo": 75})
 
@@ -224,9 +224,9 @@ def test_damaged_state_is_kept_and_the_copy_before_it_used(tmp_path, damage):
 def test_state_of_format_1_still_opens(tmp_path):
     (tmp_path / "state.npz").write_bytes((ROOT / "tests" / "server" / "state-format-1.npz").read_bytes())
     state, rig = Store(tmp_path).load(), Rig()
-    state.teach(rig.agent)
-    assert state.settings == {"tempo": 80} and rig.agent.accompanist.answers.motifs
-    assert rig.agent.musician.curious.improviser.stack.layers[0].art.count > 1
+    rig.agent.restore(state.learnt)
+    assert state.settings == {"tempo": 80} and rig.agent.snapshot().motifs
+    assert len(rig.agent.snapshot().novelty["art0"]) > 1
 
 
 def test_settings_and_learning_come_back_after_a_kill(tmp_path):
@@ -236,7 +236,7 @@ def test_settings_and_learning_come_back_after_a_kill(tmp_path):
         for _ in range(4):
             server.osc.expect("beat")
         server.kill()
-    assert len(Store(tmp_path).load().learnt["art0"])
+    assert len(Store(tmp_path).load().learnt.novelty["art0"])
     with Server("--config", tmp_path / "a.toml") as server:
         assert server.osc.expect("beat")[2] == 222
 
@@ -250,7 +250,7 @@ def test_a_full_disk_keeps_the_last_state_and_the_music(tmp_path):
         with Server("--state", disk, "--record", disk) as server:
             server.says("No space left")
             server.osc.expect("beat")
-        assert server.returncode == 0 and Store(disk).load().motifs
+        assert server.returncode == 0 and Store(disk).load().learnt.motifs
 
 
 def test_a_second_server_is_refused_the_state_folder_until_the_first_has_gone(tmp_path):
