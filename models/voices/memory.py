@@ -5,12 +5,15 @@ row of integer registers, so that each input is the difference of two registers 
 """
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from ...music import REST, Grid
 
 SILENT, HELD, STRUCK, UNKNOWN = 0, 256, 512, 768
+_PITCH_BITS = HELD - 1
+_Token = TypeVar("_Token", int, np.ndarray)
 RESTING = SILENT + 64
 UNHEARD = UNKNOWN + 64
 LAGS = (1, 2, 4, 6, 8, 12, 16)
@@ -60,6 +63,11 @@ BEFORE = slice(SPAN["past"].start, SPAN["past"].start + 4)
 def tokens_of(grid: Grid) -> np.ndarray:
     """(steps, 4)"""
     return np.where(grid.pitch == REST, RESTING, grid.pitch + np.where(grid.onset, STRUCK, HELD))
+
+
+def pitch_of(token: _Token) -> _Token:
+    """Of one token, or of an array of them."""
+    return token & _PITCH_BITS
 
 
 def held(token: int) -> int:
@@ -131,4 +139,4 @@ class Memory:
 
 
 _TOKENS = np.arange(UNKNOWN)
-_CLASSES = (np.eye(12)[(_TOKENS & 255) % 12] * (_TOKENS >= HELD)[:, None]).astype(np.float32)
+_CLASSES = (np.eye(12)[pitch_of(_TOKENS) % 12] * (_TOKENS >= HELD)[:, None]).astype(np.float32)

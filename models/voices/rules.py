@@ -14,7 +14,7 @@ from ...music.score import BASS, SOPRANO
 from ...music.theory.chords import IS_CHORD
 from .cues import Cue
 from .features import CLASSES, HOLD, LEAP, REACH, STOP
-from .memory import BEFORE, HELD, LAST, NOW, UNKNOWN
+from .memory import BEFORE, HELD, LAST, NOW, UNKNOWN, pitch_of
 
 _MASKS = np.arange(4096)
 # Tables by pitch run REACH past both ends of the keyboard, so that every leap can be looked up.
@@ -23,8 +23,8 @@ _REACHED = np.arange(128)[:, None] + LEAP + REACH  # (last pitch, class): a plac
 _BITS = (1 << _PITCHES % 12)[_REACHED]
 _TOKENS = np.arange(1024)
 _SOUNDS = (_TOKENS >= HELD) & (_TOKENS < UNKNOWN)
-_TOKEN_BITS = np.where(_SOUNDS, 1 << (_TOKENS & 255) % 12, 0)
-_FLOOR, _CEILING = np.where(_SOUNDS, _TOKENS & 255, -99), np.where(_SOUNDS, _TOKENS & 255, 999)
+_TOKEN_BITS = np.where(_SOUNDS, 1 << pitch_of(_TOKENS) % 12, 0)
+_FLOOR, _CEILING = np.where(_SOUNDS, pitch_of(_TOKENS), -99), np.where(_SOUNDS, pitch_of(_TOKENS), 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
