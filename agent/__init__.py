@@ -19,7 +19,8 @@ from .events import (
     Sync,
 )  # fmt: skip
 from .listening.keyboard import STUCK
-from .offline import generate, harmonize
+from .offline.generate import generate
+from .offline.harmonize import harmonize
 from .parameters import ACTIONS, PARAMETERS
 from .status import Snapshot, Status
 

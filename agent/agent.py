@@ -6,22 +6,22 @@ from operator import itemgetter
 from typing import Any
 
 from ..models import Network, Style, load_network, load_style
-from ..music import STEPS, Key, Metre
+from ..music import Key, Metre
+from ..music.grid import step_of
 from ..support.errors import unknown
 from .accompanist import Accompanist
-from .answers import Answers
-from .bandstand import Bandstand
-from .curiosity import Curious
 from .events import Centre, Do, Event, Harmony, Hush, LetGo, Out, Pedal, Played, Prime, Restyle, Set, Swell, Sync
-from .listening.keyboard import Keyboard
-from .parameters import ACTIONS, DEFAULTS, checked
-from .performer import ranges_of
+from .parameters import ACTIONS, DEFAULTS, PARAMETERS, checked
 from .soloist import Soloist
+from .stages import Stages
 from .status import Snapshot, Status
 
 _OVERDUE = 0.25  # seconds of lateness past which the machine has slept, and the music resumes from now
 _CLOCK_LOST = 2.0  # seconds without an outside clock, after which its notes are released
 _OUTSIDE = ("midi", "link", "osc")
+_SHAPING = ("dynamics", "volume", "transpose", "_mute", "_channel")  # parameters that leave the notes as chosen
+
+_Task = Callable[[float], list[Out]]
 
 
 class Agent:
@@ -29,53 +29,53 @@ class Agent:
 
     def __init__(self, style: Style | None = None, network: Network | None = None, /, **settings: object) -> None:
         self.settings: dict[str, Any] = DEFAULTS | checked(settings)
-        style, network = (
-            style or load_style(self.settings["style"]),
-            network or load_network(self.settings["network"]),
-        )
-        stand = self.stand = Bandstand(style, network, self.settings)
-        self.pulse, self.musician, self.listener = stand.pulse, stand.musician, stand.listener
-        self.soloist = Soloist(stand)
-        self.accompanist = Accompanist(stand, self.soloist)
         self.lead = 0.0  # seconds early that it decides a step, when nobody is playing with it
-        self.running = False
-        self._ticks: tuple[int, float] = (0, -math.inf)  # how many, and when the last came
+        style = style or load_style(self.settings["style"])
+        network = network or load_network(self.settings["network"])
+        self.stages = Stages(style, network, self.settings)
+        self.soloist = Soloist(self.stages, self.settings)
+        self._accompanist = Accompanist(self.stages, self.soloist, self.settings)
+        self._listener = self.stages.listener
+        self._pulse = self.stages.pulse
+        self._announcer = self.stages.announcer
+        self._running = False
 
     @property
     def status(self) -> Status:
-        listening = bool(self.listener.parts)
+        listening = bool(self._listener.parts)
         return Status(
-            running=self.running,
+            running=self._running,
             listening=listening,
-            with_player=listening or self.stand.borrowed_tempo,
-            waits_for_clock=self.running and self.pulse.stalled,
-            steps=self.pulse.count,
-            metre=self.pulse.metre,
-            key=self.stand.key,
-            keys_down=self.listener.keyboard.held,
-            style=self.musician.style,
-            network=self.musician.network,
+            with_player=listening or self._listener.borrowed_tempo,
+            waits_for_clock=self._running and self._pulse.stalled,
+            steps=self._pulse.count,
+            metre=self._pulse.metre,
+            key=self.stages.harmonist.key,
+            keys_down=self._listener.keyboard.held,
+            style=self.stages.composer.style,
+            network=self.stages.composer.network,
         )
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(list(self.accompanist.answers.motifs), self.musician.curious.improviser.state())
+        return Snapshot(list(self._accompanist.answers.motifs), self.stages.curious.improviser.state())
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.musician.curious.improviser.restore(snapshot.novelty)
-        self.accompanist.answers.motifs.extend(snapshot.motifs)
+        self.stages.curious.improviser.restore(snapshot.novelty)
+        self._accompanist.answers.motifs.extend(snapshot.motifs)
 
     def due(self) -> float:
         """When it next has something to do."""
-        return self._next()[0] if self.running else math.inf
+        return self._next()[0] if self._running else math.inf
 
     def advance(self, now: float) -> list[Out]:
         """Do all that is due by `now`."""
-        while self.running and (next_up := self._next())[0] <= now:
-            if now - max(next_up[0], self.pulse.at) > _OVERDUE and not self.pulse.stalled:
+        out: list[Out] = []
+        while self._running and (next_up := self._next())[0] <= now:
+            if now - max(next_up[0], self._pulse.at) > _OVERDUE and not self._pulse.stalled:
                 self._wake(now)
             else:
-                next_up[1](now)
-        return self._flush()
+                out += next_up[1](now)
+        return out
 
     def run_until(self, time: float) -> list[Out]:
         """On a virtual clock: do each thing that is due before `time`, at its own moment."""
@@ -86,224 +86,235 @@ class Agent:
 
     def prepare(self) -> None:
         """Think ahead, so that the next step or reply is only a look-up. It never changes the music."""
-        if self.listener.parts:
-            self.accompanist.prepare()
-        elif piece := self.soloist.playing:
-            self.musician.plan(piece, self.pulse.count)
-        self.musician.curious.rewards()
+        self._player.prepare()
+        self.stages.curious.rewards()
 
     def hear(self, event: Event) -> list[Out]:
-        keyboard = self.listener.keyboard
         if isinstance(event, Played) and event.velocity:
-            self.accompanist.played(event, self.running and self.settings["mode"] != "solo")
-            return self._flush()
-        self.listener.silence(event.time)  # notes that are about to end were sounding until now
+            return self._accompanist.played(event, self._running and self.settings["mode"] != "solo")
+        keyboard = self._listener.keyboard
+        self._listener.silence(event.time)  # notes that are about to end were sounding until now
         match event:
             case Played(_, pitch, _, _, source):
                 keyboard.release(pitch, source)
             case Swell(_, level):
-                self.listener.swell(level)
+                self._listener.swell(level)
             case Pedal(_, down, source):
                 keyboard.pedal(down, source)
             case LetGo(_, source, gone):
                 keyboard.let_go(source, gone)
             case Harmony(time, chord):
-                self.accompanist.harmony(time, chord)
+                self._accompanist.give(time, chord)
             case Set(time, name, value):
                 self._set(time, *checked({name: value}).popitem())
             case Do(time, action):
-                self._do(time, action)
-            case Sync() if self.settings["clock"] in _OUTSIDE:
+                return self._do(time, action)
+            case Sync() if self._has_outside_clock:
                 self._sync(event)
             case Centre(_, key):
                 self.soloist.centre = key
             case Prime(_, notes):
-                self.musician.curious.improviser.prime(notes)
+                self.stages.curious.improviser.prime(notes)
             case Restyle():
                 self.settings.update(event.names)
-                self.stand.restyle = event
+                self.stages.restyle(event)
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
-        return self._flush()
+        return []
 
     def release(self) -> list[Out]:
         """End the notes that are sounding, at the next step."""
-        self._fall_silent(self.pulse.at)
-        return self._flush()
+        return self._fall_silent(self._pulse.at)
 
     def count_in(self, metre: Metre) -> None:
         """The next step is the first of a bar in this metre, as a conductor might show."""
-        self.settings["metre"], self.pulse.metre, self.pulse.place = str(metre), metre, 0
+        self.settings["metre"] = str(metre)
+        self._pulse.change_metre(metre)
 
     def recover(self, time: float) -> None:
         """After an exception: drop all that was in hand, and go on from `time` with a new piece."""
-        running = self.running
+        running = self._running
         self._do(time, "stop")
-        self.musician.start_over()
-        self._flush()
+        self.stages.dice.turn()
+        self.stages.start_over()
         if running:
             self._do(time, "start")
 
-    def _flush(self) -> list[Out]:
-        out, self.stand.out = self.stand.out, []
-        return out
+    @property
+    def _player(self) -> Accompanist | Soloist:
+        """Whichever has the next step."""
+        return self._accompanist if self._accompanist.active else self.soloist
 
-    def _next(self) -> tuple[float, Callable[[float], None]]:
+    @property
+    def _has_outside_clock(self) -> bool:
+        return self.settings["clock"] in _OUTSIDE
+
+    def _next(self) -> tuple[float, _Task]:
         """The earliest thing that is waiting. Of those at one time, the first listed."""
-        pulse, soloist, accompanist = self.pulse, self.soloist, self.accompanist
-        time, agenda = pulse.time_of(), []
-        if accompanist.early_beat:
-            agenda.append((accompanist.early_beat.time, accompanist.send_early_beat))
-        if accompanist.mend:
-            agenda.append((accompanist.mend.time, accompanist.mend_chord))
+        soloist = self.soloist
+        time = self._pulse.time_of()
+        agenda: list[tuple[float, _Task]] = []
+        if beat := self._announcer.held_beat:
+            agenda.append((beat.time, lambda now: self._announcer.take_held_beat()))
+        if reply := self._accompanist.waiting:
+            agenda.append((reply.time, self._accompanist.send_waiting))
         if soloist.breath is not None:
-            agenda.append((soloist.breath - self.lead, soloist.breathe))
+            agenda.append((soloist.breath - self.lead, lambda now: soloist.breathe()))
         if soloist.think is not None:
             agenda.append((soloist.think, soloist.plan))
-        if pulse.stalled:
-            sounding = any(pitch is not None for pitch in self.stand.performer.sounding)
-            agenda.append((time + _CLOCK_LOST if sounding else math.inf, self._fall_silent))
-        elif self.listener.parts:
-            if self.stand.owes_beat:
-                agenda.append((time + accompanist.beat_grace(), self._beat))
-            agenda.append((time + accompanist.grace(), self._step))
+        if self._pulse.stalled:
+            agenda.append((math.inf if self.stages.performer.is_silent else time + _CLOCK_LOST, self._fall_silent))
+        elif self._listener.parts:
+            if self._announcer.owes_beat:
+                agenda.append((time + self._listener.beat_grace(), self._beat))
+            agenda.append((time + self._listener.grace(), self._step))
         else:
             agenda.append((time - self.lead, self._step))
         return min(agenda, key=itemgetter(0))
 
     def _wake(self, now: float) -> None:
-        self.accompanist.early_beat = None
-        self.listener.lose_pulse()
-        self.pulse.free(now, self.settings["clock"] in _OUTSIDE)  # an outside clock will say where it has got to
+        self._announcer.take_held_beat()
+        self._listener.lose_pulse()
+        self._pulse.free(now, self._has_outside_clock)  # an outside clock will say where it has got to
 
-    def _fall_silent(self, now: float) -> None:
-        self.soloist.breath = None
-        self.stand.release(now)
+    def _fall_silent(self, now: float) -> list[Out]:
+        self.soloist.breathe_no_more()
+        return self.stages.release(now)
 
-    def _beat(self, now: float) -> None:
-        self.stand.out.append(self.stand.beat(self.pulse.time_of() + self.accompanist.beat_grace()))
+    def _beat(self, now: float) -> list[Out]:
+        return [self._announcer.beat(self._pulse.time_of() + self._listener.beat_grace())]
 
-    def _step(self, now: float) -> None:
-        stand, pulse, listener = self.stand, self.pulse, self.listener
+    def _step(self, now: float) -> list[Out]:
+        pulse = self._pulse
         time = pulse.time_of()
+        out: list[Out] = []
         if pulse.outside is not None and now - time > 0.9 * pulse.step:
             self._skip()  # the outside clock has run on: catch up in silence
-            return
-        listener.keyboard.expire(time)
-        if listener.parts:
-            time += self.accompanist.grace()
-            self.accompanist.watch(time)
-        if self.soloist.breath is not None:
-            self.soloist.breath = min(self.soloist.breath, time)
-            self.soloist.breathe(time)
-        self.accompanist.watch_left_hand(time)
+            return out
+        self._listener.keyboard.expire(time)
+        if self._listener.parts:
+            time += self._listener.grace()
+            out += self._accompanist.watch(time)
+        out += self.soloist.breathe(time)
+        self._accompanist.watch_left_hand(time)
         self.soloist.plan()
         self.soloist.keep_pause()
-        if stand.owes_beat:
-            stand.out.append(stand.beat(time))
-        (self.accompanist if listener.parts else self.soloist).step(time)
+        if self._announcer.owes_beat:
+            out.append(self._announcer.beat(time))
+        out += self._player.step(time)
         if pulse.place % pulse.metre.beat == 1:
-            stand.say(time, "reward", *self.musician.curious.rewards())
+            out += self._announcer.say(time, "reward", *self.stages.curious.rewards())
         pulse.move()
+        return out
 
     def _skip(self) -> None:
-        (self.accompanist if self.listener.parts else self.soloist).skip()
-        self.pulse.move()
+        self._player.skip()
+        self._pulse.move()
 
     def _sync(self, event: Sync) -> None:
         if self.settings["clock"] == "link":  # its tempo is shared, so it is this one's too
-            self.settings["tempo"] = round(min(max(event.tempo, 20.0), 300.0), 3)
-        if self.pulse.sync(event.time, event.position, event.tempo, event.ahead):
-            self.soloist.drop(at_once=True)
-            self.stand.beat_sent = -1
+            self.settings["tempo"] = round(_playable(event.tempo), 3)
+        if self._pulse.sync(event.time, event.position, event.tempo, event.ahead):
+            self._jump()
+
+    def _jump(self) -> None:
+        self.soloist.drop(at_once=True)
+        self._announcer.jump()
 
     def _set(self, time: float, name: str, value: Any) -> None:
-        pulse, soloist, with_player = self.pulse, self.soloist, bool(self.listener.parts)
-        before, self.settings[name] = self.settings[name], value
+        pulse = self._pulse
+        soloist = self.soloist
+        before = self.settings[name]
+        self.settings[name] = value
         if name == "tempo" and pulse.outside is None:
-            self.stand.own_tempo(time)
+            self._listener.own_tempo(time)
         elif name == "seed":
-            self.musician.start_over(reseed=True)
+            self.stages.dice.reseed(value)
+            self.stages.start_over()
+            self.stages.harmonist.take_key(None)
             soloist.drop(at_once=True)
-            self.stand.key = None
-        elif value == before or name in ("dynamics", "volume", "transpose") or name.endswith(("_mute", "_channel")):
-            return  # these shape the notes on their way out, so what was prepared still holds
-        elif name == "key" and value != "auto" and Key.parse(value) != self.stand.key:
+        elif value == before or name.endswith(_SHAPING):
+            return  # what was prepared still holds
+        elif name == "key" and value != "auto" and Key.parse(value) != self.stages.harmonist.key:
             soloist.drop(at_once=True)
-        elif with_player and (name == "given" or (name == "mode" and value in ("solo", "answer"))):
-            self.accompanist.leave()
+        elif self._listener.parts and (name == "given" or (name == "mode" and value in ("solo", "answer"))):
+            self._accompanist.leave()
         elif name == "mode" and (value not in ("auto", "solo") or not soloist.piece):
             soloist.drop(at_once=True)
         elif name == "clock":
-            pulse.free(time if pulse.stalled else max(time, pulse.at), value in _OUTSIDE)
-            self.stand.own_tempo(time)
+            pulse.free(time if pulse.stalled else max(time, pulse.at), self._has_outside_clock)
+            self._listener.own_tempo(time)
         elif name == "weighting":
-            self.musician.curious.improviser.stack.weighting = value
+            self.stages.curious.improviser.stack.weighting = value
         elif name == "split" and not value:
-            self.accompanist.free_left_hand()
-        pulse.swing, self.stand.performer.ranges = self.settings["swing"], ranges_of(self.settings)
-        self.musician.rethink()
+            self._accompanist.free_left_hand(time)
+        elif name == "swing":
+            pulse.swing = self.settings["swing"]
+        self.stages.rethink()
 
-    def _do(self, time: float, action: str) -> None:
+    def _do(self, time: float, action: str) -> list[Out]:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
-        if action == "start" and not self.running:
+        if action == "start" and not self._running:
             self._start(time)
-        elif action in ("stop", "panic"):
-            self._hush(time)
-            if action == "stop":
-                self.running = False
-                self.stand.own_tempo(time)
-                self.soloist.drop(at_once=True)
-        elif action == "cadence" and self.listener.parts:
-            self.accompanist.leave()
+        elif action == "panic":
+            return self._hush(time)
+        elif action == "stop":
+            return self._stop(time)
+        elif action == "cadence" and self._listener.parts:
+            self._accompanist.leave()
         elif action == "cadence" and (piece := self.soloist.playing):
             self.soloist.close(piece.silent)
-        elif action == "tap" and self.settings["clock"] not in _OUTSIDE:
+        elif action == "tap" and not self._has_outside_clock:
             self._tap(time)
-        elif action == "tick" and self.settings["clock"] == "osc":
-            (count, before), beat = self._ticks, self.pulse.metre.beat / STEPS
-            self._ticks = (count + 1, time)
-            self._sync(
-                Sync(
-                    time,
-                    count * beat,
-                    60 * beat / (time - before) if 0.05 < time - before < 4 else self.pulse.tempo,
-                    beat,
-                )
-            )
+        elif action == "tick" and self.settings["clock"] == "osc" and self._pulse.tick(time):
+            self._jump()
         elif action == "forget":
-            self.accompanist.answers, self.musician.curious = Answers(), Curious(self.settings["weighting"])
-            self.musician.rethink()
+            self._accompanist.answers.motifs.clear()
+            self.stages.curious.forget(self.settings["weighting"])
+            self.stages.rethink()
+        return []
 
     def _start(self, time: float) -> None:
-        pulse, piece = self.pulse, self.soloist.piece
-        pulse.free(time + self.lead, self.settings["clock"] in _OUTSIDE)
-        pulse.place, pulse.bar, pulse.count = piece.cues[0].place if piece else 0, 1, 0
-        self.running, self._ticks = True, (0, -math.inf)
-        self.stand.beat_sent, self.stand.said = -1, {}
+        piece = self.soloist.piece
+        self._pulse.free(time + self.lead, self._has_outside_clock)
+        self._pulse.restart(step_of(piece.bar_at(piece.start)[1]) if piece else 0)
+        self._announcer.restart()
+        self._running = True
 
-    def _hush(self, time: float) -> None:
-        self._fall_silent(time)
-        self.stand.out.append(Hush(time))
-        self.accompanist.forget_players()
-        self.accompanist.early_beat = self.musician.chord = None
-        self.listener.keyboard = Keyboard()
-        self.listener.lose_pulse()
-        self.musician.rethink()
+    def _stop(self, time: float) -> list[Out]:
+        out = self._hush(time)
+        self._running = False
+        self._listener.own_tempo(time)
+        self.soloist.drop(at_once=True)
+        return out
+
+    def _hush(self, time: float) -> list[Out]:
+        out = [*self._fall_silent(time), Hush(time)]
+        self._accompanist.forget_players()
+        self._announcer.take_held_beat()
+        self._listener.forget_keys()
+        self._listener.lose_pulse()
+        self.stages.harmonist.give(None)
+        self.stages.rethink()
+        return out
 
     def _tap(self, time: float) -> None:
-        pulse, beat = self.pulse, self.pulse.metre.beat
+        pulse = self._pulse
+        beat = pulse.metre.beat
         if (tempo := pulse.tap(time)) is None:
             return
-        self.settings["tempo"] = round(min(max(tempo, 20.0), 300.0), 2)
-        pulse.step = 60 / STEPS / self.settings["tempo"]
-        self.stand.borrowed_tempo = False
+        self.settings["tempo"] = round(_playable(tempo), 2)
         # The tap is a beat: the one just gone or the one about to come, whichever is nearer.
         since = (pulse.place + beat // 2 - 1) % beat - beat // 2 + 1
         for _ in range(-since):
             self._skip()
-        pulse.at = time + max(since, 0) * pulse.step
+        pulse.take_tap(time, max(since, 0), self.settings["tempo"])
         if not self.soloist.piece:
-            pulse.place = ((pulse.counted(time) or 0) + max(since, 0)) % pulse.metre.bar
-        self.listener.lose_pulse()
+            pulse.set_place((pulse.counted(time) or 0) + max(since, 0))
+        self._listener.take_tap()
+
+
+def _playable(tempo: float) -> float:
+    known = PARAMETERS["tempo"]
+    return float(min(max(tempo, known.low), known.high))

@@ -147,3 +147,9 @@ def parameter(name: str) -> Parameter:
 
 def checked(values: Mapping[str, object]) -> dict[str, Value]:
     return {parameter(name).name: parameter(name).checked(value) for name, value in values.items()}
+
+
+def ranges_of(settings: Mapping[str, Any]) -> tuple[tuple[int, int], ...]:
+    """Knobs pass each other on their way, so a low above its high is read the other way round."""
+    pairs = ((settings[f"{voice}_low"], settings[f"{voice}_high"]) for voice in VOICES)
+    return tuple((min(pair), max(pair)) for pair in pairs)

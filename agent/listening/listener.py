@@ -1,10 +1,13 @@
-"""What the players are doing: their voices, key, pulse, loudness and phrases."""
+"""What the players are doing: their voices, pulse, loudness and phrases."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from ...models.keys import KeyFinder
-from ...models.voices.memory import HELD, STRUCK, UNHEARD
+from ...music import Metre
+from ..pitch import into_range
+from ..values import Heard, Tone
 from .keyboard import Keyboard
 from .pulse import Pulse
 from .tempo_tracker import TRILL, TempoTracker
@@ -30,15 +33,12 @@ class Part:
         return self.pitch - self.shift
 
 
-def into_range(pitch: int, low: int, high: int) -> int:
-    """The nearest octave of a pitch that is in range, or as near as a narrow range allows."""
-    pitch += max(low - pitch + 11, 0) // 12 * 12
-    return pitch - max(pitch - max(high, low + 11) + 11, 0) // 12 * 12
-
-
 class Listener:
-    def __init__(self, keys: KeyFinder) -> None:
-        self.keys, self.keyboard = keys, Keyboard()
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+        self.pulse = Pulse(Metre.parse(settings["metre"]), settings["tempo"], settings["swing"])
+        self.borrowed_tempo = False  # whether the pulse is at a player's tempo, and not at `tempo`
+        self.keyboard = Keyboard()
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
         self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
@@ -55,9 +55,8 @@ class Listener:
         """The velocity at which to accompany: a little under the players'."""
         return 0.85 * self.loudness
 
-    def meet(self, velocity: int) -> None:
+    def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
-        self.keys.restart()
         self.loudness = velocity
         self.lose_pulse()
 
@@ -69,7 +68,19 @@ class Listener:
         if self.phrase and not new_onset:
             self.phrase.pop()
         self.phrase.append((pitch, self.last_step))
-        self.keys.hear(pitch)
+
+    def take_phrase(self) -> list[tuple[int, int]]:
+        """It is over, and the next note starts another."""
+        phrase = list(self.phrase)
+        self.phrase.clear()
+        return phrase
+
+    def forget_players(self) -> None:
+        self.parts = {}
+        self.phrase.clear()
+
+    def forget_keys(self) -> None:
+        self.keyboard = Keyboard()
 
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
@@ -104,9 +115,38 @@ class Listener:
     def is_new_onset(self, time: float) -> bool:
         return time - self.last_note > _CHORD
 
-    def given(self) -> tuple[int, ...]:
-        parts = self.parts
-        return tuple(parts[v].pitch + (STRUCK if parts[v].fresh else HELD) if v in parts else UNHEARD for v in range(4))
+    def heard(self) -> Heard:
+        parts = map(self.parts.get, range(4))
+        return Heard(tuple(part and Tone(part.pitch, part.fresh) for part in parts), self.level)
+
+    @property
+    def all_fresh(self) -> bool:
+        """Whether every player has a note that waits for its reply."""
+        return all(part.fresh for part in self.parts.values())
+
+    @property
+    def latest_voice(self) -> int:
+        return max(self.parts, key=lambda voice: self.parts[voice].struck)
+
+    @property
+    def last_place(self) -> int:
+        """The step of the bar at which the last note came."""
+        pulse = self.pulse
+        return (pulse.place + self.last_step - pulse.count) % pulse.metre.bar
+
+    def grace(self) -> float:
+        """How long the next step waits for a note: as long as the player tends to be late, if one is likely."""
+        pulse = self.pulse
+        likely = pulse.on_beat or pulse.count - self.last_step == self.spacing
+        return min(0.015 + 3 * self.error, 0.7 * pulse.step) * likely
+
+    def beat_grace(self) -> float:
+        """And how long the beat itself does."""
+        return min(0.04, 2 * self.error, self.grace()) * self._following
+
+    @property
+    def _following(self) -> bool:
+        return self._settings["clock"] == "follow"
 
     def answered(self) -> bool:
         """True if any note was waiting for that."""
@@ -131,15 +171,32 @@ class Listener:
     def lose_pulse(self) -> None:
         self.tempo.forget()
 
-    def locate(self, time: float, pitch: int, pulse: Pulse, follow: bool) -> int:
+    def own_tempo(self, time: float) -> None:
+        """Go back to `tempo`, unless an outside clock has the pulse."""
+        self.borrowed_tempo = False
+        self.lose_pulse()
+        if self.pulse.outside is None:
+            self.pulse.retime(self._settings["tempo"], time)
+
+    def take_tap(self) -> None:
+        """The pulse has been tapped, so it is no longer a player's."""
+        self.borrowed_tempo = False
+        self.lose_pulse()
+
+    def locate(self, time: float, pitch: int) -> int:
         """The step that a note means, counted from the next. When following, the pulse moves to fit."""
+        pulse = self.pulse
         since = pulse.count - self.last_step
-        expected, step = pulse.at, pulse.step
-        followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if follow else None
+        expected = pulse.at
+        step = pulse.step
+        followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if self._following else None
         self.leading = followed is not None
-        self.loose = follow and self.tempo.loose
+        self.borrowed_tempo |= self.leading
+        self.loose = self._following and self.tempo.loose
         ahead = pulse.nearest(time) if followed is None else followed
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
-        self.spacing, self.last_note, self.last_step = since + ahead, time, pulse.count + ahead
+        self.spacing = since + ahead
+        self.last_note = time
+        self.last_step = pulse.count + ahead
         return ahead

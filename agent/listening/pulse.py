@@ -5,6 +5,7 @@ from collections import deque
 from statistics import median
 
 from ...music import STEPS, Metre
+from ..values import Moment
 
 _SWUNG = (0, 0.5, 1, 0.5)  # steps of delay at full swing, through a crotchet
 _RARITY = (2.6, 1.2, 0, 0, 0)  # how unlikely a note is, in nats, by the weight of its place
@@ -12,14 +13,19 @@ _RARITY = (2.6, 1.2, 0, 0, 0)  # how unlikely a note is, in nats, by the weight 
 
 class Pulse:
     def __init__(self, metre: Metre, tempo: float, swing: float) -> None:
-        self.metre, self.swing = metre, swing
+        self.metre = metre
+        self.swing = swing
         self.step = 60 / STEPS / tempo  # seconds
         self.at = 0.0  # of the next step, before swing
-        self.place, self.bar, self.count = 0, 1, 0
+        self.place = 0  # of the next step, in the bar
+        self.bar = 1
+        self.count = 0  # steps since the start
         self.outside: int | None = None  # the next step, as an outside clock counts
         self.limit = math.inf  # the step, so counted, that must wait for the clock
         self._taps: deque[float] = deque(maxlen=6)
         self._tapped = 0
+        self._ticks = 0
+        self._last_tick = -math.inf
 
     @property
     def tempo(self) -> float:
@@ -28,6 +34,42 @@ class Pulse:
     @property
     def on_beat(self) -> bool:
         return self.place % self.metre.beat == 0
+
+    @property
+    def beat_place(self) -> int:
+        """The place of the beat that the next step is in."""
+        return self.place - self.place % self.metre.beat
+
+    @property
+    def beat_seconds(self) -> float:
+        return self.metre.beat * self.step
+
+    @property
+    def position(self) -> float:
+        """Of the next step, in crotchets since the start."""
+        return self.count / STEPS
+
+    def moment(self, place: int | None = None) -> Moment:
+        """The next step, or the same taken for another `place` in the bar."""
+        return Moment(self.position, self.metre, (self.place if place is None else place) / STEPS)
+
+    def restart(self, place: int) -> None:
+        self.place = place
+        self.bar = 1
+        self.count = 0
+        self._ticks = 0
+        self._last_tick = -math.inf
+
+    def set_place(self, place: int) -> None:
+        self.place = place % self.metre.bar
+
+    def change_metre(self, metre: Metre) -> None:
+        """A bar starts with the next step, unless an outside clock has the bar lines."""
+        self.metre = metre
+        self.set_place(self.outside or 0)
+
+    def wait_until(self, time: float) -> None:
+        self.at = max(self.at, time)
 
     @property
     def stalled(self) -> bool:
@@ -47,7 +89,8 @@ class Pulse:
 
     def retime(self, tempo: float, now: float) -> None:
         step = 60 / STEPS / tempo
-        self.at, self.step = now + (self.at - now) * (step / self.step if self.at > now else 1), step
+        self.at = now + (self.at - now) * (step / self.step if self.at > now else 1)
+        self.step = step
 
     def nearest(self, time: float) -> int:
         """The step that a note at `time` means, counted from the next one."""
@@ -61,7 +104,9 @@ class Pulse:
 
     def free(self, now: float, outside: bool) -> None:
         """Start again, on its own or waiting for an outside clock."""
-        self.at, self.outside, self.limit = now, None, 0 if outside else math.inf
+        self.at = now
+        self.outside = None
+        self.limit = 0 if outside else math.inf
 
     def sync(self, time: float, position: float, tempo: float, ahead: float) -> bool:
         """Take an outside clock's word. True if that was a jump."""
@@ -72,8 +117,23 @@ class Pulse:
             bars, self.place = divmod(self.outside, self.metre.bar)
             self.bar = bars + 1
         self.step = 60 / STEPS / min(max(tempo, 10), 600)
-        self.at, self.limit = time + (self.outside - steps) * self.step, steps + ahead * STEPS
+        self.at = time + (self.outside - steps) * self.step
+        self.limit = steps + ahead * STEPS
         return jumped
+
+    def tick(self, time: float) -> bool:
+        """One beat of an outside clock that sends nothing else. True if that was a jump."""
+        beat = self.metre.beat / STEPS
+        gap = time - self._last_tick
+        position = self._ticks * beat
+        self._ticks += 1
+        self._last_tick = time
+        return self.sync(time, position, 60 * beat / gap if 0.05 < gap < 4 else self.tempo, beat)
+
+    def take_tap(self, time: float, since: int, tempo: float) -> None:
+        """The next step comes `since` steps after a tap."""
+        self.step = 60 / STEPS / tempo
+        self.at = time + since * self.step
 
     def tap(self, time: float) -> float | None:
         """The tapped tempo, once there is one. A pause starts a new count."""

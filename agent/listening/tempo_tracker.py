@@ -34,7 +34,8 @@ class TempoTracker:
             self._steadiness.prepare()
 
     def forget(self) -> None:
-        self._follower = self._trusted = None
+        self._follower = None
+        self._trusted = None
 
     def leave(self, time: float, pulse: Pulse) -> None:
         """The players have stopped. A tempo that their notes never bore out goes with them."""

@@ -51,7 +51,7 @@ def test_the_same_seed_and_events_give_the_same_music_prepared_or_not(settings):
 @pytest.mark.parametrize("metre", ["4/4", "3/4", "2/4", "6/8", "5/4", "7/8"])
 def test_beats_are_even_and_count_through_each_bar(metre):
     take = Take(until=90, metre=metre, tempo=150)
-    beats, pulse = take.beats(), take.agent.pulse
+    beats, pulse = take.beats(), take.agent.status
     np.testing.assert_allclose(np.diff([b.time for b in beats]), 0.1 * pulse.metre.beat, atol=1e-9)
     assert all(b.beat == a.beat % pulse.metre.beats + 1 for a, b in zip(beats, beats[1:]))
     assert any(final for _, _, final in take.said("phrase")) and take.struck(80)

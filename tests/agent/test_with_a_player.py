@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from rigs import TUNE, Take, playing
 
 from ripieno.agent import ACTIONS, PARAMETERS, Do, Harmony, LetGo, Pedal, Played, Set
-from ripieno.agent.accompanist import FLAM
-from ripieno.agent.answers import Answers
+from ripieno.agent.harmony.answers import Answers
+from ripieno.agent.listening.replies import FLAM
 from ripieno.music import Chord, Key
 from ripieno.music.analysis.measures import motifs
 from ripieno.music.theory.chords import IS_CHORD, mask_of

@@ -44,7 +44,7 @@ def test_vibrato_and_slides_are_no_notes_and_a_bend_leaves_the_pulse_alone():
     assert [message[1:] for message in rig.sent] == [message[1:] for message in plain.sent] and down(rig) == [72]
     for each in (rig, plain):
         each.run(0.3)
-    assert down(rig) == [74] and rig.agent.pulse.at == pytest.approx(plain.agent.pulse.at)
+    assert down(rig) == [74] and rig.agent.stages.pulse.at == pytest.approx(plain.agent.stages.pulse.at)
 
 
 @pytest.mark.parametrize(

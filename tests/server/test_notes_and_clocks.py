@@ -35,14 +35,14 @@ class Page(Output):
 
 
 def keys(rig):
-    keyboard = rig.agent.listener.keyboard
+    keyboard = rig.agent.stages.listener.keyboard
     return [pitch for _, pitch in keyboard.held], [pitch for _, pitch in keyboard.sustained]
 
 
 def break_the_agent(rig):
-    band = rig.agent.musician.band
+    band = rig.agent.stages.chorale.band
     band.propose = lambda *_: delattr(band, "propose") or 1 / 0  # once
-    rig.agent.musician.rethink()
+    rig.agent.stages.rethink()
     rig.run(0.2)
 
 
@@ -121,7 +121,7 @@ def test_legato_rolls_and_clusters_give_one_melody_note_and_few_chords():
     rig = Rig(mode="accompany")
 
     def melody():
-        return rig.agent.listener.parts[0].pitch
+        return rig.agent.stages.listener.parts[0].pitch
 
     rig.midi("904C40", "904840", "804C00", then=0.4)
     assert melody() == 72

@@ -140,7 +140,7 @@ def test_a_velocity_up_to_one_is_a_share_unless_the_sender_has_only_floats():
 
 def test_a_note_with_a_duration_releases_itself_but_not_a_later_one():
     rig = Rig(mode="accompany")
-    keyboard = rig.agent.listener.keyboard
+    keyboard = rig.agent.stages.listener.keyboard
     rig.do("note", 72, 0.8, 0.5)
     rig.do("note", 48, 90, "bass", 2)
     rig.do("note", 60, 90, 0.2, "alto")

@@ -2,15 +2,13 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ..models.voices.cues import Phrase
-from ..models.voices.memory import HELD, STRUCK
-from ..music import Key, Metre
-from ..music.analysis.measures import motifs
-from .composer import Piece, cadence_under, piece_of, under
+from ...music import STEPS, Grid, Key, Metre, Note, Score
+from ...music.analysis.measures import motifs
+from .cadences import cadence_under
+from .piece import Phrase, Piece
 
 MAX_MOTIFS = 512
 
@@ -62,11 +60,11 @@ class Answers:
         octaves = round((69 - sum(answer) / len(answer)) / 12)
         lengths = [min(max(b[1] - a[1], 1), 16) for a, b in zip(call, call[1:])]
         lengths += [metre.beat] * (len(answer) - len(call)) + [2 * metre.beat]
-        line: list[int] = []
+        line = []
+        start = place % metre.bar / STEPS
         for pitch, steps in zip(answer, lengths):
-            pitch = min(max(pitch + 12 * octaves, 36), 108)
-            line += [pitch + STRUCK] + [pitch + HELD] * (steps - 1)
-        arrival = len(line) - lengths[-1]
-        phrase = Phrase(0, arrival, len(line), final=True)
-        phrase = replace(phrase, cadence=cadence_under(key, {0: line}, phrase))
-        return Piece(under(piece_of([phrase], key, metre, place).cues, {0: line}))
+            line.append(Note(min(max(pitch + 12 * octaves, 36), 108), start, steps / STEPS))
+            start = line[-1].end
+        score = Score({"soprano": tuple(line)}, key, metre)
+        phrase = Phrase(score.start, line[-1].start, score.end, final=True)
+        return Piece(score, score.start, (phrase._replace(cadence=cadence_under(key, Grid.of(score), phrase)),))

@@ -2,58 +2,41 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
-from ..models.voices.cues import Cue
-from ..music import STEPS, Grid, Note, Score
-from ..music.grid import step_of
-from ..music.score import TINY
+from ...music import STEPS, Grid, Note, Score
+from ...music.grid import step_of
+from ...music.score import TINY, in_force
+from ..harmony.piece import Passage
 
 Line = tuple[Note, ...]
 
 
-class Echo(NamedTuple):
-    """The `length` steps from `again` are those from `first`."""
-
-    first: int
-    again: int
-    length: int
-
-
-def echoes_in(score: Score, grid: Grid, cues: Sequence[Cue]) -> list[Echo]:
+def repeats_in(score: Score, grid: Grid) -> tuple[Passage, ...]:
     """How far each repeat has the same tune and chords as before. An ending that differs starts at its bar line."""
-    rows = [(*pitch, *onset) for pitch, onset in zip(grid.pitch.tolist(), grid.onset.tolist())]
+    places = grid.place.tolist()
+    rows = [(*pitch, *onset, place) for pitch, onset, place in zip(grid.pitch.tolist(), grid.onset.tolist(), places)]
     starts = [[step_of(time) - grid.first for time in repeat] for repeat in score.repeats]
-    echoes = []
+
+    def time(step: int) -> float:
+        return (grid.first + step) / STEPS
+
+    def same(first: int, again: int) -> bool:
+        before, now = (in_force(score.chords, time(step), None) for step in (first, again))
+        return rows[first] == rows[again] and before in (None, now)
+
+    repeats = []
     for (first, again), (_, limit) in zip(starts, [*starts[1:], (0, len(rows))]):
-        first, again = max(first, 0), again + max(-first, 0)  # the tune may start after a rest
+        again += max(-first, 0)  # the tune may start after a rest
+        first = max(first, 0)
         room = min(again - first, min(limit, len(rows)) - again)
         length = 0
-        while length < room and rows[first + length] == rows[again + length]:
-            before, now = cues[first + length], cues[again + length]
-            if before.chord not in (None, now.chord) or before.place != now.place:
-                break
+        while length < room and same(first + length, again + length):
             length += 1
         if length < room:
-            length -= cues[again + length].place
+            length -= places[again + length]
         if length > 0:
-            echoes.append(Echo(first, again, length))
-    return echoes
-
-
-def with_final_cadence(cues: list[Cue], echoes: Sequence[Echo]) -> list[Cue]:
-    """If the piece ends within a repeat, the first time through must close as the last does."""
-    cues = list(cues)
-    for first, again, length in reversed(echoes):
-        shift = again - first
-        for cue in cues[again : again + length]:
-            if (phrase := cue.phrase) and phrase.final and phrase.arrival < again + length:
-                moved = replace(
-                    phrase, start=phrase.start - shift, arrival=phrase.arrival - shift, end=phrase.end - shift
-                )
-                cues[cue.step - shift] = cues[cue.step - shift]._replace(phrase=moved)
-    return cues
+            repeats.append(Passage(time(first), time(again), length / STEPS))
+    return tuple(repeats)
 
 
 def struck_at(line: Sequence[Note], times: Sequence[float]) -> Line:
@@ -66,9 +49,9 @@ def struck_at(line: Sequence[Note], times: Sequence[float]) -> Line:
     return tuple(notes)
 
 
-def repeated(line: Line, echoes: Sequence[Echo], origin: int) -> Line:
-    """With the very same notes in each echo. Step 0 is `origin` steps into the score."""
-    spans = [[(origin + step) / STEPS for step in (a, a + n, b, b + n)] for a, b, n in echoes]
+def repeated(line: Line, repeats: Sequence[Passage]) -> Line:
+    """With the very same notes in each repeat."""
+    spans = [(first, first + length, again, again + length) for first, again, length in repeats]
     edges = sorted({time for span in spans for time in span})
     notes = list(struck_at(line, edges))
     for span in spans:

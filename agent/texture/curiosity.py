@@ -4,16 +4,19 @@ from collections import deque
 
 import numpy as np
 
-from ..art import Improviser
-from ..models.voices.cues import Cue
-from ..models.voices.memory import HELD, STRUCK, held
-from ..models.voices.steering import Curiosity
+from ...art import Improviser
+from ...models.voices.cues import Cue
+from ...models.voices.memory import HELD, STRUCK, held, pitch_of
+from ...models.voices.steering import Curiosity
 
 _PITCHES = np.arange(128)
 
 
 class Curious:
     def __init__(self, weighting: str) -> None:
+        self.forget(weighting)
+
+    def forget(self, weighting: str) -> None:
         self._improviser = Improviser(weighting)
         self._unheard: deque[tuple[int, int]] = deque(maxlen=64)
         self._liking: np.ndarray | None = None
@@ -29,7 +32,9 @@ class Curious:
 
     def hear(self, pitch: int, step: int) -> None:
         self._unheard.append((pitch, min(max(step - self._struck, 1), 8)))
-        self._struck, self._liking, self._length = step, None, 0
+        self._struck = step
+        self._liking = None
+        self._length = 0
 
     def lean(self, voice: int, amount: float) -> Curiosity:
         if self._liking is None:
@@ -40,7 +45,7 @@ class Curious:
     def lead(self, cue: Cue, step: int, before: int, span: tuple[int, int], rng: np.random.Generator) -> int:
         """The top voice's token, chosen by the novelty layers alone. It still rests on each cadence."""
         if not self._length:
-            dice = np.random.default_rng([self._struck & 0xFFFFFFFF, before & 255])
+            dice = np.random.default_rng([self._struck & 0xFFFFFFFF, pitch_of(before)])
             self._length = self.improviser.length(dice, cue.place - (step - self._struck))
         phrase = cue.phrase
         marked = phrase is not None and cue.step in (phrase.start, phrase.arrival)

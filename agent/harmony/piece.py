@@ -1,0 +1,80 @@
+"""Planned music, before any texture has given it notes. Times are crotchets, as in a score."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...models.voices import cues
+from ...models.voices.cues import Cadence
+from ...music import STEPS, Chord, Metre, Score
+from ...music.grid import step_of
+from ...music.score import in_force
+
+LEGATO = 2  # sixteenths of silence in a given voice that are only articulation
+
+
+class Phrase(NamedTuple):
+    start: float
+    arrival: float  # of the cadence chord
+    end: float
+    cadence: Cadence | None = None
+    final: bool = False
+    daring: float = 1.0  # how high novelty must be for the novelty layers to lead it
+
+
+class Passage(NamedTuple):
+    """What lasted `length` from `first` comes `again`."""
+
+    first: float
+    again: float
+    length: float
+
+
+@dataclass(frozen=True)
+class Piece:
+    score: Score  # its keys, metres and chords, and any voices that are given
+    start: float
+    phrases: tuple[Phrase, ...]
+    opening: Chord | None = None  # a first chord that names the key
+    returns: tuple[Passage, ...] = ()  # of the melody, newly harmonised
+    repeats: tuple[Passage, ...] = ()  # of every voice
+    silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+    closing: bool = False  # whether it is only a way to the last cadence
+    teaches_novelty: bool = True  # whether the novelty layers listen to it
+
+    @property
+    def end(self) -> float:
+        return self.phrases[-1].end
+
+    def bar_at(self, time: float) -> tuple[Metre, float]:
+        """The metre, and the place in the bar."""
+        since, metre = in_force(self._metres, time, (0.0, self.score.metre))
+        return metre, (time - since) % metre.crotchets
+
+    def phrase_at(self, time: float) -> Phrase:
+        return in_force(self._phrases, time, self.phrases[0])
+
+    def chord_at(self, time: float) -> Chord | None:
+        return in_force(self.score.chords, time, None)
+
+    @cached_property
+    def _metres(self) -> list[tuple[float, tuple[float, Metre]]]:
+        return [(on_grid(at), (on_grid(at), metre)) for at, metre in self.score.metre_changes]
+
+    @cached_property
+    def _phrases(self) -> list[tuple[float, Phrase]]:
+        return [(phrase.start, phrase) for phrase in self.phrases]
+
+
+def on_grid(time: float) -> float:
+    """The nearest time at which the pulse takes a step."""
+    return step_of(time) / STEPS
+
+
+def timed(phrases: Iterable[cues.Phrase], start: float) -> tuple[Phrase, ...]:
+    """From the phrase layers, which count sixteenths from a piece's first note."""
+    return tuple(
+        Phrase(start + p.start / STEPS, start + p.arrival / STEPS, start + p.end / STEPS, p.cadence, p.final)
+        for p in phrases
+    )

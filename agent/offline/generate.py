@@ -1,0 +1,31 @@
+"""New pieces, as scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...models import Network, Style
+from ...music import STEPS, RipienoError, Score
+from ...music.analysis.structure import find_chords
+from ..agent import Agent
+from ..events import Do
+from .writing import lines_of, play_out
+
+
+def generate(style: Style | None = None, network: Network | None = None, /, **settings: object) -> Iterator[Score]:
+    """New pieces, one after another, for as long as they are asked for."""
+    agent = Agent(style, network, **settings | {"mode": "solo", "clock": "internal"})
+    agent.hear(Do(0, "start"))
+    soloist = agent.soloist
+    while True:
+        out = agent.advance(agent.due())
+        piece = soloist.piece
+        assert piece, "the first step plans one"
+        origin = soloist.at - (agent.status.steps + soloist.resting) / STEPS
+        voices = lines_of(out + play_out(agent), origin)
+        if not voices:
+            raise RipienoError("every voice is silenced, so there is nothing to write")
+        key = piece.score.key.transposed(agent.settings["transpose"])
+        ends = tuple(phrase.end for phrase in piece.phrases)
+        title = f"Improvisation in {key}"
+        score = Score(voices, key, piece.score.metre, agent.settings["tempo"], ends, title, fermatas=ends)
+        yield replace(score, chords=find_chords(score))

@@ -1,0 +1,147 @@
+"""Adding voices to a score, with the whole tune known or as on stage."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from ...models import Network, Style
+from ...models.voices.cues import phrases_of
+from ...models.voices.memory import CENTRES
+from ...models.voices.steering import RANGES
+from ...music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
+from ...music.analysis.structure import find_chords
+from ...music.score import TINY
+from ..agent import Agent
+from ..events import Do, Event, Harmony, Out, Played, Set
+from ..harmony.cadences import cadence_under, opening_under
+from ..harmony.piece import LEGATO, Piece, on_grid, timed
+from ..parameters import ranges_of
+from ..pitch import into_range
+from .arranging import in_time_with, repeated, repeats_in, struck_at, tacet
+from .writing import lines_of, play_out
+
+Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
+
+
+def harmonize(
+    score: Score,
+    style: Style | None = None,
+    network: Network | None = None,
+    /,
+    *,
+    chords: Chords = (),
+    live: bool = False,
+    **settings: object,
+) -> Score:
+    """The score's voices, unaltered, with the missing ones added. `live` never looks ahead.
+
+    It plays over `chords`, or else over the score's own. The result has symbols for what it chose itself.
+    """
+    if not score.notes:
+        raise RipienoError("there is no melody to harmonise")
+    if len(score.voices) == len(VOICES):
+        raise RipienoError("all four voices are given, so there is nothing to add")
+    agent = Agent(style, network, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
+    if agent.settings["key"] != "auto":
+        score = replace(score, key=Key.parse(agent.settings["key"]), key_changes=())
+    if chords or not any(chord for _, chord in score.chords):
+        score = replace(score, chords=())
+    added = (_live if live else _whole)(agent, score, chords or score.chords)
+    added = {name: tacet(line, score) for name, line in added.items()}
+    end = score.end
+    voices = {
+        name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY)
+        for name, line in added.items()
+    }
+    voices |= score.voices
+    score = replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
+    return replace(score, chords=score.chords or _symbols(score, chords))
+
+
+def _symbols(score: Score, given: Chords) -> tuple[tuple[float, Chord | None], ...]:
+    """The chords that were given, and where none was, those that the voices make."""
+    given = sorted(given, key=lambda mark: mark[0])
+    found = find_chords(score)
+    times = [at for at, _ in found]
+    symbols: list[tuple[float, Chord | None]] = []
+    for (start, chord), end in zip([(0.0, None), *given], [*(at for at, _ in given), score.end]):
+        if start < min(end, score.end):
+            own = found[max(bisect_right(times, start) - 1, 0) : bisect_left(times, end)]
+            symbols += [(start, chord)] if chord else [(max(at, start), each) for at, each in own]
+    return tuple(symbols)
+
+
+def _within_reach(score: Score) -> tuple[Score, int]:
+    """The score as the layers should hear it, and how far that has raised the harmony.
+
+    A line in a far octave is heard in its voice's own. A melody that then still lies low is heard higher,
+    and the accompaniment comes down by as much, so as to stay under it.
+    """
+    voices = {}
+    raised = 0
+    for name, line in score.voices.items():
+        middle = round(median(n.pitch for n in line))
+        centre = CENTRES[VOICES.index(name)]
+        near = into_range(middle, centre - (14 if name == "soprano" else 8), centre + 8)
+        raised = min(max(centre - 5 - near, 0), 7) if list(score.voices) == ["soprano"] else 0
+        voices[name] = tuple(n._replace(pitch=into_range(n.pitch + near - middle, 12, 115)) for n in line)
+    return replace(score, voices=voices).transposed(raised), raised
+
+
+def _piece(score: Score, teaches_novelty: bool) -> Piece:
+    grid = Grid.of(score, legato=LEGATO)
+    start = grid.first / STEPS
+    phrases = []
+    for phrase in timed(phrases_of(score, grid), start):
+        rests = phrase.final or phrase.end - phrase.arrival >= 1
+        cadence = cadence_under(score.key_at(phrase.arrival), grid, phrase) if rests else None
+        phrases.append(phrase._replace(cadence=cadence))
+    return Piece(
+        score,
+        start,
+        tuple(phrases),
+        opening=opening_under(score.key_at(start), grid),
+        repeats=repeats_in(score, grid),
+        silent=tuple(map(VOICES.index, score.voices)),
+        teaches_novelty=teaches_novelty,
+    )
+
+
+def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+    score, raised = _within_reach(replace(score, chords=tuple((on_grid(at), chord) for at, chord in chords)))
+    if ranges_of(agent.settings) != RANGES:  # ranges that were asked for stay where they are
+        score = score.transposed(-raised)
+        raised = 0
+    piece = _piece(score, agent.settings["novelty"] > 0)
+    agent.hear(Set(0, "transpose", -raised))
+    agent.stages.listener.meet(median(note.velocity for note in score.notes))
+    agent.soloist.perform(piece)
+    agent.hear(Do(0, "start"))
+    syllables = sorted({word.start for word in score.words})  # each voice needs a note to sing each one on
+    return {
+        name: struck_at(in_time_with(repeated(line, piece.repeats), score.melody), syllables)
+        for name, line in lines_of(play_out(agent), piece.start).items()
+    }
+
+
+def _live(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+    """The melody is played to it as a keyboard would play it, to a click that gives the bar lines."""
+    seconds = 60 / min(max(score.tempo, 20), 300)
+    events: list[Event] = [Harmony(at * seconds, chord) for at, chord in chords]
+    for name, line in score.voices.items():
+        for note in line:
+            events.append(Played(note.start * seconds, note.pitch, note.velocity, VOICES.index(name)))
+            events.append(Played(note.end * seconds - 1e-4, note.pitch, 0))
+    metres = [(0.0, score.metre), *score.metre_changes]
+    agent.hear(Set(0, "tempo", 60 / seconds))
+    agent.hear(Do(0, "start"))
+    out: list[Out] = []
+    for event in sorted(events, key=lambda event: event.time):
+        while metres and metres[0][0] * seconds <= event.time + 1e-6:
+            at, metre = metres.pop(0)
+            out += agent.run_until(at * seconds - 1e-6)
+            agent.count_in(metre)
+        out += agent.run_until(event.time - 1e-6) + agent.hear(event)
+    out += agent.run_until(score.end * seconds - 1e-6)
+    return lines_of(out + agent.release(), 0)

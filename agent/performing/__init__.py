@@ -1,0 +1,1 @@
+"""The last stage: dynamics, ranges and reports."""

@@ -1,0 +1,73 @@
+"""All that goes out besides notes: each beat once, and reports when they are news."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ...music import Chord, Key
+from ..events import Beat, Out, Report
+from ..listening.pulse import Pulse
+from ..values import Moment, Voicing
+
+
+class Announcer:
+    def __init__(self, settings: Mapping[str, Any], pulse: Pulse) -> None:
+        self._settings = settings
+        self._pulse = pulse
+        self._beat_sent = -1  # its step
+        self._phrases = 0  # ended, in this piece
+        self._said: dict[str, tuple[Any, ...]] = {}
+        self.last_beat = -math.inf
+        self.held_beat: Beat | None = None  # whose notes have gone out already, with an early player
+
+    def restart(self) -> None:
+        self.jump()
+        self._said = {}
+
+    def jump(self) -> None:
+        """The pulse is somewhere else now."""
+        self._beat_sent = -1
+
+    @property
+    def owes_beat(self) -> bool:
+        return self._pulse.on_beat and self._beat_sent != self._pulse.count
+
+    def beat(self, time: float) -> Beat:
+        pulse = self._pulse
+        metre = pulse.metre
+        self._beat_sent = pulse.count
+        self.last_beat = time
+        return Beat(time, pulse.bar, pulse.place // metre.beat + 1, pulse.tempo, metre.beat, metre)
+
+    def hold_beat(self, time: float) -> None:
+        self.held_beat = self.beat(time)
+
+    def take_held_beat(self) -> list[Out]:
+        beat = self.held_beat
+        self.held_beat = None
+        return [beat] if beat else []
+
+    def say(self, time: float, topic: str, *values: str | int | float) -> list[Out]:
+        if self._said.get(topic) == values:
+            return []
+        self._said[topic] = values
+        return [Report(time, topic, values)]
+
+    def harmony(self, time: float, moment: Moment, key: Key | None, voicing: Voicing) -> list[Out]:
+        """The key, and on a beat the chord that the voices make."""
+        shift = self._settings["transpose"]
+        shown = (key or Key()).transposed(shift)
+        out = self.say(time, "key", str(shown)) if key else []
+        if not moment.offset and any(voicing.tones):
+            chord = Chord.of(tone.pitch for tone in voicing.tones if tone)
+            if chord.quality is not None:
+                out += self.say(time, "chord", chord.transposed(shift).name(shown))
+        return out
+
+    def begin_piece(self) -> None:
+        self._phrases = 0
+
+    def end_phrase(self, time: float, final: bool) -> Report:
+        number = self._phrases + 1
+        self._phrases = 0 if final else number
+        return Report(time, "phrase", (number, int(final)))

@@ -1,0 +1,1 @@
+"""The third stage: from harmony to four lines of notes."""

@@ -1,0 +1,48 @@
+"""What the agent asks of a texture, and what every texture has at hand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ...music import Chord, Key, Metre
+from ..dice import Dice
+from ..harmony.piece import Piece
+from ..values import Heard, KeyAndChord, Manner, Moment, Voicing
+from .curiosity import Curious
+
+
+@dataclass(frozen=True)
+class Means:
+    settings: Mapping[str, Any]
+    dice: Dice
+    curious: Curious
+
+
+class Texture(Protocol):
+    """`plan` and `prepare` only think ahead: they never change the music."""
+
+    def rethink(self) -> None:
+        """Settings have changed, so nothing that was prepared holds."""
+
+    def begin(self, piece: Piece) -> None:
+        """Its steps follow, each by a call of `play`."""
+
+    def plan(self, moment: Moment, given: Chord | None) -> None: ...
+
+    def play(self, moment: Moment, given: Chord | None) -> Voicing:
+        """The piece's next step. A `given` chord takes the place of its own."""
+        ...
+
+    def meet(self, metre: Metre, key: Key | None) -> None:
+        """A new player, who has nothing to do with the music so far."""
+
+    def prepare(self, moment: Moment, heard: Heard, harmony: KeyAndChord, voice: int) -> None:
+        """The player of `voice` is likely to play next."""
+
+    def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing: ...
+
+    def hold(self, moment: Moment, key: Key | None) -> None:
+        """A step goes by with nothing new."""
+
+    def undo(self) -> None:
+        """Take back the last step, of which nothing was heard."""
