@@ -1,0 +1,90 @@
+"""From beliefs to what is played: when a chord may change, what that costs, and its seventh and bass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...music import Chord, Key, Metre
+from .beats import position_of
+from .layer import ChordLayer
+from .levels import IDIOM_OF, IDIOMS, MODE_OF, MODES
+from .triads import MAJOR, RELATIVE, chord_of
+
+# By position in the bar, how much likelier than the sounding chord a new one must be. A change on a weak beat is
+# heard as a mistake unless it is clearly wanted.
+LIVE_COST = [0.0, 0.05, 0.0, 0.4, 0.3, 0.0, 0.4, 0.05, 0.35]
+WHOLE_COST = [0.0, 0.03, 0.0, 0.25, 0.15, 0.0, 0.25, 0.03, 0.2]
+HYMN_COST = 0.3  # the share of those costs in a hymn, whose chords do change on any beat
+ASKED_GAIN = 0.45  # for each beat of a span, for changing where `chords_per_bar` asks for it
+_SEVENTH = 0.55  # the chance above which a major chord takes its seventh
+_MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
+_INVERSION = 0.6
+
+_BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[:, IDIOM_OF]
+_BY_MODE = np.eye(len(MODES), dtype=np.float32)[:, MODE_OF]
+
+
+class Choice(NamedTuple):
+    chord: Chord
+    key: Key
+    idiom: str
+    hymn: bool  # whether the tune wants free part-writing
+    closing: float  # the chance that this bar ends a strain
+
+
+def idiom_chances(keys: np.ndarray) -> np.ndarray:
+    """From a belief (contexts, tonics), the chance of each of `IDIOMS`."""
+    return _BY_IDIOM @ keys.sum(axis=1)
+
+
+def key_chances(keys: np.ndarray) -> np.ndarray:
+    """From a belief (contexts, tonics), the chance of each of `KEYS`."""
+    return (_BY_MODE @ keys).ravel()
+
+
+def change_beats(metre: Metre, chords_per_bar: float) -> list[int]:
+    """The beats of a bar on which the chord may change."""
+    wanted = min(max(round(chords_per_bar), 1), metre.beats)
+    if metre.beats == 4 and wanted == 3:
+        return [0, 2, 3]
+    return sorted({-(-n * metre.beats // wanted) for n in range(wanted)})
+
+
+def bars_per_chord(chords_per_bar: float) -> int:
+    return 4 if chords_per_bar < 0.375 else 2 if chords_per_bar < 0.75 else 1
+
+
+def may_change(metre: Metre, beat: int, bar: int, chords_per_bar: float) -> bool:
+    """`bar` counts from the start of a strain."""
+    return bar % bars_per_chord(chords_per_bar) == 0 and beat in change_beats(metre, chords_per_bar)
+
+
+def natural_cost(costs: list[float], metre: Metre, beat: int, hymn: float) -> float:
+    """`hymn` is the chance of that idiom."""
+    return costs[position_of(metre, beat)] * (1 - (1 - HYMN_COST) * hymn)
+
+
+def voiced(layer: ChordLayer, context: int, tonic: int, before: int, triad: int) -> Chord:
+    """One of `TRIADS` with the seventh and the bass that it usually has after the triad `before`."""
+    chance = layer.form_chances[context, RELATIVE[tonic, before], RELATIVE[tonic, triad]].tolist()
+    seventh = sum(chance[1::2]) > (_SEVENTH if triad // 12 == MAJOR else _MINOR_SEVENTH)
+    inversion = next((n for n in (1, 2) if chance[2 * n] + chance[2 * n + 1] > _INVERSION), 0)
+    return chord_of(triad, 2 * inversion + seventh)
+
+
+def steadiest(gains: np.ndarray, costs: np.ndarray) -> list[int]:
+    """The path with the most of `gains` (steps, states), less `costs` (steps) wherever it changes."""
+    steps, states = gains.shape
+    came_from = np.empty((steps, states), np.uint8)
+    own = np.arange(states)
+    best = gains[0].astype(float)
+    for step in range(1, steps):
+        second, first = best.argsort(kind="stable")[-2:]
+        other = np.where(own == first, second, first)
+        changed = best[other] - costs[step]
+        came_from[step] = np.where(changed > best, other, own)
+        best = np.maximum(changed, best) + gains[step]
+    path = [int(best.argmax())]
+    for step in range(steps - 1, 0, -1):
+        path.append(int(came_from[step, path[-1]]))
+    return path[::-1]

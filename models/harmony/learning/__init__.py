@@ -1,0 +1,5 @@
+"""Learning the chord layer, from lead sheets or from music in parts."""
+
+from .adapting import learn
+
+__all__ = ["learn"]

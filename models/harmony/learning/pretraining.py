@@ -1,0 +1,84 @@
+"""Making the shipped layer: `python -m ripieno.models.harmony.learning.pretraining DATA`.
+
+DATA holds `lead-sheets/train` and `more-hymns`. The rest comes from music21's corpus.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ....music import Key, Mode, Score, load_corpus, split_by_tune
+from ....music.files.read import read_many
+from ....support.workers import Progress, quiet
+from ..layer import ChordLayer
+from ..levels import PLACES
+from ..storage import SHIPPED, save_layer
+from .chord_level import count_forms, fit_chords
+from .examples import Example, examples_of, tune_of
+from .theory import with_blues, with_dances_and_modes
+from .upper_levels import fit_keys, fit_places
+
+_DANCE_COLLECTIONS = ("ryansMammoth", "oneills1850", "airdsAirs")
+_HYMN_WEIGHT = 0.3  # chords read from parts are many, and less like a guitarist's than a lead sheet's
+
+
+def _in_its_mode(score: Score) -> Score:
+    """Collections mostly name a modal tune major or minor, and mark its sixth or seventh as they come."""
+    tonic = score.key.tonic
+    degrees = Counter((note.pitch - tonic) % 12 for note in score.melody)
+    if degrees[3] > degrees[4]:
+        mode = Mode.DORIAN if degrees[9] > 2 * degrees[8] and degrees[10] > 2 * degrees[11] else Mode.MINOR
+    else:
+        mode = Mode.MIXOLYDIAN if degrees[10] > degrees[11] else Mode.MAJOR
+    return replace(score, key=Key(tonic, mode))
+
+
+def _in_quavers(score: Score) -> Score:
+    """A reel that is printed in 2/4, as it is mostly written now."""
+    line = tuple(note._replace(start=2 * note.start, duration=2 * note.duration) for note in score.melody)
+    return Score({"soprano": line}, score.key)
+
+
+def dance_examples(scores: Sequence[Score]) -> list[Example]:
+    """Of the tunes that end on their tonic, since the others' keys are in doubt."""
+    examples = []
+    for n, score in enumerate(scores):
+        if score.key_changes or score.metre_changes or (score.melody[-1].pitch - score.key.tonic) % 12:
+            continue
+        score = _in_its_mode(score)
+        if str(score.metre) == "2/4" and n % 3:
+            score = _in_quavers(score)
+        examples += examples_of(tune_of(score, 96), "dance")
+    return examples
+
+
+def pretrain(
+    sheets: Sequence[Score], hymns: Sequence[Score], dances: Sequence[Score], progress: Progress = quiet
+) -> ChordLayer:
+    with_chords = [each for score in sheets for each in examples_of(tune_of(score, 256), "song")]
+    with_chords += [each for score in hymns for each in examples_of(tune_of(score, 128), "hymn", _HYMN_WEIGHT)]
+    melodies = dance_examples(dances)
+    layer = fit_chords(ChordLayer.blank(), with_chords, steps=150, progress=progress)
+    layer = with_dances_and_modes(count_forms(layer, with_chords))
+    keys = fit_keys(with_chords + melodies, steps=400, progress=progress)
+    layer = replace(layer, place_weights=np.repeat(keys[:, :, None], PLACES, axis=2))
+    return with_blues(fit_places(layer, with_chords + melodies, steps=200, progress=progress))
+
+
+def main(data: Path) -> None:
+    import music21
+
+    corpus = Path(music21.__file__).parent / "corpus"
+    sheets = read_many([data / "lead-sheets" / "train"])[0]
+    hymns = read_many([data / "more-hymns"])[0] + split_by_tune(load_corpus("bach"))[0]
+    dances = read_many([corpus / name for name in _DANCE_COLLECTIONS])[0]
+    save_layer(pretrain(sheets, hymns, dances), SHIPPED)
+    print(f"Saved {SHIPPED}, from {len(sheets)} lead sheets, {len(hymns)} hymns and {len(dances)} dance tunes")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,121 @@
+"""Learning what the melody says of the idiom, the key and the place.
+
+Each beat adds its weights to every rival's score, and the loss is minus the log of the true rival's chance after
+each beat. So the weights are only as bold as the evidence of many beats together bears out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ....support.workers import Progress, quiet
+from ...voices.perceptron import softmax
+from ..features import FAMILY, FEATURES, PITCHED, ROLE, ROLES, ROWS
+from ..layer import ChordLayer
+from ..levels import CONTEXTS, IDIOM_OF, IS_PLACE, PLACES, SHARE
+from .descent import Tables, Term, descend, tie
+from .examples import Example, design, pieces
+
+_PIECE = 48  # beats
+_BATCH = 96  # pieces
+_STRAIN = 8  # bars; the blues has no examples to learn its twelve from
+_SHARPNESS = 1.0
+SCALE: dict[str, float] = {}
+
+
+def _errors(scores: np.ndarray, prior: np.ndarray, truth: Sequence[int], examples: Sequence[Example]) -> np.ndarray:
+    """The loss's slope in `scores` (beats of all the examples, rivals)."""
+    parts = np.split(scores, np.cumsum([example.beats for example in examples])[:-1])
+    found = []
+    for part, rival, example in zip(parts, truth, examples):
+        error = softmax(part.cumsum(axis=0) + prior)
+        error[:, rival] -= 1
+        found.append(error[::-1].cumsum(axis=0)[::-1] * (example.weight / 8))  # a few bars count as one example
+    return np.concatenate(found)
+
+
+def _key_slopes(tables: Tables, examples: Sequence[Example]) -> Tables:
+    counts = design(np.concatenate([example.whole for example in examples]))
+    turned = tables["keys"][:, ROWS].transpose(1, 0, 2).reshape(FEATURES, -1)  # (features, contexts * tonics)
+    prior = np.where([idiom == "blues" for idiom, _ in CONTEXTS], -100, np.log(SHARE))
+    truth = [12 * example.context for example in examples]
+    errors = _errors(counts @ turned, np.repeat(prior, 12).astype(np.float32), truth, examples)
+    slope = (counts.T @ errors).reshape(FEATURES, -1, 12).transpose(1, 0, 2)
+    return {"keys": np.array([np.bincount(ROWS.ravel(), each.ravel()) for each in slope], np.float32)}
+
+
+def _place_slopes(tables: Tables, examples: Sequence[Example]) -> Tables:
+    slope = np.zeros_like(tables["places"])
+    for context in {example.context for example in examples}:
+        own = [example for example in examples if example.context == context]
+        counts = design(np.concatenate([example.whole for example in own]))
+        # The rivals are the true place and each shift of it.
+        shifted = (np.concatenate([example.places for example in own])[:, None] + np.arange(_STRAIN)) % _STRAIN
+        scores = np.take_along_axis(counts @ tables["places"][context], shifted, 1)
+        errors = np.empty_like(scores)
+        np.put_along_axis(errors, shifted, _errors(scores, np.zeros(_STRAIN, np.float32), [0] * len(own), own), 1)
+        slope[context] = counts.T @ errors
+    return {"places": slope}
+
+
+def _scaled(terms: list[Term]) -> list[Term]:
+    return [t._replace(spread={k: v * SCALE.get(t.table, 1) for k, v in t.spread.items()}) for t in terms]
+
+
+def _balanced(examples: Sequence[Example]) -> list[Example]:
+    """Pieces, weighted so that each idiom has its share however many examples it has."""
+    cut = pieces(examples, _PIECE)
+    idioms = IDIOM_OF[[piece.context for piece in cut]]
+    counts = np.bincount(idioms, minlength=IDIOM_OF.max() + 1)
+    weights = np.bincount(IDIOM_OF, SHARE) / np.maximum(counts, 1)
+    weights *= np.median(counts[counts > 0]) / 0.33
+    return [piece._replace(weight=float(weights[idiom])) for piece, idiom in zip(cut, idioms)]
+
+
+def fit_keys(examples: Sequence[Example], *, steps: int, progress: Progress = quiet) -> np.ndarray:
+    """(features, contexts): weights that tell idioms and keys apart."""
+    feature = np.arange(FEATURES)
+    role, degree = np.divmod(feature, 12)
+    notes = feature < PITCHED
+    family = FAMILY[np.minimum(role, ROLES - 1)]
+    shape = (FEATURES,)
+    terms = [
+        Term("keys", tie(shape, family, degree, where=notes), {"third": 0.15, "mode": 0.1, "own": 0.03}),
+        Term("keys", tie(shape, feature, where=notes), {"all": 0.05, "third": 0.06, "mode": 0.02, "own": 0.02}),
+        Term("keys", tie(shape, degree, where=role == ROLE["first"]), {"all": 0.5, "third": 0.5}),
+        Term("keys", tie(shape, role, where=notes), {"idiom": 0.05, "own": 0.02}),
+        Term("keys", tie(shape, feature, where=~notes), {"idiom": 0.15}),
+    ]
+    base = {"keys": np.zeros((len(CONTEXTS), FEATURES), np.float32)}
+    task = "Learning to hear keys and idioms"
+    found = descend(
+        base, _scaled(terms), _balanced(examples), _key_slopes, steps=steps, batch=_BATCH, task=task, progress=progress
+    )
+    return found["keys"].T
+
+
+def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, progress: Progress = quiet) -> ChordLayer:
+    """The base's weights for idioms and keys, which are the mean over the places, stay as they are."""
+    feature, place = np.ogrid[:FEATURES, :_STRAIN]
+    shape = (FEATURES, _STRAIN)
+    role, degree = np.divmod(feature, 12)
+    notes = role < ROLE["inner"]
+    rhythms = feature >= PITCHED
+    terms = [
+        Term("places", tie(shape, feature, place % 4, where=notes | rhythms), {"all": 0.04, "idiom": 0.03}),
+        Term("places", tie(shape, feature, place, where=notes), {"all": 0.04, "idiom": 0.03}),
+        Term("places", tie(shape, feature, place, where=rhythms), {"all": 0.04, "idiom": 0.04}),
+    ]
+    before = np.ascontiguousarray(base.place_weights[:, :, :_STRAIN].swapaxes(0, 1))
+    task = "Learning to hear strains"
+    cut = pieces(examples, _PIECE)
+    if not cut:
+        return base
+    found = descend(
+        {"places": before}, _scaled(terms), cut, _place_slopes, steps=steps, batch=_BATCH, task=task, progress=progress
+    )
+    change = (found["places"] - before).swapaxes(0, 1)
+    change -= change.mean(axis=2, keepdims=True)
+    change[:, IS_PLACE[:, _STRAIN]] = 0
+    return replace(base, place_weights=base.place_weights + np.pad(change, ((0, 0), (0, 0), (0, PLACES - _STRAIN))))

@@ -1,0 +1,155 @@
+"""The chords under a player, chosen as each beat begins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...music import Chord, Key, Metre
+from ..hmm.tied import observe
+from . import choices
+from .beats import MelodyBeat, position_of, starts_bar
+from .choices import Choice, key_chances, may_change, natural_cost, voiced
+from .features import Past, at_onset, in_whole
+from .layer import ChordLayer
+from .levels import IDIOMS, KEYS, STRAIN
+from .outlook import Where, first_change, hindsight, moves_ahead
+from .recall import Match, Recall
+from .steady import Report
+from .told import key_mask, with_told
+from .triads import ABSOLUTE, RELATIVE, absolute, triad_of
+
+HINDSIGHT = 4  # beats of a remembered passage that bear on its first chord
+_PLAN_BARS = 2
+
+
+class _Prediction(NamedTuple):
+    """The belief at a beat that is yet to be heard."""
+
+    metre: Metre
+    beat: int
+    belief: np.ndarray  # (contexts, places, tonics, chords)
+    by_key: np.ndarray  # (contexts, tonics, chords)
+    places: np.ndarray  # (contexts, places, tonics)
+
+
+class ChordFilter:
+    """For each beat call `choose` as it begins, as often as need be, and `hear` once it is over."""
+
+    def __init__(self, layer: ChordLayer, *, remembers: bool = True) -> None:
+        self.layer = layer.ready()
+        self.key: Key | None = None  # told
+        self.chords_per_bar: float = 0
+        self._remembers = remembers
+        self._recall = Recall()
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the tune."""
+        self._belief: np.ndarray | None = None
+        self._places: np.ndarray | None = None  # the belief without its chords: (contexts, places, tonics)
+        self._beat = 0  # the last that was heard
+        self._past = Past()
+        self._report = Report()
+        self._bars_held = 0  # bar lines since the sounding triad came
+        self._sounded: int | None = None
+        self._prediction: _Prediction | None = None
+        self._latest: tuple[Where, Match | None] | None = None  # for `plan` alone
+        self._recall.clear()
+
+    def prepare(self, metre: Metre, beat: int) -> None:
+        """Do now what the next beat will need. It changes no result."""
+        self._predicted(metre, beat)
+
+    def _predicted(self, metre: Metre, beat: int) -> _Prediction:
+        known = self._prediction
+        if known is not None and known.beat == beat and known.metre == metre:
+            return known
+        if self._belief is None or self._places is None:
+            belief = self.layer.start(metre, beat)
+            places = belief.sum(axis=3)
+        else:
+            moves = self.layer.moves(position_of(metre, beat), starts_bar(metre, beat, self._beat))
+            belief = moves.forward(self._belief)
+            places = moves.crossing.outer.transpose(0, 2, 1) @ self._places if moves.crossing else self._places
+        self._prediction = _Prediction(metre, beat, belief, np.add.reduce(belief, 1), places)
+        return self._prediction
+
+    def choose(self, beat: MelodyBeat, sounding: Chord | None) -> Choice:
+        """The chord for a beat, of which only the first note or the held one is known. Later music is unaffected."""
+        ahead = self._predicted(beat.metre, beat.beat)
+        inner, outer = with_told(self.layer.evidence(at_onset(beat, self._past)), self.key, beat.evidence)
+        places = ahead.places * outer
+        keys = np.add.reduce(places, 1)
+        by_key = ahead.by_key * (keys / np.add.reduce(ahead.places, 1))[:, :, None]
+        chances = absolute(by_key * inner)
+        context, tonic = divmod(int(keys.argmax()), 12)
+        own_places = places[context, :, tonic]
+        where = Where(context, tonic, int(own_places.argmax()), beat.metre, beat.beat)
+        match = self._recall.match(beat) if self._remembers else None
+        if match and beat.evidence is None:
+            remembered = hindsight(self.layer, where, self._recall.following(match.slot, HINDSIGHT, context, tonic))
+            remembered = absolute(by_key) * remembered[RELATIVE[tonic]]
+            chances += match.trust * (remembered / remembered.sum() - chances)
+        self._latest = where, match and match._replace(slot=match.slot + 1)
+        before = None if sounding is None else triad_of(sounding)
+        triad = self._decide(chances, before, where)
+        if sounding is not None and triad == before:
+            chord = sounding
+        else:
+            chord = voiced(self.layer, context, tonic, triad if before is None else before, triad)
+        report = self._report
+        key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
+        closing = float(own_places[STRAIN[context] - 1] / keys[context, tonic])
+        return Choice(chord, key, IDIOMS[report.idiom], report.hymn, closing)
+
+    def _decide(self, chances: np.ndarray, before: int | None, where: Where) -> int:
+        if before is None:
+            return int(chances.argmax())
+        if not self.chords_per_bar:
+            chances[before] += natural_cost(choices.LIVE_COST, where.metre, where.beat, self._report.hymn_chance)
+            return int(chances.argmax())
+        # The place may slip, so a chord that has had its bars may also change.
+        bar = 0 if self._bars_held + 1 >= 2 * choices.bars_per_chord(self.chords_per_bar) else where.place
+        if not may_change(where.metre, where.beat, bar, self.chords_per_bar):
+            return before
+        gains = np.sqrt(chances)
+        gains[before] -= choices.ASKED_GAIN * 1.4
+        return int(gains.argmax())
+
+    def hear(self, beat: MelodyBeat, sounded: Chord | None) -> None:
+        """Take in a beat that is over, and the chord that was played under it."""
+        ahead = self._predicted(beat.metre, beat.beat)
+        features, self._past = in_whole(beat, self._past)
+        evidence = with_told(self.layer.evidence(features), self.key, beat.evidence)
+        self._belief, self._places = observe(ahead.belief, evidence)
+        keys = np.add.reduce(self._places, 1)
+        if beat.tones or beat.held is not None or beat.evidence is not None:
+            self._report = self._report.after(keys)
+        self._places += 1e-15
+        self._recall.add(beat, evidence.inner)
+        triad = None if sounded is None else triad_of(sounded)
+        self._bars_held = self._bars_held + (beat.beat == 0) if triad == self._sounded else 0
+        self._sounded = triad
+        self._beat = beat.beat
+        self._prediction = None
+        context, tonic = divmod(int(keys.argmax()), 12)
+        self._latest = Where(context, tonic, int(self._places[context, :, tonic].argmax()), *beat[:2]), None
+
+    def plan(self, sounding: Chord | None) -> tuple[Chord, float]:
+        """The next different chord that it expects within two bars, and the beats until then.
+
+        They count from the start of the beat last given to `choose` or `hear`, so they are at least 1.
+        """
+        if self._latest is None:
+            keys = self.layer.start(Metre(), 0).sum(axis=(1, 3)) * (key_mask(self.key) if self.key else 1)
+            where, match = Where(*divmod(int(keys.argmax()), 12), 0, Metre(), 0), None
+        else:
+            where, match = self._latest
+            match = match or (self._recall.expected() if self._remembers and self._prediction is None else None)
+        context, tonic = where[:2]
+        beats = _PLAN_BARS * where.metre.beats
+        remembered = self._recall.following(match.slot, beats, context, tonic) if match and match.trust > 0.5 else []
+        before = int(ABSOLUTE[tonic, self.layer.usual[context].argmax()]) if sounding is None else triad_of(sounding)
+        moves = moves_ahead(self.layer, where, beats, self.key, self.chords_per_bar)
+        wait, triad = first_change(moves, remembered, int(RELATIVE[tonic, before]))
+        return voiced(self.layer, context, tonic, before, int(ABSOLUTE[tonic, triad])), float(wait)

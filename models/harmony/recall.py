@@ -1,0 +1,77 @@
+"""The strain memory: which earlier beat is coming round again, and what followed it then."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .beats import MelodyBeat
+from .levels import CONTEXTS
+from .triads import CHORDS
+
+BEATS = 256  # remembered: two passes of a reel
+_FADE = 0.9  # of a match's strength, each beat
+_VARIED = 0.7  # what is left of it after a beat that only starts alike
+_BROKEN = 0.3  # and after one that does not
+HALF_TRUST = 1.5  # the strength at which a memory counts as much as a fresh guess
+_FAINTEST = 0.3
+
+
+class Match(NamedTuple):
+    slot: int  # of the earlier beat
+    trust: float  # from 0 to 1
+
+
+def _opening(beat: MelodyBeat, struck: int | None) -> int:
+    """A number for a beat's place in the bar and the note that it starts with."""
+    return 512 * beat.beat + (struck + 1 if struck is not None else 0 if beat.held is None else 256 + beat.held)
+
+
+class Recall:
+    """Slots are a ring. Each holds a beat, and how well the beats before it match the latest ones."""
+
+    def __init__(self) -> None:
+        self._likelihoods = np.ones((BEATS, len(CONTEXTS), 12, CHORDS), np.float32)
+        self.clear()
+
+    def clear(self) -> None:
+        self._openings = np.full(BEATS, -1)
+        self._notes = np.zeros(BEATS, np.int64)
+        self._strength = np.zeros(BEATS, np.float32)
+        self._next = 0
+
+    def add(self, beat: MelodyBeat, likelihood: np.ndarray) -> None:
+        """`likelihood` (contexts, tonics, chords) is what the whole beat said of its chord."""
+        struck = beat.tones[0].pitch if beat.tones and beat.tones[0].offset < 0.1 else None
+        opening = _opening(beat, struck)
+        notes = hash(tuple(tone.pitch for tone in beat.tones))
+        alike = self._openings == opening
+        gain = 0.2 + 0.4 * min(len(beat.tones), 4)  # many notes seldom agree by chance
+        strength = self._strength * np.where(alike, _VARIED, _BROKEN)
+        strength = np.where(alike & (self._notes == notes), _FADE * self._strength + gain, strength)
+        slot = self._next
+        self._openings[slot] = opening
+        self._notes[slot] = notes
+        self._likelihoods[slot] = likelihood
+        self._next = (slot + 1) % BEATS
+        self._strength[1:] = strength[:-1]
+        self._strength[0] = strength[-1]
+        self._strength[self._next] = 0  # the oldest beat does not follow the newest
+
+    def match(self, beat: MelodyBeat) -> Match | None:
+        """The earlier beat that this one, which has just begun, most likely repeats."""
+        strength = self._strength * (self._openings == _opening(beat, beat.tones[-1].pitch if beat.tones else None))
+        return self._best(strength)
+
+    def expected(self) -> Match | None:
+        """The earlier beat that the next one will most likely repeat."""
+        return self._best(self._strength * (self._openings >= 0))
+
+    def _best(self, strength: np.ndarray) -> Match | None:
+        slot = int(strength.argmax())
+        best = float(strength[slot])
+        return Match(slot, best / (best + HALF_TRUST)) if best > _FAINTEST else None
+
+    def following(self, slot: int, beats: int, context: int, tonic: int) -> list[np.ndarray]:
+        """In one key, the likelihoods (chords) of up to so many beats from a slot on."""
+        known = (self._next - slot - 1) % BEATS + 1
+        return [self._likelihoods[(slot + n) % BEATS, context, tonic] for n in range(min(beats, known))]

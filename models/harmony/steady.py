@@ -1,0 +1,40 @@
+"""What is reported while a tune is played: a key and an idiom that do not flicker."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .choices import idiom_chances, key_chances
+from .levels import IDIOMS
+
+_SETTLING = 16  # beats in which the key follows the belief freely
+KEY_ODDS = 12.0  # after that, how much likelier a new key must be than the reported one
+_IDIOM_ODDS = 4.0
+NOT_A_HYMN = 0.03  # a tune is a hymn until the chance of that falls below this
+A_HYMN_AGAIN = 0.7
+
+
+class Report(NamedTuple):
+    key: int = 0  # in `KEYS`
+    idiom: int = IDIOMS.index("hymn")
+    hymn: bool = True
+    hymn_chance: float = 0.3
+    beats: int = 0  # heard with a note in them
+
+    def after(self, keys: np.ndarray) -> "Report":
+        """The report once the belief (contexts, tonics) has heard another beat."""
+        settled = self.beats >= _SETTLING
+        idioms = idiom_chances(keys)
+        hymn = float(idioms[IDIOMS.index("hymn")])
+        return Report(
+            _kept(self.key, key_chances(keys), KEY_ODDS if settled else 1),
+            _kept(self.idiom, idioms, _IDIOM_ODDS if settled else 1),
+            hymn > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN),
+            hymn,
+            min(self.beats + 1, _SETTLING),
+        )
+
+
+def _kept(reported: int, chances: np.ndarray, odds: float) -> int:
+    best = int(chances.argmax())
+    return best if chances[best] > odds * chances[reported] else reported

@@ -1,0 +1,133 @@
+"""The chords of a whole tune, chosen with hindsight."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...music import Key
+from ..hmm.tied import Evidence, TiedMoves, smoothed
+from . import choices
+from .beats import MelodyBeat, position_of, starts_bar
+from .choices import Choice, idiom_chances, key_chances, may_change, natural_cost, steadiest, voiced
+from .features import Past, in_whole
+from .layer import TONIC, ChordLayer
+from .levels import CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
+from .told import with_told
+from .triads import CHORDS, HAS_TONE, absolute
+
+_KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
+_IDIOM_COST = 12.0
+HYMN_BIAS = 0.15  # the chance of a hymn above which its part-writing is kept
+# Odds for a tune's last note: that its chord is the tonic, that it is itself the tonic, and that a strain ends.
+_FINAL_CHORD = 200.0
+_FINAL_NOTE = 10.0
+_FINAL_PLACE = 4.0
+_CLOSE_NOTES = (2, 5, 11)  # a tune that stops on one of these degrees is cut short, or is in another key
+
+
+class Posterior(NamedTuple):
+    chords: np.ndarray  # (beats, TRIADS)
+    keys: np.ndarray  # (beats, contexts, tonics)
+    places: np.ndarray  # (beats, contexts, places)
+
+
+def _as_ending(evidence: Evidence, pitch: int) -> Evidence:
+    """The evidence of the beat in which a tune's last note is struck."""
+    degrees = (pitch - np.arange(12)) % 12
+    fits = HAS_TONE[degrees][:, TONIC].T  # (contexts, tonics): whether the note is in the tonic chord
+    inner = evidence.inner.copy()
+    inner[np.arange(len(CONTEXTS)), :, TONIC] *= np.where(fits, _FINAL_CHORD, 1)
+    inner /= np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
+    outer = evidence.outer * np.where(IS_LAST, _FINAL_PLACE, 1)[:, :, None] * np.where(degrees == 0, _FINAL_NOTE, 1)
+    return Evidence(inner, outer.astype(np.float32))
+
+
+def _last_note(beats: Sequence[MelodyBeat]) -> tuple[int, int] | None:
+    """The beat that the last note's chord belongs on, and its pitch. A note tied over the beat anticipates it."""
+    at = next((n for n in reversed(range(len(beats))) if beats[n].tones), None)
+    if at is None:
+        return None
+    tone = beats[at].tones[-1]
+    return at + (tone.offset > 0 and at + 1 < len(beats) and beats[at + 1].held is not None), tone.pitch
+
+
+def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key | None] | None = None) -> Posterior:
+    features = []
+    past = Past()
+    for beat in beats:
+        found, past = in_whole(beat, past)
+        features.append(found)
+    last = _last_note(beats)
+
+    def moves(step: int) -> TiedMoves:
+        metre, beat = beats[step][:2]
+        return layer.moves(position_of(metre, beat), starts_bar(metre, beat, beats[step - 1].beat))
+
+    def evidence(step: int) -> Evidence:
+        heard = layer.evidence(features[step])
+        if last and step == last[0]:
+            heard = _as_ending(heard, last[1])
+        return with_told(heard, keys[step] if keys else None, beats[step].evidence)
+
+    shapes = ((CHORDS,), (len(CONTEXTS), 12), (len(CONTEXTS), PLACES))
+    result = Posterior(*(np.empty((len(beats), *shape), np.float32) for shape in shapes))
+    for step, belief in smoothed(layer.start(*beats[0][:2]), len(beats), moves, evidence):
+        by_key = belief.sum(axis=1)
+        result.chords[step] = absolute(by_key)
+        result.keys[step] = by_key.sum(axis=2)
+        result.places[step] = belief.reshape(len(CONTEXTS), PLACES, -1).sum(axis=2)
+    return result
+
+
+def _triads(beats: Sequence[MelodyBeat], found: Posterior, hymn: np.ndarray, chords_per_bar: float) -> list[int]:
+    gains = found.chords.copy()
+    if chords_per_bar:
+        bars = found.places.sum(axis=1).argmax(axis=1).tolist()
+        allowed = np.array([may_change(b.metre, b.beat, bar, chords_per_bar) for b, bar in zip(beats, bars)])
+        span = np.array([beat.metre.beats for beat in beats]) / np.minimum(
+            chords_per_bar, [b.metre.beats for b in beats]
+        )
+        costs = np.where(allowed, -choices.ASKED_GAIN * span, np.inf)
+        gains = np.sqrt(gains)  # so that a fair second choice can win, and a poor one cannot
+    else:
+        costs = np.array([natural_cost(choices.WHOLE_COST, b.metre, b.beat, h) for b, h in zip(beats, hymn.tolist())])
+    if last := _last_note(beats):
+        # The last chord comes with the last note, whatever the rate, and stays.
+        gains[last[0]] = 4 * found.chords[last[0]]
+        costs[last[0]] = 0
+        if all(beat.evidence is None for beat in beats[last[0] :]):
+            gains[last[0] + 1 :] = 0
+            costs[last[0] + 1 :] = np.inf
+    return steadiest(gains, costs)
+
+
+def smooth(
+    layer: ChordLayer,
+    beats: Sequence[MelodyBeat],
+    *,
+    keys: Sequence[Key | None] | None = None,
+    chords_per_bar: float = 0,
+) -> list[Choice]:
+    """A choice for each beat. `keys` holds a told key, or None, for each beat."""
+    if not beats:
+        return []
+    found = posterior(layer, beats, keys)
+    idioms = np.array([idiom_chances(each) for each in found.keys])
+    hymn = idioms[:, IDIOMS.index("hymn")]
+    at_bar_lines = np.array([1.0 if beat.beat == 0 else np.inf for beat in beats])
+    key_path = steadiest(np.array([key_chances(each) for each in found.keys]), _KEY_COST * at_bar_lines)
+    idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
+    hymn_path = steadiest(np.stack([np.full(len(beats), HYMN_BIAS), hymn], axis=1), _IDIOM_COST * at_bar_lines)
+    closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
+    triads = _triads(beats, found, hymn, chords_per_bar)
+    made: list[Choice] = []
+    for step, triad in enumerate(triads):
+        if step and triad == triads[step - 1]:
+            chord = made[-1].chord
+        else:
+            context, tonic = divmod(int(found.keys[step].argmax()), 12)
+            chord = voiced(layer, context, tonic, triads[max(step - 1, 0)], triad)
+        key = (keys[step] if keys else None) or KEYS[key_path[step]]
+        made.append(Choice(chord, key, IDIOMS[idiom_path[step]], bool(hymn_path[step]), closing[step]))
+    return made
