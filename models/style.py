@@ -16,13 +16,14 @@ from platformdirs import user_data_path
 from ..music import RipienoError
 from ..support.atomic import write_atomically
 from ..support.errors import unknown
+from .harmony import ChordLayer, shipped_layer
 from .hmm.counts import Counts
 from .keys import SHAPE
 from .voices import perceptron
 from .voices.form import Form
 from .voices.perceptron import Perceptron
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".style"
 MAX_UNPACKED = 64 << 20
 SHIPPED = Path(__file__).parent / "styles"
@@ -47,6 +48,12 @@ class Style:
     minor_share: float = 0.5
     melody: Perceptron | None = None  # learnt from melodies alone; `voices` then harmonises it
     about: dict[str, Any] = field(default_factory=dict)
+    own_chords: ChordLayer | None = None
+
+    @property
+    def chords(self) -> ChordLayer:
+        """Its own chord layer, or else the shipped one."""
+        return self.own_chords or shipped_layer()
 
     @cached_property
     def form(self) -> Form:
@@ -59,6 +66,7 @@ class Style:
             "about": self.about,
             "minor_share": self.minor_share,
             "layers": {name: len(self.layers[name].cells) for name in names},
+            "chords": self.own_chords is not None,
         }
         arrays = {
             "voices": self.voices.weights.astype("<f2"),
@@ -70,6 +78,8 @@ class Style:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             members = {"manifest.json": json.dumps(manifest).encode()} | {n: a.tobytes() for n, a in arrays.items()}
+            if self.own_chords:
+                members |= {f"chords/{name}": data for name, data in self.own_chords.pack().items()}
             for name, data in members.items():
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         write_atomically(Path(path), buffer.getvalue())
@@ -138,4 +148,5 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
         float(manifest["minor_share"]),
         Perceptron(melody) if len(melody) else None,
         dict(manifest["about"]),
+        ChordLayer.unpack(lambda name: read(f"chords/{name}")) if manifest.get("chords") else None,
     )

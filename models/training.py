@@ -7,6 +7,7 @@ import numpy as np
 
 from ..music import RipienoError, Score
 from ..support.workers import Progress, quiet
+from .harmony import learn, shipped_layer
 from .keys import learn_keys
 from .network import Network, load_network, network_names
 from .style import Style
@@ -21,9 +22,13 @@ def train(
     *,
     networks: Iterable[Network] = (),
     seed: int = 0,
+    chords: bool = True,
     progress: Progress = quiet,
 ) -> Style:
-    """With a `base`, whatever these pieces are too few to teach is kept from it."""
+    """With a `base`, whatever these pieces are too few to teach is kept from it.
+
+    Without `chords`, so is the chord layer.
+    """
     harmonised = [score for score in scores if len(score.voices) > 1]
     melodic = len(harmonised) * 4 < len(scores)
     if not scores or (base is None and (melodic or len(harmonised) < 100)):
@@ -43,9 +48,13 @@ def train(
     if base and melodic:
         tunes = [replace(score, voices={"soprano": score.melody}) for score in scores]
         melody = Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress)
+    chord_layer = base.chords if base else shipped_layer()
+    if chords:
+        chord_layer = learn(scores, chord_layer, progress)
+    own_chords = None if chord_layer is shipped_layer() else chord_layer
     if base:
-        return Style(voices, base.layers | layers, base.keys, minor_share, melody)
-    return Style(voices, layers, learn_keys(scores), minor_share)
+        return Style(voices, base.layers | layers, base.keys, minor_share, melody, own_chords=own_chords)
+    return Style(voices, layers, learn_keys(scores), minor_share, own_chords=own_chords)
 
 
 def _other_rate(network: Network) -> int:

@@ -164,7 +164,7 @@ def rewritten(path, **members):
             "damaged",
         ),
         (lambda path: rewritten(path, voices=b"\xff\xff" * perceptron.size()), "damaged.*voices"),
-        (lambda path: rewritten(path, **{"manifest.json": json.dumps({"format": 2})}), "newer Ripieno"),
+        (lambda path: rewritten(path, **{"manifest.json": json.dumps({"format": 3})}), "newer Ripieno"),
         (lambda path: rewritten(path, melody=bytes(MAX_UNPACKED)), "unpacks to more than 64 MB"),
         (lambda path: None, "No such file"),
     ],
