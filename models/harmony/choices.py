@@ -7,7 +7,7 @@ import numpy as np
 from ...music import Chord, Key, Metre
 from .beats import position_of
 from .layer import ChordLayer
-from .levels import IDIOM_OF, IDIOMS, MODE_OF, MODES
+from .levels import IDIOM_OF, IDIOMS, KEYS, MODE_OF
 from .triads import MAJOR, RELATIVE, chord_of
 
 # By position in the bar, how much likelier than the sounding chord a new one must be. A change on a weak beat is
@@ -20,8 +20,8 @@ _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
 _INVERSION = 0.6
 
-_BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[:, IDIOM_OF]
-_BY_MODE = np.eye(len(MODES), dtype=np.float32)[:, MODE_OF]
+_BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[np.repeat(IDIOM_OF, 12)]
+_BY_KEY = np.eye(len(KEYS), dtype=np.float32)[(12 * MODE_OF[:, None] + np.arange(12)).ravel()]
 
 
 class Choice(NamedTuple):
@@ -32,14 +32,14 @@ class Choice(NamedTuple):
     closing: float  # the chance that this bar ends a strain
 
 
-def idiom_chances(keys: np.ndarray) -> np.ndarray:
-    """From a belief (contexts, tonics), the chance of each of `IDIOMS`."""
-    return _BY_IDIOM @ keys.sum(axis=1)
+def idiom_chances(branches: np.ndarray) -> np.ndarray:
+    """From chances (..., branches), that of each of `IDIOMS`."""
+    return branches.dot(_BY_IDIOM)
 
 
-def key_chances(keys: np.ndarray) -> np.ndarray:
-    """From a belief (contexts, tonics), the chance of each of `KEYS`."""
-    return (_BY_MODE @ keys).ravel()
+def key_chances(branches: np.ndarray) -> np.ndarray:
+    """From chances (..., branches), that of each of `KEYS`."""
+    return branches.dot(_BY_KEY)
 
 
 def change_beats(metre: Metre, chords_per_bar: float) -> list[int]:

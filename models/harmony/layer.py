@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ...music import Metre
-from ..hmm.tied import Crossing, Evidence, TiedMoves
-from .beats import POSITIONS, Position, position_of, positions_of
+from ..hmm.tied import Belief, Evidence, Moves, TiedModel
+from .beats import POSITIONS, positions_of
 from .features import FEATURES, ROWS
-from .levels import CONTEXTS, IS_MINOR, PLACES, first_places, place_moves, upper_levels
+from .levels import BRANCHES, CONTEXTS, IS_MINOR, PLACES, first_places, place_moves, upper_levels
 from .triads import CHORDS, FORMS, MINOR
 
 SHAPES = {
@@ -22,6 +22,7 @@ SHAPES = {
     "forms": (len(CONTEXTS), CHORDS, CHORDS, FORMS),
 }
 TONIC = 12 * MINOR * IS_MINOR  # (contexts,): the tonic triad
+_FROM_THE_TONIC = 0.5  # how much of the belief in a tune's first chord is set aside for the tonic
 _LIMIT = 12.0  # nats that one beat may count for or against anything, so that 32 bits can hold it
 
 
@@ -85,33 +86,35 @@ class ChordLayer:
         return np.mean(beats, axis=0)
 
     @cached_property
-    def _crossing(self) -> Crossing:
-        tables = (*place_moves(), upper_levels()[1], first_places(0), self.usual)
-        return Crossing(*(table.astype(np.float32) for table in tables))
+    def model(self) -> TiedModel:
+        tables = (upper_levels()[1], *place_moves(), first_places(0), self.usual)
+        return TiedModel(*(table.astype(np.float32) for table in tables))
+
+    @cached_property
+    def _factors(self) -> tuple[np.ndarray, np.ndarray]:
+        """`chord_moves` in the form that `Moves` takes, with the position first."""
+        across = np.exp(self.follows) * (1 - np.eye(CHORDS, dtype=np.float32))
+        arrive = np.exp(self.arrives.swapaxes(0, 1))
+        stay = 1 / (1 + np.exp(-self.stays.swapaxes(0, 1)))
+        leave = (1 - stay) / (arrive @ across.transpose(0, 2, 1))
+        return np.ascontiguousarray(np.stack([stay, leave, arrive], axis=2)), across
+
+    def moves(self, position: int, new_bar: bool) -> Moves:
+        rates, across = self._factors
+        return Moves(rates[position], across, new_bar)
+
+    def start(self, metre: Metre, beat: int) -> Belief:
+        """The belief at a tune's first beat, before it is heard."""
+        upbeat = 0.03 if beat == 0 else 0.5 if 2 * beat < metre.beats else 0.97
+        group = self.model.group
+        places = (upper_levels()[0][:, None] * first_places(upbeat)[group]).astype(np.float32)
+        chords = (1 - _FROM_THE_TONIC) * self.usual + _FROM_THE_TONIC * np.eye(CHORDS, dtype=np.float32)[TONIC]
+        return Belief(places, np.arange(BRANCHES), places[:, :, None] * chords[group, None])
 
     @cached_property
     def _weights(self) -> np.ndarray:
         """(features, contexts, chords + places)"""
         return np.concatenate([self.chord_weights, self.place_weights], axis=2)
-
-    def ready(self) -> "ChordLayer":
-        """Build the tables now, so that the first beat does not wait for them."""
-        self.moves(Position.ONE_OF_FOUR, True)
-        self.evidence([0])
-        return self
-
-    def start(self, metre: Metre, beat: int) -> np.ndarray:
-        """The belief at a tune's first beat, before it is heard."""
-        position = position_of(metre, beat)
-        upbeat = 0.03 if beat == 0 else 0.5 if 2 * beat < metre.beats else 0.97
-        # A tune starts as if its tonic chord had been sounding.
-        chords = self.chord_moves[position, np.arange(len(CONTEXTS)), :, TONIC]
-        chords = 0.5 * chords + 0.5 * self.chord_moves[Position.ONE_OF_FOUR, np.arange(len(CONTEXTS)), :1, TONIC]
-        keys = upper_levels()[0].reshape(-1, 1, 12, 1)
-        return (keys * (first_places(upbeat)[:, :, None] * chords)[:, :, None]).astype(np.float32)
-
-    def moves(self, position: int, new_bar: bool) -> TiedMoves:
-        return TiedMoves(self.chord_moves[position], self._crossing if new_bar else None)
 
     def evidence(self, features: Sequence[int]) -> Evidence:
         """The likelihood of a beat with these features.
@@ -120,10 +123,18 @@ class ChordLayer:
         divided by their mean under the usual chords, and the place weights say how likely the beat is there.
         """
         weights = np.add.reduce(self._weights.take(ROWS.take(features, 0), 0))  # (tonics, contexts, chords + places)
-        chances = np.exp(weights.clip(-_LIMIT, _LIMIT, out=weights), out=weights)
-        chords = chances[:, :, :CHORDS].transpose(1, 0, 2)
+        np.minimum(weights, _LIMIT, out=weights)
+        np.maximum(weights, -_LIMIT, out=weights)
+        chances = np.exp(weights, out=weights).swapaxes(0, 1)
+        chords = chances[:, :, :CHORDS]
         chords = np.divide(chords, chords @ self.usual[:, :, None], order="C")
-        return Evidence(chords, chances[:, :, CHORDS:].transpose(1, 2, 0))
+        return Evidence(chances[:, :, CHORDS:].reshape(BRANCHES, PLACES), chords.reshape(BRANCHES, CHORDS))
+
+    def ready(self) -> "ChordLayer":
+        """Build the tables now, so that the first beat does not wait for them."""
+        for name in ("model", "_factors", "_weights", "form_chances"):
+            getattr(self, name)
+        return self
 
     @cached_property
     def form_chances(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The levels above the chord: idiom, key and place in the strain, and how they move at a bar line.
 
-A context is an idiom in one mode. Its twelve keys share its tables. Beliefs are (contexts, places, tonics, chords).
+A context is an idiom in one mode. Its twelve keys share its tables, and each is a branch of the hierarchy:
+number 12 * context + tonic.
 """
 
 from functools import cache
@@ -31,6 +32,7 @@ SHARE = np.array(list(_SHARES.values()))
 IDIOM_OF = np.array([IDIOMS.index(idiom) for idiom, _ in CONTEXTS])
 MODE_OF = np.array([MODES.index(mode) for _, mode in CONTEXTS])
 IS_MINOR = np.array([Key(0, mode).minor for _, mode in CONTEXTS])
+BRANCHES = 12 * len(CONTEXTS)
 KEYS = tuple(Key(tonic, mode) for mode in MODES for tonic in range(12))
 STRAIN = np.array([12 if idiom == "blues" else 8 for idiom, _ in CONTEXTS])  # bars
 PLACES = int(STRAIN.max())
@@ -54,8 +56,8 @@ def context_of(idiom: str, mode: Mode) -> int:
 
 @cache
 def upper_levels() -> tuple[np.ndarray, np.ndarray]:
-    """The start (contexts * tonics) and the moves of the hierarchy of idioms and their keys."""
-    parent, keys = parents_of([[12 * int((idiom == IDIOM_OF).sum())] for idiom in range(len(IDIOMS))])
+    """The start (branches) and the moves of the hierarchy of idioms and their keys."""
+    parent, keys = parents_of([[12 * int(modes)] for modes in np.bincount(IDIOM_OF)])
     share = np.repeat(SHARE, 12)
     idiom_share = np.bincount(IDIOM_OF, SHARE)
     sharps = np.array([Key(tonic, mode).sharps for _, mode in CONTEXTS for tonic in range(12)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Chord, Key, Metre
-from ..hmm.tied import observe
+from ..hmm.tied import Belief
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
 from .choices import Choice, key_chances, may_change, natural_cost, voiced
@@ -16,10 +16,12 @@ from .outlook import Where, first_change, hindsight, moves_ahead
 from .recall import Match, Recall
 from .steady import Report
 from .told import key_mask, with_told
-from .triads import ABSOLUTE, RELATIVE, absolute, triad_of
+from .triads import ABSOLUTE, CHORDS, RELATIVE, absolute, triad_of
 
+BEAM = 10  # branches whose chords are followed
 HINDSIGHT = 4  # beats of a remembered passage that bear on its first chord
 _PLAN_BARS = 2
+_EVERY_CHORD = np.ones((CHORDS, 1), np.float32)
 
 
 class _Prediction(NamedTuple):
@@ -27,9 +29,8 @@ class _Prediction(NamedTuple):
 
     metre: Metre
     beat: int
-    belief: np.ndarray  # (contexts, places, tonics, chords)
-    by_key: np.ndarray  # (contexts, tonics, chords)
-    places: np.ndarray  # (contexts, places, tonics)
+    belief: Belief
+    chords: np.ndarray  # (branches, chords): given the branch
 
 
 class ChordFilter:
@@ -45,8 +46,7 @@ class ChordFilter:
 
     def restart(self) -> None:
         """Forget the tune."""
-        self._belief: np.ndarray | None = None
-        self._places: np.ndarray | None = None  # the belief without its chords: (contexts, places, tonics)
+        self._belief: Belief | None = None
         self._beat = 0  # the last that was heard
         self._past = Past()
         self._report = Report()
@@ -64,31 +64,31 @@ class ChordFilter:
         known = self._prediction
         if known is not None and known.beat == beat and known.metre == metre:
             return known
-        if self._belief is None or self._places is None:
+        if self._belief is None:
             belief = self.layer.start(metre, beat)
-            places = belief.sum(axis=3)
         else:
             moves = self.layer.moves(position_of(metre, beat), starts_bar(metre, beat, self._beat))
-            belief = moves.forward(self._belief)
-            places = moves.crossing.outer.transpose(0, 2, 1) @ self._places if moves.crossing else self._places
-        self._prediction = _Prediction(metre, beat, belief, np.add.reduce(belief, 1), places)
+            belief = self.layer.model.forward(self._belief, moves)
+        chords = self.layer.model.by_branch(belief)
+        chords /= chords.dot(_EVERY_CHORD)
+        self._prediction = _Prediction(metre, beat, belief, chords)
         return self._prediction
 
     def choose(self, beat: MelodyBeat, sounding: Chord | None) -> Choice:
         """The chord for a beat, of which only the first note or the held one is known. Later music is unaffected."""
         ahead = self._predicted(beat.metre, beat.beat)
-        inner, outer = with_told(self.layer.evidence(at_onset(beat, self._past)), self.key, beat.evidence)
-        places = ahead.places * outer
-        keys = np.add.reduce(places, 1)
-        by_key = ahead.by_key * (keys / np.add.reduce(ahead.places, 1))[:, :, None]
-        chances = absolute(by_key * inner)
-        context, tonic = divmod(int(keys.argmax()), 12)
-        own_places = places[context, :, tonic]
-        where = Where(context, tonic, int(own_places.argmax()), beat.metre, beat.beat)
+        outer, inner = with_told(self.layer.evidence(at_onset(beat, self._past)), self.key, beat.evidence)
+        keys = np.vecdot(ahead.belief.outer, outer)
+        expected = ahead.chords * keys[:, None]
+        chances = absolute(expected * inner)
+        branch = int((keys * np.vecdot(ahead.chords, inner)).argmax())
+        context, tonic = divmod(branch, 12)
+        places = ahead.belief.outer[branch] * outer[branch]
+        where = Where(context, tonic, int(places.argmax()), beat.metre, beat.beat)
         match = self._recall.match(beat) if self._remembers else None
         if match and beat.evidence is None:
-            remembered = hindsight(self.layer, where, self._recall.following(match.slot, HINDSIGHT, context, tonic))
-            remembered = absolute(by_key) * remembered[RELATIVE[tonic]]
+            remembered = hindsight(self.layer, where, self._recall.following(match.slot, HINDSIGHT, branch))
+            remembered = absolute(expected) * remembered[RELATIVE[tonic]]
             chances += match.trust * (remembered / remembered.sum() - chances)
         self._latest = where, match and match._replace(slot=match.slot + 1)
         before = None if sounding is None else triad_of(sounding)
@@ -99,7 +99,7 @@ class ChordFilter:
             chord = voiced(self.layer, context, tonic, triad if before is None else before, triad)
         report = self._report
         key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
-        closing = float(own_places[STRAIN[context] - 1] / keys[context, tonic])
+        closing = float(places[STRAIN[context] - 1] / keys[branch])
         return Choice(chord, key, IDIOMS[report.idiom], report.hymn, closing)
 
     def _decide(self, chances: np.ndarray, before: int | None, where: Where) -> int:
@@ -121,19 +121,18 @@ class ChordFilter:
         ahead = self._predicted(beat.metre, beat.beat)
         features, self._past = in_whole(beat, self._past)
         evidence = with_told(self.layer.evidence(features), self.key, beat.evidence)
-        self._belief, self._places = observe(ahead.belief, evidence)
-        keys = np.add.reduce(self._places, 1)
+        self._belief = self.layer.model.observe(ahead.belief, evidence, BEAM)
+        keys = np.add.reduce(self._belief.outer, 1)
         if beat.tones or beat.held is not None or beat.evidence is not None:
             self._report = self._report.after(keys)
-        self._places += 1e-15
         self._recall.add(beat, evidence.inner)
         triad = None if sounded is None else triad_of(sounded)
         self._bars_held = self._bars_held + (beat.beat == 0) if triad == self._sounded else 0
         self._sounded = triad
         self._beat = beat.beat
         self._prediction = None
-        context, tonic = divmod(int(keys.argmax()), 12)
-        self._latest = Where(context, tonic, int(self._places[context, :, tonic].argmax()), *beat[:2]), None
+        branch = int(keys.argmax())
+        self._latest = Where(*divmod(branch, 12), int(self._belief.outer[branch].argmax()), *beat[:2]), None
 
     def plan(self, sounding: Chord | None) -> tuple[Chord, float]:
         """The next different chord that it expects within two bars, and the beats until then.
@@ -141,14 +140,14 @@ class ChordFilter:
         They count from the start of the beat last given to `choose` or `hear`, so they are at least 1.
         """
         if self._latest is None:
-            keys = self.layer.start(Metre(), 0).sum(axis=(1, 3)) * (key_mask(self.key) if self.key else 1)
+            keys = (self.layer.start(Metre(), 0).outer * (key_mask(self.key) if self.key else 1)).sum(axis=1)
             where, match = Where(*divmod(int(keys.argmax()), 12), 0, Metre(), 0), None
         else:
             where, match = self._latest
             match = match or (self._recall.expected() if self._remembers and self._prediction is None else None)
         context, tonic = where[:2]
         beats = _PLAN_BARS * where.metre.beats
-        remembered = self._recall.following(match.slot, beats, context, tonic) if match and match.trust > 0.5 else []
+        remembered = self._recall.following(match.slot, beats, 12 * context + tonic) if match and match.trust > 0.5 else []
         before = int(ABSOLUTE[tonic, self.layer.usual[context].argmax()]) if sounding is None else triad_of(sounding)
         moves = moves_ahead(self.layer, where, beats, self.key, self.chords_per_bar)
         wait, triad = first_change(moves, remembered, int(RELATIVE[tonic, before]))

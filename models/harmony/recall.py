@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .beats import MelodyBeat
-from .levels import CONTEXTS
+from .levels import BRANCHES
 from .triads import CHORDS
 
 BEATS = 256  # remembered: two passes of a reel
@@ -30,7 +30,7 @@ class Recall:
     """Slots are a ring. Each holds a beat, and how well the beats before it match the latest ones."""
 
     def __init__(self) -> None:
-        self._likelihoods = np.ones((BEATS, len(CONTEXTS), 12, CHORDS), np.float32)
+        self._likelihoods = np.ones((BEATS, BRANCHES, CHORDS), np.float32)
         self.clear()
 
     def clear(self) -> None:
@@ -40,7 +40,7 @@ class Recall:
         self._next = 0
 
     def add(self, beat: MelodyBeat, likelihood: np.ndarray) -> None:
-        """`likelihood` (contexts, tonics, chords) is what the whole beat said of its chord."""
+        """`likelihood` (branches, chords) is what the whole beat said of its chord."""
         struck = beat.tones[0].pitch if beat.tones and beat.tones[0].offset < 0.1 else None
         opening = _opening(beat, struck)
         notes = hash(tuple(tone.pitch for tone in beat.tones))
@@ -71,7 +71,7 @@ class Recall:
         best = float(strength[slot])
         return Match(slot, best / (best + HALF_TRUST)) if best > _FAINTEST else None
 
-    def following(self, slot: int, beats: int, context: int, tonic: int) -> list[np.ndarray]:
+    def following(self, slot: int, beats: int, branch: int) -> list[np.ndarray]:
         """In one key, the likelihoods (chords) of up to so many beats from a slot on."""
         known = (self._next - slot - 1) % BEATS + 1
-        return [self._likelihoods[(slot + n) % BEATS, context, tonic] for n in range(min(beats, known))]
+        return [self._likelihoods[(slot + n) % BEATS, branch] for n in range(min(beats, known))]

@@ -22,7 +22,7 @@ class Report(NamedTuple):
     beats: int = 0  # heard with a note in them
 
     def after(self, keys: np.ndarray) -> "Report":
-        """The report once the belief (contexts, tonics) has heard another beat."""
+        """The report once the belief (branches) has heard another beat."""
         settled = self.beats >= _SETTLING
         idioms = idiom_chances(keys)
         hymn = float(idioms[IDIOMS.index("hymn")])

@@ -30,19 +30,22 @@ def mode_lean(mode: Mode) -> np.ndarray:
 
 @lru_cache(16)
 def key_mask(key: Key) -> np.ndarray:
-    """(contexts, tonics): 1 for each idiom's nearest context to this key."""
+    """(branches, 1): 1 for each idiom's nearest context to this key."""
     mask = np.zeros((len(CONTEXTS), 12), np.float32)
     mask[[context_of(idiom, key.mode) for idiom in IDIOMS if idiom != "blues" or key.mode == Mode.MAJOR], key.tonic] = 1
-    return mask
+    return mask.reshape(-1, 1)
 
 
 def with_told(evidence: Evidence, key: Key | None, chords: np.ndarray | None) -> Evidence:
     """`chords` holds log weights over `TRIADS`."""
-    inner, outer = evidence
+    if key is None and chords is None:
+        return evidence
+    outer, inner = evidence
+    inner = inner.reshape(-1, 12, CHORDS)
     if key is not None:
-        outer = outer * key_mask(key)[:, None]
+        outer = outer * key_mask(key)
         if key.modal:
             inner = inner * mode_lean(key.mode)[:, None]
     if chords is not None and np.isfinite(best := chords.max()):
         inner = inner * np.exp(np.maximum(chords - best, -_STRONGEST), dtype=np.float32)[ABSOLUTE]
-    return Evidence(inner, outer)
+    return Evidence(outer, inner.reshape(-1, CHORDS))

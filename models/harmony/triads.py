@@ -55,6 +55,6 @@ _TO_ABSOLUTE = np.eye(CHORDS, dtype=np.float32)[ABSOLUTE.ravel()]
 
 
 def absolute(belief: np.ndarray) -> np.ndarray:
-    """From (contexts, tonic, triad counted from the tonic) to the chance of each of `TRIADS`."""
-    chance = np.add.reduce(belief.reshape(len(belief), -1)) @ _TO_ABSOLUTE
+    """From (branches, triad counted from the branch's tonic) to the chance of each of `TRIADS`."""
+    chance = np.add.reduce(belief.reshape(-1, 12 * CHORDS)).dot(_TO_ABSOLUTE)
     return chance / np.add.reduce(chance)

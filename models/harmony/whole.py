@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Key
-from ..hmm.tied import Evidence, TiedMoves, smoothed
+from ..hmm.tied import Evidence, Moves
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
 from .choices import Choice, idiom_chances, key_chances, may_change, natural_cost, steadiest, voiced
 from .features import Past, in_whole
 from .layer import TONIC, ChordLayer
-from .levels import CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
+from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
 from .told import with_told
 from .triads import CHORDS, HAS_TONE, absolute
 
+BEAM = 16  # branches whose chords are followed
 _KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
 _IDIOM_COST = 12.0
 HYMN_BIAS = 0.15  # the chance of a hymn above which its part-writing is kept
@@ -28,7 +29,7 @@ _CLOSE_NOTES = (2, 5, 11)  # a tune that stops on one of these degrees is cut sh
 
 class Posterior(NamedTuple):
     chords: np.ndarray  # (beats, TRIADS)
-    keys: np.ndarray  # (beats, contexts, tonics)
+    branches: np.ndarray  # (beats, branches)
     places: np.ndarray  # (beats, contexts, places)
 
 
@@ -36,11 +37,11 @@ def _as_ending(evidence: Evidence, pitch: int) -> Evidence:
     """The evidence of the beat in which a tune's last note is struck."""
     degrees = (pitch - np.arange(12)) % 12
     fits = HAS_TONE[degrees][:, TONIC].T  # (contexts, tonics): whether the note is in the tonic chord
-    inner = evidence.inner.copy()
+    inner = evidence.inner.reshape(len(CONTEXTS), 12, CHORDS) / np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
     inner[np.arange(len(CONTEXTS)), :, TONIC] *= np.where(fits, _FINAL_CHORD, 1)
-    inner /= np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
-    outer = evidence.outer * np.where(IS_LAST, _FINAL_PLACE, 1)[:, :, None] * np.where(degrees == 0, _FINAL_NOTE, 1)
-    return Evidence(inner, outer.astype(np.float32))
+    ending = np.where(IS_LAST, _FINAL_PLACE, 1)[:, None] * np.where(degrees == 0, _FINAL_NOTE, 1)[:, None]
+    outer = evidence.outer * ending.reshape(BRANCHES, PLACES)
+    return Evidence(outer.astype(np.float32), inner.reshape(BRANCHES, CHORDS).astype(np.float32))
 
 
 def _last_note(beats: Sequence[MelodyBeat]) -> tuple[int, int] | None:
@@ -60,7 +61,7 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
         features.append(found)
     last = _last_note(beats)
 
-    def moves(step: int) -> TiedMoves:
+    def moves(step: int) -> Moves:
         metre, beat = beats[step][:2]
         return layer.moves(position_of(metre, beat), starts_bar(metre, beat, beats[step - 1].beat))
 
@@ -70,13 +71,13 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
             heard = _as_ending(heard, last[1])
         return with_told(heard, keys[step] if keys else None, beats[step].evidence)
 
-    shapes = ((CHORDS,), (len(CONTEXTS), 12), (len(CONTEXTS), PLACES))
+    shapes = ((CHORDS,), (BRANCHES,), (len(CONTEXTS), PLACES))
     result = Posterior(*(np.empty((len(beats), *shape), np.float32) for shape in shapes))
-    for step, belief in smoothed(layer.start(*beats[0][:2]), len(beats), moves, evidence):
-        by_key = belief.sum(axis=1)
-        result.chords[step] = absolute(by_key)
-        result.keys[step] = by_key.sum(axis=2)
-        result.places[step] = belief.reshape(len(CONTEXTS), PLACES, -1).sum(axis=2)
+    start = layer.start(*beats[0][:2])
+    for step, places, chords in layer.model.smoothed(start, len(beats), moves, evidence, BEAM):
+        result.chords[step] = absolute(chords)
+        result.branches[step] = places.sum(axis=1)
+        result.places[step] = places.reshape(len(CONTEXTS), 12, PLACES).sum(axis=1)
     return result
 
 
@@ -113,10 +114,10 @@ def smooth(
     if not beats:
         return []
     found = posterior(layer, beats, keys)
-    idioms = np.array([idiom_chances(each) for each in found.keys])
+    idioms = idiom_chances(found.branches)
     hymn = idioms[:, IDIOMS.index("hymn")]
     at_bar_lines = np.array([1.0 if beat.beat == 0 else np.inf for beat in beats])
-    key_path = steadiest(np.array([key_chances(each) for each in found.keys]), _KEY_COST * at_bar_lines)
+    key_path = steadiest(key_chances(found.branches), _KEY_COST * at_bar_lines)
     idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
     hymn_path = steadiest(np.stack([np.full(len(beats), HYMN_BIAS), hymn], axis=1), _IDIOM_COST * at_bar_lines)
     closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
@@ -126,7 +127,7 @@ def smooth(
         if step and triad == triads[step - 1]:
             chord = made[-1].chord
         else:
-            context, tonic = divmod(int(found.keys[step].argmax()), 12)
+            context, tonic = divmod(int(found.branches[step].argmax()), 12)
             chord = voiced(layer, context, tonic, triads[max(step - 1, 0)], triad)
         key = (keys[step] if keys else None) or KEYS[key_path[step]]
         made.append(Choice(chord, key, IDIOMS[idiom_path[step]], bool(hymn_path[step]), closing[step]))

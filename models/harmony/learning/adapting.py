@@ -25,7 +25,7 @@ _STEPS = (12, 300)  # at least and at most
 def _idiom(layer: ChordLayer, tune: Tune) -> str:
     """As the layer will hear it, so that what is learnt from a tune serves others like it."""
     found = posterior(layer, tune.beats[:_ENOUGH_TO_TELL], tune.keys[:_ENOUGH_TO_TELL])
-    return IDIOMS[int(idiom_chances(found.keys.sum(axis=0)).argmax())]
+    return IDIOMS[int(idiom_chances(found.branches.sum(axis=0)).argmax())]
 
 
 def learn(scores: Sequence[Score], base: ChordLayer | None = None, progress: Progress = quiet) -> ChordLayer:
