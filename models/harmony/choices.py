@@ -20,6 +20,8 @@ _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
 _INVERSION = 0.6
 
+# How much each idiom counts against part-writing. Many songs are hymns in all but name, and lose little by it.
+_AGAINST_HYMN = np.array([{"hymn": 0, "song": 0.0005, "dance": 0.4, "blues": 0.4}[idiom] for idiom in IDIOMS])
 _BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[np.repeat(IDIOM_OF, 12)]
 _BY_KEY = np.eye(len(KEYS), dtype=np.float32)[(12 * MODE_OF[:, None] + np.arange(12)).ravel()]
 
@@ -35,6 +37,11 @@ class Choice(NamedTuple):
 def idiom_chances(branches: np.ndarray) -> np.ndarray:
     """From chances (..., branches), that of each of `IDIOMS`."""
     return branches.dot(_BY_IDIOM)
+
+
+def hymn_odds(idioms: np.ndarray) -> np.ndarray:
+    """From chances (..., idioms), the log odds that a tune wants a hymn's part-writing."""
+    return np.log((idioms[..., IDIOMS.index("hymn")] + 1e-12) / (idioms.dot(_AGAINST_HYMN) + 1e-12))
 
 
 def key_chances(branches: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...music import Metre
 from .beats import DOWNBEAT, STRESS, WEAK, MelodyBeat, Tone, position_of
 
 _MOST_TONES = 6  # in a beat; a quicker run says no more about its chord
@@ -15,6 +16,8 @@ _ON_THE_BEAT = 0.1  # of a beat
 _GRACE = 0.15  # of a beat: a note this short is an ornament
 _QUICK = 0.3  # of a beat: shorter than a quaver or a triplet quaver
 _STEP = 2  # semitones
+_LATELY = 20  # notes
+_EARLY = 10  # notes for which a tune is still stating its key and its idiom
 _WIDEST = 8  # semitones: wider leaps are alike
 
 # Each role, with the number of its kinds.
@@ -34,21 +37,28 @@ _ROLES = {
     "grace": 1,
     # These stand for the rest of a beat that is not yet heard: copies of the first five roles.
     "guess": 15,
+    "interval": 2 * _WIDEST + 1,  # any note, by the interval that led to it
     # These tell only of the key and the idiom.
-    "interval": 2 * _WIDEST + 1,
+    "fresh": 2,  # a pitch class that has not been heard lately; later, or early in the tune
+    "early": 3,  # the note on a beat early in the tune, by stress
+    "early_leap": 2 * _WIDEST + 1,
     "lowest": 1,
     "highest": 1,
 }
 ROLE = dict(zip(_ROLES, accumulate(_ROLES.values(), initial=0)))
 ROLES = sum(_ROLES.values())
-CHORD_ROLES = ROLE["interval"]
+CHORD_ROLES = ROLE["fresh"]
 FAMILY = np.repeat(np.arange(len(_ROLES)), list(_ROLES.values()))  # (roles,): which of the names above
 _PASSING, _LEAPING, _STEPPED_TO, _LEAPT_TO, _REPEATED = range(5)
 
 _FIGURES = 12
-RHYTHMS = _FIGURES * 3 * 3  # figure, stress, kind of metre
+_RHYTHMS = _FIGURES * 3 * 3  # figure, stress, kind of metre
+_WIDEST_COMPASS = 24  # semitones
 PITCHED = 12 * ROLES
-FEATURES = PITCHED + RHYTHMS
+# Where the rows start for: any beat's rhythm, an early one, a figure not heard lately, and a compass just reached.
+RHYTHM, EARLY_RHYTHM, FRESH_FIGURE, COMPASS, FEATURES = accumulate(
+    (PITCHED, _RHYTHMS, _RHYTHMS, 3 * _FIGURES, _WIDEST_COMPASS + 1)
+)
 _ALL = np.arange(FEATURES)[:, None]
 # (feature, tonic): its row of weights.
 ROWS = np.where(_ALL < PITCHED, _ALL - _ALL % 12 + (_ALL - np.arange(12)) % 12, _ALL)
@@ -62,6 +72,8 @@ class Past(NamedTuple):
     last_bar: int | None = None
     lowest: int = 128
     highest: int = -1
+    notes: tuple[int, ...] = ()  # the latest pitch classes
+    figures: tuple[int, ...] = ()  # the latest beats' rhythms
 
 
 def _motion(interval: int) -> int:
@@ -95,8 +107,10 @@ def _landmarks(beat: MelodyBeat, stress: int, past: Past) -> list[int]:
 def at_onset(beat: MelodyBeat, past: Past) -> list[int]:
     """The features of a beat that has just begun. Its newest note counts as the one on the beat."""
     stress = STRESS[position_of(beat.metre, beat.beat)]
-    opening = _opening(beat.tones[-1].pitch if beat.tones else beat.held, bool(beat.tones), stress, past)
-    return opening + [feature + 12 * ROLE["guess"] for feature in opening] + _landmarks(beat, stress, past)
+    pitch = beat.tones[-1].pitch if beat.tones else beat.held
+    opening = _opening(pitch, bool(beat.tones), stress, past)
+    found = opening + [feature + 12 * ROLE["guess"] for feature in opening] + _landmarks(beat, stress, past)
+    return found + _line(beat.tones[-1].pitch, past)[0] if beat.tones else found
 
 
 def _without_graces(tones: tuple[Tone, ...]) -> tuple[list[Tone], list[int]]:
@@ -114,15 +128,47 @@ def _without_graces(tones: tuple[Tone, ...]) -> tuple[list[Tone], list[int]]:
     return main[:_MOST_TONES], graces[:2]
 
 
-def _rhythm(beat: MelodyBeat, tones: list[Tone], struck: bool, stress: int) -> int:
+def _figure(beat: MelodyBeat, tones: list[Tone], struck: bool) -> int:
+    """0 to 2 start with a rest and 3 to 5 with a held note; then one note, two even, two dotted, and more."""
     if not struck:
-        figure = 3 * (beat.held is not None) + min(len(tones), 2)
-    elif len(tones) == 2:
-        figure = 7 + (tones[1].offset > 0.6)
-    else:
-        figure = 6 if len(tones) == 1 else 6 + min(len(tones), 5)
-    kind = 2 if beat.metre.beat == 6 else int(beat.metre.beats % 3 == 0)
-    return PITCHED + (figure * 3 + stress) * 3 + kind
+        return 3 * (beat.held is not None) + min(len(tones), 2)
+    if len(tones) == 2:
+        return 7 + (tones[1].offset > 0.6)
+    return 6 if len(tones) == 1 else 6 + min(len(tones), 5)
+
+
+def _rhythm(metre: Metre, figure: int, stress: int, past: Past) -> list[int]:
+    kind = 2 if metre.beat == 6 else int(metre.beats % 3 == 0)
+    rhythm = (figure * 3 + stress) * 3 + kind
+    found = [RHYTHM + rhythm]
+    if len(past.figures) < _EARLY:
+        found.append(EARLY_RHYTHM + rhythm)
+    if figure not in past.figures:
+        found.append(FRESH_FIGURE + 3 * figure + kind)
+    return found
+
+
+def _line(pitch: int, past: Past) -> tuple[list[int], Past]:
+    """What a note says as part of the line, wherever it falls."""
+    early = len(past.notes) < _EARLY
+    found = []
+    if past.pitch is not None:
+        interval = _WIDEST + max(-_WIDEST, min(pitch - past.pitch, _WIDEST))
+        found.append(_feature("interval", interval, pitch))
+        if early:
+            found.append(_feature("early_leap", interval, pitch))
+    if pitch % 12 not in past.notes:
+        found.append(_feature("fresh", early, pitch))
+    lowest = min(past.lowest, pitch)
+    highest = max(past.highest, pitch)
+    if pitch == lowest:
+        found.append(_feature("lowest", 0, pitch))
+    if pitch == highest:
+        found.append(_feature("highest", 0, pitch))
+    if highest - lowest > past.highest - past.lowest:
+        found.append(COMPASS + min(highest - lowest, _WIDEST_COMPASS))
+    notes = (*past.notes[1 - _LATELY :], pitch % 12)
+    return found, Past(pitch, past.last_beat, past.last_bar, lowest, highest, notes, past.figures)
 
 
 def _contour(before: int | None, pitch: int, after: int | None) -> int:
@@ -141,27 +187,22 @@ def in_whole(beat: MelodyBeat, past: Past) -> tuple[list[int], Past]:
     struck = bool(tones) and tones[0].offset < _ON_THE_BEAT
     on_beat = tones[0].pitch if struck else beat.held
     found = _opening(on_beat, struck, stress, past) + _landmarks(beat, stress, past)
-    found.append(_rhythm(beat, tones, struck, stress))
+    figure = _figure(beat, tones, struck)
+    found += _rhythm(beat.metre, figure, stress, past)
     found += [_feature("grace", 0, pitch) for pitch in graces]
     if on_beat is not None and len(tones) > struck:
         found.append(_feature("left", 3 * stress + _motion(tones[struck].pitch - on_beat), on_beat))
     elif on_beat is not None:
         found.append(_feature("lasting", stress, on_beat))
-    before, _, _, lowest, highest = past
+    if on_beat is not None and len(past.notes) < _EARLY:
+        found.append(_feature("early", stress, on_beat))
     for n, (pitch, offset) in enumerate(tones):
         after, end = tones[n + 1] if n + 1 < len(tones) else (None, 1.0)
         if n >= struck:
-            kind = 4 * _contour(before, pitch, after) + 2 * (end - offset < _QUICK) + (stress == WEAK)
+            kind = 4 * _contour(past.pitch, pitch, after) + 2 * (end - offset < _QUICK) + (stress == WEAK)
             found.append(_feature("inner", kind, pitch))
-        if before is not None:
-            found.append(_feature("interval", _WIDEST + max(-_WIDEST, min(pitch - before, _WIDEST)), pitch))
-        if pitch <= lowest:
-            found.append(_feature("lowest", 0, pitch))
-        if pitch >= highest:
-            found.append(_feature("highest", 0, pitch))
-        lowest = min(lowest, pitch)
-        highest = max(highest, pitch)
-        before = pitch
-    if stress == DOWNBEAT and beat.beat == 0 and on_beat is None and not tones:
-        return found, Past(before)  # after a silent bar line the compass is found afresh
-    return found, Past(before, on_beat, on_beat if stress == DOWNBEAT else past.last_bar, lowest, highest)
+        features, past = _line(pitch, past)
+        found += features
+    last_bar = on_beat if stress == DOWNBEAT else past.last_bar
+    figures = (*past.figures[1 - _LATELY :], figure)
+    return found, Past(past.pitch, on_beat, last_bar, past.lowest, past.highest, past.notes, figures)

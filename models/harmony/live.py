@@ -121,7 +121,7 @@ class ChordFilter:
         ahead = self._predicted(beat.metre, beat.beat)
         features, self._past = in_whole(beat, self._past)
         evidence = with_told(self.layer.evidence(features), self.key, beat.evidence)
-        self._belief = self.layer.model.observe(ahead.belief, evidence, BEAM)
+        self._belief, _ = self.layer.model.observe(ahead.belief, evidence, BEAM)
         keys = np.add.reduce(self._belief.outer, 1)
         if beat.tones or beat.held is not None or beat.evidence is not None:
             self._report = self._report.after(keys)
@@ -147,7 +147,9 @@ class ChordFilter:
             match = match or (self._recall.expected() if self._remembers and self._prediction is None else None)
         context, tonic = where[:2]
         beats = _PLAN_BARS * where.metre.beats
-        remembered = self._recall.following(match.slot, beats, 12 * context + tonic) if match and match.trust > 0.5 else []
+        remembered = (
+            self._recall.following(match.slot, beats, 12 * context + tonic) if match and match.trust > 0.5 else []
+        )
         before = int(ABSOLUTE[tonic, self.layer.usual[context].argmax()]) if sounding is None else triad_of(sounding)
         moves = moves_ahead(self.layer, where, beats, self.key, self.chords_per_bar)
         wait, triad = first_change(moves, remembered, int(RELATIVE[tonic, before]))

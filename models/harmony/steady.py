@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .choices import idiom_chances, key_chances
+from .choices import hymn_odds, idiom_chances, key_chances
 from .levels import IDIOMS
 
 _SETTLING = 16  # beats in which the key follows the belief freely
 KEY_ODDS = 12.0  # after that, how much likelier a new key must be than the reported one
 _IDIOM_ODDS = 4.0
-NOT_A_HYMN = 0.03  # a tune is a hymn until the chance of that falls below this
-A_HYMN_AGAIN = 0.7
+# Log odds. A tune is a hymn until they fall below the first, and is one again if they rise above the second.
+NOT_A_HYMN = 0.0
+A_HYMN_AGAIN = 2.5
 
 
 class Report(NamedTuple):
@@ -29,7 +30,7 @@ class Report(NamedTuple):
         return Report(
             _kept(self.key, key_chances(keys), KEY_ODDS if settled else 1),
             _kept(self.idiom, idioms, _IDIOM_ODDS if settled else 1),
-            hymn > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN),
+            bool(hymn_odds(idioms) > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN)),
             hymn,
             min(self.beats + 1, _SETTLING),
         )

@@ -9,7 +9,7 @@ from ...music import Key
 from ..hmm.tied import Evidence, Moves
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import Choice, idiom_chances, key_chances, may_change, natural_cost, steadiest, voiced
+from .choices import Choice, hymn_odds, idiom_chances, key_chances, may_change, natural_cost, steadiest, voiced
 from .features import Past, in_whole
 from .layer import TONIC, ChordLayer
 from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
@@ -19,7 +19,6 @@ from .triads import CHORDS, HAS_TONE, absolute
 BEAM = 16  # branches whose chords are followed
 _KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
 _IDIOM_COST = 12.0
-HYMN_BIAS = 0.15  # the chance of a hymn above which its part-writing is kept
 # Odds for a tune's last note: that its chord is the tonic, that it is itself the tonic, and that a strain ends.
 _FINAL_CHORD = 200.0
 _FINAL_NOTE = 10.0
@@ -37,7 +36,9 @@ def _as_ending(evidence: Evidence, pitch: int) -> Evidence:
     """The evidence of the beat in which a tune's last note is struck."""
     degrees = (pitch - np.arange(12)) % 12
     fits = HAS_TONE[degrees][:, TONIC].T  # (contexts, tonics): whether the note is in the tonic chord
-    inner = evidence.inner.reshape(len(CONTEXTS), 12, CHORDS) / np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
+    inner = (
+        evidence.inner.reshape(len(CONTEXTS), 12, CHORDS) / np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
+    )
     inner[np.arange(len(CONTEXTS)), :, TONIC] *= np.where(fits, _FINAL_CHORD, 1)
     ending = np.where(IS_LAST, _FINAL_PLACE, 1)[:, None] * np.where(degrees == 0, _FINAL_NOTE, 1)[:, None]
     outer = evidence.outer * ending.reshape(BRANCHES, PLACES)
@@ -119,7 +120,7 @@ def smooth(
     at_bar_lines = np.array([1.0 if beat.beat == 0 else np.inf for beat in beats])
     key_path = steadiest(key_chances(found.branches), _KEY_COST * at_bar_lines)
     idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
-    hymn_path = steadiest(np.stack([np.full(len(beats), HYMN_BIAS), hymn], axis=1), _IDIOM_COST * at_bar_lines)
+    hymn_path = steadiest(np.eye(2)[(hymn_odds(idioms) > 0).astype(int)], _IDIOM_COST * at_bar_lines)
     closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
     triads = _triads(beats, found, hymn, chords_per_bar)
     made: list[Choice] = []

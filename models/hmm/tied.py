@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 _FLOOR = 1e-15  # no state is ever ruled out, and 32-bit products stay clear of the slow subnormal numbers
+_TINY = 1e-30
 _BLOCK = 512  # steps whose beliefs are kept at once
 
 
@@ -57,7 +58,9 @@ class TiedModel:
         end: np.ndarray,  # (groups, outer): both tied levels end, and the upper levels move
         outer_vertical: np.ndarray,  # (groups, outer)
         inner_vertical: np.ndarray,  # (groups, inner)
+        say: float = 1.0,
     ) -> None:
+        self._say = say
         groups, outer = end.shape
         self.group = np.arange(len(upper)) // (len(upper) // groups)  # (branches)
         self._upper = upper
@@ -85,16 +88,20 @@ class TiedModel:
     def _afresh(self, outer: np.ndarray, branches: np.ndarray) -> np.ndarray:
         return outer.take(branches, 0)[:, :, None] * self._inner_vertical.take(branches, 0)[:, None]
 
-    def observe(self, belief: Belief, evidence: Evidence, beam: int) -> Belief:
-        """The belief once an output is seen, with the `beam` likeliest branches open."""
+    def observe(self, belief: Belief, evidence: Evidence, beam: int) -> tuple[Belief, np.ndarray]:
+        """The belief once an output is seen, with the `beam` likeliest branches open; and their handicaps."""
         outer = belief.outer * evidence.outer * np.vecdot(evidence.inner, self._inner_vertical)[:, None]
-        branches = np.sort(_totals(outer).argsort(kind="stable")[-beam:])
+        afresh = _totals(outer)
+        branches = np.sort(afresh.argsort(kind="stable")[-beam:])
         inner = _carried(belief, branches, self._afresh(belief.outer, branches))
         inner *= evidence.inner.take(branches, 0)[:, None]
-        inner *= evidence.outer.take(branches, 0)[:, :, None]
-        outer[branches] = _totals(inner)
+        weights = evidence.outer.take(branches, 0)
+        followed = _totals(inner) * weights
+        handicaps = ((afresh.take(branches) + _TINY) / (_totals(followed) + _TINY))[:, None] ** (1 - self._say)
+        outer[branches] = followed * handicaps
         scale = 1 / outer.sum()
-        return Belief(outer * scale + _FLOOR * inner.shape[2], branches, inner * scale + _FLOOR)
+        inner *= (weights * handicaps * scale)[:, :, None]
+        return Belief(outer * scale + _FLOOR * inner.shape[2], branches, inner + _FLOOR), handicaps
 
     def by_branch(self, belief: Belief) -> np.ndarray:
         """(branches, inner): a belief without its outer level."""
@@ -133,8 +140,10 @@ class TiedModel:
         def filtered(first: int, belief: Belief) -> Iterator[tuple[Belief, Evidence]]:
             for step in range(first, min(first + _BLOCK, steps)):
                 seen = evidence(step)
-                belief = self.observe(self.forward(belief, moves(step)) if step else belief, seen, beam)
-                yield belief, seen
+                belief, handicaps = self.observe(self.forward(belief, moves(step)) if step else belief, seen, beam)
+                outer = seen.outer.copy()
+                outer[belief.open] *= handicaps
+                yield belief, Evidence(outer, seen.inner)
 
         firsts = range(0, steps, _BLOCK)
         checkpoints = [start]

@@ -7,11 +7,12 @@ import numpy as np
 
 from ....support.workers import Progress, quiet
 from ..beats import POSITIONS, STRESS
+from ..choices import WHOLE_COST, steadiest
 from ..features import CHORD_ROLES, FAMILY, FEATURES, ROLES
 from ..layer import ChordLayer
 from ..levels import PLACES
 from ..triads import CHORDS, QUALITY, ROOT
-from .chord_loss import slopes
+from .chord_loss import Batch, slopes
 from .descent import Tables, Term, descend, tie
 from .examples import UNKNOWN, Example, pieces
 
@@ -53,8 +54,8 @@ def _terms() -> list[Term]:
     terms += [
         Term("chord_weights", tie(shape, family, QUALITY[chord], above_root, where=notes), {"all": 0.4, "idiom": 0.1}),
         Term("chord_weights", tie(shape, role, QUALITY[chord], above_root, where=notes), {"all": 0.15, "idiom": 0.08}),
-        Term("chord_weights", tie(shape, family, degree, chord, where=notes), {"third": 0.1, "own": 0.08}),
-        Term("chord_weights", tie(shape, role, degree, chord, where=notes), {"third": 0.05, "own": 0.05}),
+        Term("chord_weights", tie(shape, family, degree, chord, where=notes), {"third": 0.05, "own": 0.04}),
+        Term("chord_weights", tie(shape, role, degree, chord, where=notes), {"third": 0.025, "own": 0.025}),
     ]
     return [
         t._replace(
@@ -90,6 +91,19 @@ def fit_chords(
             table[others] = before[name][others]
     tables["chord_weights"] = np.ascontiguousarray(tables["chord_weights"].swapaxes(0, 1))
     return replace(base, **tables)
+
+
+def model_labelled(layer: ChordLayer, examples: Sequence[Example]) -> list[Example]:
+    """The examples, with the chords that the layer gives them with hindsight."""
+    tables = tables_of(layer)
+    labelled = []
+    for first in range(0, len(examples), _BATCH):
+        some = examples[first : first + _BATCH]
+        batch = Batch(tables, some)
+        for example, chances in zip(some, np.split(batch.whole[batch.data.rows], batch.data.starts[1:])):
+            chords = steadiest(chances, np.take(WHOLE_COST, example.positions))
+            labelled.append(example._replace(chords=np.array(chords)))
+    return labelled
 
 
 def count_forms(base: ChordLayer, examples: Sequence[Example]) -> ChordLayer:

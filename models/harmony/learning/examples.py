@@ -15,7 +15,7 @@ from ..levels import STRAIN, context_of
 from ..triads import RELATIVE, form_of, triad_of
 
 UNKNOWN = -1
-_WIDTH = 28  # features of a beat, at most
+_WIDTH = 40  # features of a beat, at most
 _PADDED_ROWS = np.vstack([ROWS, np.full((1, 12), FEATURES)]).astype(np.int16)
 
 

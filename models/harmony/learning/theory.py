@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....music import Mode
+from ....music import Key, Mode
 from ..beats import DOWNBEAT, MIDDLE, STRESS, WEAK
 from ..features import CHORD_ROLES, PITCHED, ROLE, ROLES
 from ..layer import TONIC, ChordLayer
@@ -29,6 +29,7 @@ DANCE_LEAN = {
     Mode.MAJOR: {"I": 0, "IV": 0.3, "V": 0.3, "ii": 0.8, "vi": 0.4, "II": -0.4, "bVII": 0.5, "iii": -0.5},
     Mode.MINOR: {"i": 0, "bVII": 1.5, "bIII": 0.3, "V": -0.2, "v": 0, "iv": -0.3, "bVI": -0.3, "IV": -0.5},
 }
+_LIKE_A_HYMN = 0.45  # a dance tune spells out its chords more plainly than a song, if less than a hymn
 DANCE_OTHER = -1.2
 DANCE_STAY = {DOWNBEAT: -0.5, MIDDLE: -0.5, WEAK: 0.7}  # it changes more often than a song, but on strong beats
 DANCE_TONIC_STAY = -0.3
@@ -61,10 +62,11 @@ def with_dances_and_modes(songs: ChordLayer) -> ChordLayer:
         modal = mode in _VOCABULARY
         if idiom != "dance" and not modal:
             continue
-        _copy_chords(layer, context_of("song", Mode.MAJOR), context)
-        tonic = TONIC[context]
-        if tonic:
-            _copy_chords(layer, context_of("song", Mode.MINOR), context)
+        plain = Key(0, mode).tonal.mode
+        _copy_chords(layer, context_of("song", plain), context)
+        if idiom == "dance":
+            weights = layer.chord_weights[:, context]
+            weights += _LIKE_A_HYMN * (layer.chord_weights[:, context_of("hymn", plain)] - weights)
         if modal:
             layer.follows[context] = np.log(_by_chord(_VOCABULARY[mode], _OTHER))
             layer.forms[context] = 0
@@ -77,7 +79,7 @@ def with_dances_and_modes(songs: ChordLayer) -> ChordLayer:
         if idiom == "dance":
             for stress, change in DANCE_STAY.items():
                 layer.stays[context, stress == _STRESS] += change
-            layer.stays[context, ..., tonic] += DANCE_TONIC_STAY
+            layer.stays[context, ..., TONIC[context]] += DANCE_TONIC_STAY
             layer.forms[context, :, :, 2:] = 0  # a dance's bass plays roots
     return layer
 
@@ -106,7 +108,7 @@ def with_blues(songs: ChordLayer) -> ChordLayer:
     weights = layer.place_weights[:, song, :8].mean(axis=1)
     by_degree = weights[:PITCHED].reshape(ROLES, 12)
     by_degree[:, list(_BLUE)] = by_degree[:, list(_BLUE.values())]
-    by_degree[ROLE["interval"] : ROLE["lowest"]] += np.array(BLUES_NOTES) - BLUES_COST
+    by_degree[ROLE["interval"] : ROLE["fresh"]] += np.array(BLUES_NOTES) - BLUES_COST
     layer.place_weights[:, blues] = weights[:, None]
     return replace(layer)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ....support.workers import Progress, quiet
 from ...voices.perceptron import softmax
-from ..features import FAMILY, FEATURES, PITCHED, ROLE, ROLES, ROWS
+from ..features import EARLY_RHYTHM, FAMILY, FEATURES, PITCHED, ROLE, ROLES, ROWS
 from ..layer import ChordLayer
 from ..levels import CONTEXTS, IDIOM_OF, IS_PLACE, PLACES, SHARE
 from .descent import Tables, Term, descend, tie
@@ -79,11 +79,15 @@ def fit_keys(examples: Sequence[Example], *, steps: int, progress: Progress = qu
     role, degree = np.divmod(feature, 12)
     notes = feature < PITCHED
     family = FAMILY[np.minimum(role, ROLES - 1)]
+    rare = notes & ((role == ROLE["first"]) | ((role >= ROLE["fresh"]) & (role < ROLE["early_leap"])))
+    leaps = (role >= ROLE["early_leap"]) & (role < ROLE["lowest"])
     shape = (FEATURES,)
     terms = [
         Term("keys", tie(shape, family, degree, where=notes), {"third": 0.15, "mode": 0.1, "own": 0.03}),
         Term("keys", tie(shape, feature, where=notes), {"all": 0.05, "third": 0.06, "mode": 0.02, "own": 0.02}),
-        Term("keys", tie(shape, degree, where=role == ROLE["first"]), {"all": 0.5, "third": 0.5}),
+        Term("keys", tie(shape, feature, where=rare), {"all": 0.2, "third": 0.25, "mode": 0.2, "idiom": 0.05}),
+        Term("keys", tie(shape, feature, where=leaps), {"all": 0.15, "third": 0.12}),
+        Term("keys", tie(shape, feature, where=feature >= EARLY_RHYTHM), {"idiom": 0.4}),
         Term("keys", tie(shape, role, where=notes), {"idiom": 0.05, "own": 0.02}),
         Term("keys", tie(shape, feature, where=~notes), {"idiom": 0.15}),
     ]
@@ -101,7 +105,7 @@ def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, pro
     shape = (FEATURES, _STRAIN)
     role, degree = np.divmod(feature, 12)
     notes = role < ROLE["inner"]
-    rhythms = feature >= PITCHED
+    rhythms = (feature >= PITCHED) & (feature < EARLY_RHYTHM)
     terms = [
         Term("places", tie(shape, feature, place % 4, where=notes | rhythms), {"all": 0.04, "idiom": 0.03}),
         Term("places", tie(shape, feature, place, where=notes), {"all": 0.04, "idiom": 0.03}),
