@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Chord, Key, Metre
-from .beats import position_of
+from .beats import STRESS
 from .layer import ChordLayer
 from .levels import IDIOM_OF, IDIOMS, KEYS, MODE_OF
 from .triads import MAJOR, RELATIVE, chord_of
 
-# By position in the bar, how much likelier than the sounding chord a new one must be. A change on a weak beat is
-# heard as a mistake unless it is clearly wanted.
-LIVE_COST = [0.0, 0.05, 0.0, 0.4, 0.3, 0.0, 0.4, 0.05, 0.35]
-WHOLE_COST = [0.0, 0.03, 0.0, 0.25, 0.15, 0.0, 0.25, 0.03, 0.2]
-HYMN_COST = 0.3  # the share of those costs in a hymn, whose chords do change on any beat
+# On a downbeat, in the middle of a bar and on a weak beat: how much likelier than the sounding chord a new one must
+# be. A change on a weak beat is heard as a mistake unless it is clearly wanted. With hindsight the likeliest chords
+# change less often than a player's would, so a bar line invites a change.
+LIVE_COST = np.take((0.03, 0.05, 0.45), STRESS)
+WHOLE_COST = np.take((-0.15, 0.0, 0.35), STRESS)
 ASKED_GAIN = 0.45  # for each beat of a span, for changing where `chords_per_bar` asks for it
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
@@ -64,11 +64,6 @@ def bars_per_chord(chords_per_bar: float) -> int:
 def may_change(metre: Metre, beat: int, bar: int, chords_per_bar: float) -> bool:
     """`bar` counts from the start of a strain."""
     return bar % bars_per_chord(chords_per_bar) == 0 and beat in change_beats(metre, chords_per_bar)
-
-
-def natural_cost(costs: list[float], metre: Metre, beat: int, hymn: float) -> float:
-    """`hymn` is the chance of that idiom."""
-    return costs[position_of(metre, beat)] * (1 - (1 - HYMN_COST) * hymn)
 
 
 def voiced(layer: ChordLayer, context: int, tonic: int, before: int, triad: int) -> Chord:

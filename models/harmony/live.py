@@ -8,7 +8,7 @@ from ...music import Chord, Key, Metre
 from ..hmm.tied import Belief
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import Choice, key_chances, may_change, natural_cost, voiced
+from .choices import Choice, key_chances, may_change, voiced
 from .features import Past, at_onset, in_whole
 from .layer import ChordLayer
 from .levels import IDIOMS, KEYS, STRAIN
@@ -106,7 +106,7 @@ class ChordFilter:
         if before is None:
             return int(chances.argmax())
         if not self.chords_per_bar:
-            chances[before] += natural_cost(choices.LIVE_COST, where.metre, where.beat, self._report.hymn_chance)
+            chances[before] += choices.LIVE_COST[position_of(where.metre, where.beat)]
             return int(chances.argmax())
         # The place may slip, so a chord that has had its bars may also change.
         bar = 0 if self._bars_held + 1 >= 2 * choices.bars_per_chord(self.chords_per_bar) else where.place

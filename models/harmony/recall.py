@@ -12,7 +12,7 @@ BEATS = 256  # remembered: two passes of a reel
 _FADE = 0.9  # of a match's strength, each beat
 _VARIED = 0.7  # what is left of it after a beat that only starts alike
 _BROKEN = 0.3  # and after one that does not
-HALF_TRUST = 1.5  # the strength at which a memory counts as much as a fresh guess
+HALF_TRUST = 1.0  # the strength at which a memory counts as much as a fresh guess
 _FAINTEST = 0.3
 
 

@@ -19,19 +19,16 @@ class Report(NamedTuple):
     key: int = 0  # in `KEYS`
     idiom: int = IDIOMS.index("hymn")
     hymn: bool = True
-    hymn_chance: float = 0.3
     beats: int = 0  # heard with a note in them
 
     def after(self, keys: np.ndarray) -> "Report":
         """The report once the belief (branches) has heard another beat."""
         settled = self.beats >= _SETTLING
         idioms = idiom_chances(keys)
-        hymn = float(idioms[IDIOMS.index("hymn")])
         return Report(
             _kept(self.key, key_chances(keys), KEY_ODDS if settled else 1),
             _kept(self.idiom, idioms, _IDIOM_ODDS if settled else 1),
             bool(hymn_odds(idioms) > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN)),
-            hymn,
             min(self.beats + 1, _SETTLING),
         )
 

@@ -9,7 +9,7 @@ from ...music import Key
 from ..hmm.tied import Evidence, Moves
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import Choice, hymn_odds, idiom_chances, key_chances, may_change, natural_cost, steadiest, voiced
+from .choices import Choice, hymn_odds, idiom_chances, key_chances, may_change, steadiest, voiced
 from .features import Past, in_whole
 from .layer import TONIC, ChordLayer
 from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
@@ -82,7 +82,7 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
     return result
 
 
-def _triads(beats: Sequence[MelodyBeat], found: Posterior, hymn: np.ndarray, chords_per_bar: float) -> list[int]:
+def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float) -> list[int]:
     gains = found.chords.copy()
     if chords_per_bar:
         bars = found.places.sum(axis=1).argmax(axis=1).tolist()
@@ -93,7 +93,7 @@ def _triads(beats: Sequence[MelodyBeat], found: Posterior, hymn: np.ndarray, cho
         costs = np.where(allowed, -choices.ASKED_GAIN * span, np.inf)
         gains = np.sqrt(gains)  # so that a fair second choice can win, and a poor one cannot
     else:
-        costs = np.array([natural_cost(choices.WHOLE_COST, b.metre, b.beat, h) for b, h in zip(beats, hymn.tolist())])
+        costs = choices.WHOLE_COST[[position_of(beat.metre, beat.beat) for beat in beats]]
     if last := _last_note(beats):
         # The last chord comes with the last note, whatever the rate, and stays.
         gains[last[0]] = 4 * found.chords[last[0]]
@@ -116,13 +116,12 @@ def smooth(
         return []
     found = posterior(layer, beats, keys)
     idioms = idiom_chances(found.branches)
-    hymn = idioms[:, IDIOMS.index("hymn")]
     at_bar_lines = np.array([1.0 if beat.beat == 0 else np.inf for beat in beats])
     key_path = steadiest(key_chances(found.branches), _KEY_COST * at_bar_lines)
     idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
     hymn_path = steadiest(np.eye(2)[(hymn_odds(idioms) > 0).astype(int)], _IDIOM_COST * at_bar_lines)
     closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
-    triads = _triads(beats, found, hymn, chords_per_bar)
+    triads = _triads(beats, found, chords_per_bar)
     made: list[Choice] = []
     for step, triad in enumerate(triads):
         if step and triad == triads[step - 1]:
