@@ -21,7 +21,7 @@ _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh 
 _INVERSION = 0.6
 
 # How much each idiom counts against part-writing. Many songs are hymns in all but name, and lose little by it.
-_AGAINST_HYMN = np.array([{"hymn": 0, "song": 0.0005, "dance": 0.4, "blues": 0.4}[idiom] for idiom in IDIOMS])
+_AGAINST_HYMN = np.array([{"hymn": 0, "song": 0.0001, "dance": 0.2, "blues": 0.01}[idiom] for idiom in IDIOMS])
 _BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[np.repeat(IDIOM_OF, 12)]
 _BY_KEY = np.eye(len(KEYS), dtype=np.float32)[(12 * MODE_OF[:, None] + np.arange(12)).ravel()]
 
@@ -66,10 +66,13 @@ def may_change(metre: Metre, beat: int, bar: int, chords_per_bar: float) -> bool
     return bar % bars_per_chord(chords_per_bar) == 0 and beat in change_beats(metre, chords_per_bar)
 
 
-def voiced(layer: ChordLayer, context: int, tonic: int, before: int, triad: int) -> Chord:
+def voiced(layer: ChordLayer, branch: int, key: Key, before: int, triad: int) -> Chord:
     """One of `TRIADS` with the seventh and the bass that it usually has after the triad `before`."""
+    context, tonic = divmod(branch, 12)
     chance = layer.form_chances[context, RELATIVE[tonic, before], RELATIVE[tonic, triad]].tolist()
     seventh = sum(chance[1::2]) > (_SEVENTH if triad // 12 == MAJOR else _MINOR_SEVENTH)
+    if seventh and key.modal:  # a mode has no secondary dominants
+        seventh = (triad + 10) % 12 in key.scale
     inversion = next((n for n in (1, 2) if chance[2 * n] + chance[2 * n + 1] > _INVERSION), 0)
     return chord_of(triad, 2 * inversion + seventh)
 

@@ -23,7 +23,6 @@ SHAPES = {
 }
 TONIC = 12 * MINOR * IS_MINOR  # (contexts,): the tonic triad
 _FROM_THE_TONIC = 0.5  # how much of the belief in a tune's first chord is set aside for the tonic
-SAY = 0.0
 _LIMIT = 12.0  # nats that one beat may count for or against anything, so that 32 bits can hold it
 
 
@@ -89,7 +88,7 @@ class ChordLayer:
     @cached_property
     def model(self) -> TiedModel:
         tables = (upper_levels()[1], *place_moves(), first_places(0), self.usual)
-        return TiedModel(*(table.astype(np.float32) for table in tables), say=SAY)
+        return TiedModel(*(table.astype(np.float32) for table in tables), fair=True)
 
     @cached_property
     def _factors(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Chord, Key, Metre
-from ..hmm.tied import Belief
+from ..hmm.tied import Belief, Evidence
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
 from .choices import Choice, key_chances, may_change, voiced
@@ -74,10 +74,13 @@ class ChordFilter:
         self._prediction = _Prediction(metre, beat, belief, chords)
         return self._prediction
 
+    def _evidence(self, features: list[int], beat: MelodyBeat) -> Evidence:
+        return with_told(self.layer.evidence(features), self.layer.usual, self.key, beat.evidence)
+
     def choose(self, beat: MelodyBeat, sounding: Chord | None) -> Choice:
         """The chord for a beat, of which only the first note or the held one is known. Later music is unaffected."""
         ahead = self._predicted(beat.metre, beat.beat)
-        outer, inner = with_told(self.layer.evidence(at_onset(beat, self._past)), self.key, beat.evidence)
+        outer, inner = self._evidence(at_onset(beat, self._past), beat)
         keys = np.vecdot(ahead.belief.outer, outer)
         expected = ahead.chords * keys[:, None]
         chances = absolute(expected * inner)
@@ -91,14 +94,14 @@ class ChordFilter:
             remembered = absolute(expected) * remembered[RELATIVE[tonic]]
             chances += match.trust * (remembered / remembered.sum() - chances)
         self._latest = where, match and match._replace(slot=match.slot + 1)
+        report = self._report
+        key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
         before = None if sounding is None else triad_of(sounding)
         triad = self._decide(chances, before, where)
         if sounding is not None and triad == before:
             chord = sounding
         else:
-            chord = voiced(self.layer, context, tonic, triad if before is None else before, triad)
-        report = self._report
-        key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
+            chord = voiced(self.layer, branch, key, triad if before is None else before, triad)
         closing = float(places[STRAIN[context] - 1] / keys[branch])
         return Choice(chord, key, IDIOMS[report.idiom], report.hymn, closing)
 
@@ -120,19 +123,22 @@ class ChordFilter:
         """Take in a beat that is over, and the chord that was played under it."""
         ahead = self._predicted(beat.metre, beat.beat)
         features, self._past = in_whole(beat, self._past)
-        evidence = with_told(self.layer.evidence(features), self.key, beat.evidence)
+        evidence = self._evidence(features, beat)
+        if self._remembers and beat.beat == 0 and (again := self._recall.place_weights(beat.metre)) is not None:
+            evidence = evidence._replace(outer=evidence.outer * again)
         self._belief, _ = self.layer.model.observe(ahead.belief, evidence, BEAM)
         keys = np.add.reduce(self._belief.outer, 1)
         if beat.tones or beat.held is not None or beat.evidence is not None:
             self._report = self._report.after(keys)
-        self._recall.add(beat, evidence.inner)
+        branch = int(keys.argmax())
+        places = self._belief.outer[branch]
+        self._recall.add(beat, evidence.inner, places / keys[branch])
         triad = None if sounded is None else triad_of(sounded)
         self._bars_held = self._bars_held + (beat.beat == 0) if triad == self._sounded else 0
         self._sounded = triad
         self._beat = beat.beat
         self._prediction = None
-        branch = int(keys.argmax())
-        self._latest = Where(*divmod(branch, 12), int(self._belief.outer[branch].argmax()), *beat[:2]), None
+        self._latest = Where(*divmod(branch, 12), int(places.argmax()), *beat[:2]), None
 
     def plan(self, sounding: Chord | None) -> tuple[Chord, float]:
         """The next different chord that it expects within two bars, and the beats until then.
@@ -146,11 +152,10 @@ class ChordFilter:
             where, match = self._latest
             match = match or (self._recall.expected() if self._remembers and self._prediction is None else None)
         context, tonic = where[:2]
+        key = self.key or KEYS[self._report.key]
         beats = _PLAN_BARS * where.metre.beats
-        remembered = (
-            self._recall.following(match.slot, beats, 12 * context + tonic) if match and match.trust > 0.5 else []
-        )
+        remembered = self._recall.following(match.slot, beats, where.branch) if match and match.trust > 0.5 else []
         before = int(ABSOLUTE[tonic, self.layer.usual[context].argmax()]) if sounding is None else triad_of(sounding)
         moves = moves_ahead(self.layer, where, beats, self.key, self.chords_per_bar)
         wait, triad = first_change(moves, remembered, int(RELATIVE[tonic, before]))
-        return voiced(self.layer, context, tonic, before, int(ABSOLUTE[tonic, triad])), float(wait)
+        return voiced(self.layer, where.branch, key, before, int(ABSOLUTE[tonic, triad])), float(wait)

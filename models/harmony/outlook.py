@@ -24,6 +24,10 @@ class Where(NamedTuple):
     metre: Metre
     beat: int
 
+    @property
+    def branch(self) -> int:
+        return 12 * self.context + self.tonic
+
     def later(self) -> Iterator[tuple[int, int, int]]:
         """The place, the beat and the position of each beat after this one."""
         positions = positions_of(self.metre)

@@ -104,9 +104,10 @@ def sample(
     chain = Chain(start, moves, np.broadcast_to(np.eye(CHORDS), moves.shape))
     triads = ABSOLUTE[key.tonic, sample_given(chain, np.arange(len(beats)), allowed, rng)].tolist()
 
-    chords = [first or voiced(layer, context, key.tonic, triads[0], triads[0])]
+    branch = 12 * context + key.tonic
+    chords = [first or voiced(layer, branch, key, triads[0], triads[0])]
     for before, triad in zip(triads, triads[1:-1]):
-        chords.append(chords[-1] if triad == before else voiced(layer, context, key.tonic, before, triad))
+        chords.append(chords[-1] if triad == before else voiced(layer, branch, key, before, triad))
     return [*chords, last]
 
 

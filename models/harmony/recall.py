@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...music import Metre
 from .beats import MelodyBeat
-from .levels import BRANCHES
+from .levels import BRANCHES, PLACES
 from .triads import CHORDS
 
 BEATS = 256  # remembered: two passes of a reel
@@ -14,6 +15,8 @@ _VARIED = 0.7  # what is left of it after a beat that only starts alike
 _BROKEN = 0.3  # and after one that does not
 HALF_TRUST = 1.0  # the strength at which a memory counts as much as a fresh guess
 _FAINTEST = 0.3
+_SURE = 0.77  # trust, which takes about a bar of quavers or two of crotchets
+_PLACE_ODDS = 30.0
 
 
 class Match(NamedTuple):
@@ -31,6 +34,7 @@ class Recall:
 
     def __init__(self) -> None:
         self._likelihoods = np.ones((BEATS, BRANCHES, CHORDS), np.float32)
+        self._places = np.ones((BEATS, PLACES), np.float32)
         self.clear()
 
     def clear(self) -> None:
@@ -39,8 +43,8 @@ class Recall:
         self._strength = np.zeros(BEATS, np.float32)
         self._next = 0
 
-    def add(self, beat: MelodyBeat, likelihood: np.ndarray) -> None:
-        """`likelihood` (branches, chords) is what the whole beat said of its chord."""
+    def add(self, beat: MelodyBeat, likelihood: np.ndarray, places: np.ndarray) -> None:
+        """`likelihood` (branches, chords) is what the beat said of its chord, and `places` where it seemed to be."""
         struck = beat.tones[0].pitch if beat.tones and beat.tones[0].offset < 0.1 else None
         opening = _opening(beat, struck)
         notes = hash(tuple(tone.pitch for tone in beat.tones))
@@ -52,6 +56,7 @@ class Recall:
         self._openings[slot] = opening
         self._notes[slot] = notes
         self._likelihoods[slot] = likelihood
+        self._places[slot] = places
         self._next = (slot + 1) % BEATS
         self._strength[1:] = strength[:-1]
         self._strength[0] = strength[-1]
@@ -65,6 +70,15 @@ class Recall:
     def expected(self) -> Match | None:
         """The earlier beat that the next one will most likely repeat."""
         return self._best(self._strength * (self._openings >= 0))
+
+    def place_weights(self, metre: Metre) -> np.ndarray | None:
+        """(places): where the next bar was in its strain before, if a strain of odd length is coming round again."""
+        match = self.expected()
+        if match is None or match.trust < _SURE:
+            return None
+        bars = ((self._next - match.slot - 1) % BEATS + 1) // metre.beats
+        # Within a strain, phrases repeat after two or four bars; and counting finds the start of a regular one.
+        return 1 + _PLACE_ODDS * self._places[match.slot] if bars > 4 and bars % 4 else None
 
     def _best(self, strength: np.ndarray) -> Match | None:
         slot = int(strength.argmax())

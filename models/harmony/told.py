@@ -11,6 +11,7 @@ from .triads import ABSOLUTE, CHORDS, HAS_TONE
 
 _FOREIGN = 0.003  # on each beat, for a chord with a note that a told mode lacks
 _CHARACTERISTIC = 3.0  # for the mode's own chords, where the tables are those of plain major or minor
+_KEY_SAY = 0.3  # the power at which a told chord tells of the key, since it is told again on every beat
 _STRONGEST = 25.0  # nats of evidence against a chord
 
 
@@ -36,16 +37,18 @@ def key_mask(key: Key) -> np.ndarray:
     return mask.reshape(-1, 1)
 
 
-def with_told(evidence: Evidence, key: Key | None, chords: np.ndarray | None) -> Evidence:
-    """`chords` holds log weights over `TRIADS`."""
-    if key is None and chords is None:
-        return evidence
+def with_told(evidence: Evidence, usual: np.ndarray, key: Key | None, chords: np.ndarray | None) -> Evidence:
+    """`chords` holds log weights over `TRIADS`, and `usual` is the layer's."""
     outer, inner = evidence
-    inner = inner.reshape(-1, 12, CHORDS)
     if key is not None:
         outer = outer * key_mask(key)
-        if key.modal:
-            inner = inner * mode_lean(key.mode)[:, None]
+    if chords is None and not (key and key.modal):
+        return Evidence(outer, inner)
+    inner = inner.reshape(-1, 12, CHORDS)
+    if key is not None and key.modal:
+        inner = inner * mode_lean(key.mode)[:, None]
     if chords is not None and np.isfinite(best := chords.max()):
         inner = inner * np.exp(np.maximum(chords - best, -_STRONGEST), dtype=np.float32)[ABSOLUTE]
+    fits = inner @ usual[:, :, None]  # (contexts, tonics, 1)
+    inner = inner * fits ** (_KEY_SAY - 1)
     return Evidence(outer, inner.reshape(-1, CHORDS))

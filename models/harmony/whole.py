@@ -1,6 +1,8 @@
 """The chords of a whole tune, chosen with hindsight."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +19,13 @@ from .told import with_told
 from .triads import CHORDS, HAS_TONE, absolute
 
 BEAM = 16  # branches whose chords are followed
+_TELLING = 3  # notes in a bar, for it to be known again
 _KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
 _IDIOM_COST = 12.0
 # Odds for a tune's last note: that its chord is the tonic, that it is itself the tonic, and that a strain ends.
 _FINAL_CHORD = 200.0
 _FINAL_NOTE = 10.0
 _FINAL_PLACE = 4.0
-_CLOSE_NOTES = (2, 5, 11)  # a tune that stops on one of these degrees is cut short, or is in another key
 
 
 class Posterior(NamedTuple):
@@ -70,7 +72,7 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
         heard = layer.evidence(features[step])
         if last and step == last[0]:
             heard = _as_ending(heard, last[1])
-        return with_told(heard, keys[step] if keys else None, beats[step].evidence)
+        return with_told(heard, layer.usual, keys[step] if keys else None, beats[step].evidence)
 
     shapes = ((CHORDS,), (BRANCHES,), (len(CONTEXTS), PLACES))
     result = Posterior(*(np.empty((len(beats), *shape), np.float32) for shape in shapes))
@@ -82,8 +84,22 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
     return result
 
 
-def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float) -> list[int]:
-    gains = found.chords.copy()
+def _pooled(beats: Sequence[MelodyBeat], chances: np.ndarray) -> np.ndarray:
+    """Chances (beats, TRIADS), with those of bars that have the same notes drawn halfway to their mean."""
+    starts = [0, *(n for n in range(1, len(beats)) if beats[n].beat <= beats[n - 1].beat), len(beats)]
+    alike: dict[Hashable, list[range]] = defaultdict(list)
+    for start, stop in pairwise(starts):
+        bar = beats[start:stop]
+        if sum(len(beat.tones) for beat in bar) >= _TELLING and all(beat.evidence is None for beat in bar):
+            alike[tuple(bar)].append(range(start, stop))
+    pooled = chances.copy()
+    for bars in map(np.array, alike.values()):
+        pooled[bars] = (chances[bars] + chances[bars].mean(axis=0)) / 2
+    return pooled
+
+
+def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float, remembers: bool) -> list[int]:
+    gains = _pooled(beats, found.chords) if remembers else found.chords.copy()
     if chords_per_bar:
         bars = found.places.sum(axis=1).argmax(axis=1).tolist()
         allowed = np.array([may_change(b.metre, b.beat, bar, chords_per_bar) for b, bar in zip(beats, bars)])
@@ -110,6 +126,7 @@ def smooth(
     *,
     keys: Sequence[Key | None] | None = None,
     chords_per_bar: float = 0,
+    remembers: bool = True,
 ) -> list[Choice]:
     """A choice for each beat. `keys` holds a told key, or None, for each beat."""
     if not beats:
@@ -121,14 +138,13 @@ def smooth(
     idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
     hymn_path = steadiest(np.eye(2)[(hymn_odds(idioms) > 0).astype(int)], _IDIOM_COST * at_bar_lines)
     closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
-    triads = _triads(beats, found, chords_per_bar)
+    triads = _triads(beats, found, chords_per_bar, remembers)
     made: list[Choice] = []
     for step, triad in enumerate(triads):
+        key = (keys[step] if keys else None) or KEYS[key_path[step]]
         if step and triad == triads[step - 1]:
             chord = made[-1].chord
         else:
-            context, tonic = divmod(int(found.branches[step].argmax()), 12)
-            chord = voiced(layer, context, tonic, triads[max(step - 1, 0)], triad)
-        key = (keys[step] if keys else None) or KEYS[key_path[step]]
+            chord = voiced(layer, int(found.branches[step].argmax()), key, triads[max(step - 1, 0)], triad)
         made.append(Choice(chord, key, IDIOMS[idiom_path[step]], bool(hymn_path[step]), closing[step]))
     return made

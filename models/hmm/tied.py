@@ -58,9 +58,14 @@ class TiedModel:
         end: np.ndarray,  # (groups, outer): both tied levels end, and the upper levels move
         outer_vertical: np.ndarray,  # (groups, outer)
         inner_vertical: np.ndarray,  # (groups, inner)
-        say: float = 1.0,
+        *,
+        fair: bool = False,
     ) -> None:
-        self._say = say
+        """If `fair`, an open branch's total is kept to what it would be if closed.
+
+        The inner level's moves then say nothing of the upper levels, and a branch gains nothing by being open.
+        """
+        self._fair = fair
         groups, outer = end.shape
         self.group = np.arange(len(upper)) // (len(upper) // groups)  # (branches)
         self._upper = upper
@@ -89,7 +94,10 @@ class TiedModel:
         return outer.take(branches, 0)[:, :, None] * self._inner_vertical.take(branches, 0)[:, None]
 
     def observe(self, belief: Belief, evidence: Evidence, beam: int) -> tuple[Belief, np.ndarray]:
-        """The belief once an output is seen, with the `beam` likeliest branches open; and their handicaps."""
+        """The belief once an output is seen, with the `beam` likeliest branches open.
+
+        With it come the factors (open, 1) that fairness has put on their evidence.
+        """
         outer = belief.outer * evidence.outer * np.vecdot(evidence.inner, self._inner_vertical)[:, None]
         afresh = _totals(outer)
         branches = np.sort(afresh.argsort(kind="stable")[-beam:])
@@ -97,7 +105,7 @@ class TiedModel:
         inner *= evidence.inner.take(branches, 0)[:, None]
         weights = evidence.outer.take(branches, 0)
         followed = _totals(inner) * weights
-        handicaps = ((afresh.take(branches) + _TINY) / (_totals(followed) + _TINY))[:, None] ** (1 - self._say)
+        handicaps = ((afresh.take(branches) + _TINY) / (_totals(followed) + _TINY))[:, None] ** self._fair
         outer[branches] = followed * handicaps
         scale = 1 / outer.sum()
         inner *= (weights * handicaps * scale)[:, :, None]

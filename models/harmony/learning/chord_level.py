@@ -18,8 +18,8 @@ from .examples import UNKNOWN, Example, pieces
 
 _PIECE = 64  # beats
 _BATCH = 64  # pieces
+_RATE = 0.25
 _FORM_MEMORY = 0.1  # what is kept of the base's counts of forms, in a context that has new ones
-SCALE: dict[str, float] = {}
 
 
 def _terms() -> list[Term]:
@@ -57,12 +57,7 @@ def _terms() -> list[Term]:
         Term("chord_weights", tie(shape, family, degree, chord, where=notes), {"third": 0.05, "own": 0.04}),
         Term("chord_weights", tie(shape, role, degree, chord, where=notes), {"third": 0.025, "own": 0.025}),
     ]
-    return [
-        t._replace(
-            spread={k: v * SCALE.get(f"{n}", 1) * SCALE.get(t.table, 1) * SCALE.get(k, 1) for k, v in t.spread.items()}
-        )
-        for n, t in enumerate(terms)
-    ]
+    return terms
 
 
 def tables_of(layer: ChordLayer) -> Tables:
@@ -84,7 +79,9 @@ def fit_chords(
         return base
     before = tables_of(base)
     task = "Learning the chords"
-    tables = descend(before, _terms(), known, slopes, steps=steps, batch=_BATCH, task=task, progress=progress)
+    tables = descend(
+        before, _terms(), known, slopes, steps=steps, batch=_BATCH, rate=_RATE, task=task, progress=progress
+    )
     if only is not None:
         others = [context for context in range(len(base.follows)) if context not in only]
         for name, table in tables.items():

@@ -17,8 +17,10 @@ from .descent import Tables
 from .examples import UNKNOWN, Example, design
 
 LIVE = 1.0
-WHOLE = 1.0
-MOVES = 0.5
+WHOLE = 2.0
+MOVES = 0.4
+# Arrangers differ. A chord counts in proportion to this power of its own chance, so that an odd one teaches little.
+DOUBT = 0.4
 _TINY = 1e-12
 
 
@@ -76,15 +78,19 @@ class Batch:
             self.beta[before] = _times(fit[rows] * self.beta[rows], self.moves[self.inputs[rows]].transpose(0, 2, 1))
 
 
+def _slope(chances: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (weights * (2 * np.vecdot(chances, truth)) ** DOUBT)[:, None] * (chances - truth)
+
+
 def slopes(tables: Tables, examples: Sequence[Example]) -> Tables:
     """Backpropagation through both passes. The loss does not depend on their scales, which count as constants."""
     batch = Batch(tables, examples)
     data, fit, alpha, beta = batch.data, batch.fit, batch.alpha, batch.beta
     truth = np.eye(CHORDS, dtype=np.float32)[data.outputs]
-    d_onset = LIVE * batch.weights[:, None] * (batch.live - truth)
-    d_whole = WHOLE * batch.weights[:, None] * (batch.whole - truth)
-    d_predicted = d_onset / (batch.predicted + _TINY) + d_whole / (batch.predicted + _TINY)
-    d_fit = d_whole.copy()  # in the logits
+    d_onset = LIVE * _slope(batch.live, truth, batch.weights)  # in the logits, as is d_fit
+    d_whole = WHOLE * _slope(batch.whole, truth, batch.weights)
+    d_predicted = (d_onset + d_whole) / (batch.predicted + _TINY)
+    d_fit = d_whole.copy()
     for before, rows in reversed(data.steps):
         d_alpha = _times(d_predicted[rows], batch.moves[batch.inputs[rows]].transpose(0, 2, 1))
         d_predicted[before] += d_alpha * fit[before]

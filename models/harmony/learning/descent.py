@@ -21,7 +21,6 @@ _GROUPS = {
     "idiom": IDIOM_OF,
     "own": np.arange(len(CONTEXTS)),
 }
-_RATE = 0.25  # in standard deviations of the prior
 
 
 class Term(NamedTuple):
@@ -72,10 +71,14 @@ def descend(
     *,
     steps: int,
     batch: int,
+    rate: float,
     task: str,
     progress: Progress,
 ) -> Tables:
-    """The tables, moved from `base` against the `slopes` of a loss that is summed over examples."""
+    """The tables, moved from `base` against the `slopes` of a loss that is summed over examples.
+
+    `rate` is the longest step, in standard deviations of the prior.
+    """
     rng = np.random.default_rng(0)
     parameters = [_Parameters(term) for term in terms]
     batch = min(batch, len(examples))
@@ -94,6 +97,6 @@ def descend(
         for slope in found.values():
             slope *= len(examples) / batch
         for each in parameters:
-            each.descend(found[each.term.table], step, _RATE * min(step / 5, 1) * (1 - (step - 1) / steps))
+            each.descend(found[each.term.table], step, rate * min(step / 5, 1) * (1 - (step - 1) / steps))
         progress(task, step, steps)
     return tables()

@@ -9,19 +9,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ....music import Key, Metre, Mode, Score, load_corpus, split_by_tune
 from ....music.analysis.structure import find_chords
 from ....music.files.read import read_many
 from ....support.workers import Progress, quiet
 from ..layer import SHAPES, ChordLayer
-from ..levels import CONTEXTS, PLACES
+from ..levels import CONTEXTS
 from ..storage import SHIPPED, save_layer
 from .chord_level import count_forms, fit_chords, model_labelled
 from .examples import Example, examples_of, tune_of
 from .theory import with_blues, with_dances_and_modes
-from .upper_levels import fit_keys, fit_places
+from .upper_levels import balanced, fit_keys, fit_places
 
 _DANCE_COLLECTIONS = ("ryansMammoth", "oneills1850", "airdsAirs")
 _HYMN_WEIGHT = 0.3  # chords read from parts are many, and less like a guitarist's than a lead sheet's
@@ -108,8 +106,7 @@ def pretrain(
     melodies = dance_examples(dances)
     layer = fit_chords(ChordLayer.blank(), with_chords + quick, steps=200, progress=progress)
     layer = self_trained(with_dances_and_modes(count_forms(layer, with_chords)), melodies, progress)
-    keys = fit_keys(with_chords + melodies, steps=400, progress=progress)
-    layer = replace(layer, place_weights=np.repeat(keys[:, :, None], PLACES, axis=2))
+    layer = fit_keys(layer, balanced(with_chords + melodies), steps=400, idioms=True, progress=progress)
     return with_blues(fit_places(layer, with_chords + melodies, steps=200, progress=progress))
 
 

@@ -20,8 +20,8 @@ from .examples import Example, design, pieces
 _PIECE = 48  # beats
 _BATCH = 96  # pieces
 _STRAIN = 8  # bars; the blues has no examples to learn its twelve from
-_SHARPNESS = 1.0
-SCALE: dict[str, float] = {}
+_RATE = 0.06
+_BEAT_WEIGHT = 0.09  # a piece's beats tell much the same story, so a few bars count as one example
 
 
 def _errors(scores: np.ndarray, prior: np.ndarray, truth: Sequence[int], examples: Sequence[Example]) -> np.ndarray:
@@ -31,7 +31,7 @@ def _errors(scores: np.ndarray, prior: np.ndarray, truth: Sequence[int], example
     for part, rival, example in zip(parts, truth, examples):
         error = softmax(part.cumsum(axis=0) + prior)
         error[:, rival] -= 1
-        found.append(error[::-1].cumsum(axis=0)[::-1] * (example.weight / 8))  # a few bars count as one example
+        found.append(error[::-1].cumsum(axis=0)[::-1] * (example.weight * _BEAT_WEIGHT))
     return np.concatenate(found)
 
 
@@ -59,22 +59,23 @@ def _place_slopes(tables: Tables, examples: Sequence[Example]) -> Tables:
     return {"places": slope}
 
 
-def _scaled(terms: list[Term]) -> list[Term]:
-    return [t._replace(spread={k: v * SCALE.get(t.table, 1) for k, v in t.spread.items()}) for t in terms]
-
-
-def _balanced(examples: Sequence[Example]) -> list[Example]:
+def balanced(examples: Sequence[Example]) -> list[Example]:
     """Pieces, weighted so that each idiom has its share however many examples it has."""
     cut = pieces(examples, _PIECE)
     idioms = IDIOM_OF[[piece.context for piece in cut]]
     counts = np.bincount(idioms, minlength=IDIOM_OF.max() + 1)
     weights = np.bincount(IDIOM_OF, SHARE) / np.maximum(counts, 1)
-    weights *= np.median(counts[counts > 0]) / 0.33
+    weights *= 3 * np.median(counts[counts > 0])  # about 1, for the middle one of three idioms
     return [piece._replace(weight=float(weights[idiom])) for piece, idiom in zip(cut, idioms)]
 
 
-def fit_keys(examples: Sequence[Example], *, steps: int, progress: Progress = quiet) -> np.ndarray:
-    """(features, contexts): weights that tell idioms and keys apart."""
+def fit_keys(
+    base: ChordLayer, examples: Sequence[Example], *, steps: int, idioms: bool, progress: Progress = quiet
+) -> ChordLayer:
+    """Learns the weights that tell idioms and keys apart, which are the mean of the weights over the places.
+
+    Without `idioms`, every idiom learns the same, so that music in one idiom cannot make it deaf to the others.
+    """
     feature = np.arange(FEATURES)
     role, degree = np.divmod(feature, 12)
     notes = feature < PITCHED
@@ -91,12 +92,18 @@ def fit_keys(examples: Sequence[Example], *, steps: int, progress: Progress = qu
         Term("keys", tie(shape, role, where=notes), {"idiom": 0.05, "own": 0.02}),
         Term("keys", tie(shape, feature, where=~notes), {"idiom": 0.15}),
     ]
-    base = {"keys": np.zeros((len(CONTEXTS), FEATURES), np.float32)}
+    if not idioms:
+        shared = [{kind: s for kind, s in term.spread.items() if kind not in ("idiom", "own")} for term in terms]
+        terms = [term._replace(spread=spread) for term, spread in zip(terms, shared) if spread]
+    before = np.ascontiguousarray(base.place_weights[:, :, :_STRAIN].mean(axis=2).T)
     task = "Learning to hear keys and idioms"
+    cut = pieces(examples, _PIECE)
+    if not cut:
+        return base
     found = descend(
-        base, _scaled(terms), _balanced(examples), _key_slopes, steps=steps, batch=_BATCH, task=task, progress=progress
+        {"keys": before}, terms, cut, _key_slopes, steps=steps, batch=_BATCH, rate=_RATE, task=task, progress=progress
     )
-    return found["keys"].T
+    return replace(base, place_weights=base.place_weights + (found["keys"] - before).T[:, :, None])
 
 
 def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, progress: Progress = quiet) -> ChordLayer:
@@ -117,7 +124,15 @@ def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, pro
     if not cut:
         return base
     found = descend(
-        {"places": before}, _scaled(terms), cut, _place_slopes, steps=steps, batch=_BATCH, task=task, progress=progress
+        {"places": before},
+        terms,
+        cut,
+        _place_slopes,
+        steps=steps,
+        batch=_BATCH,
+        rate=_RATE,
+        task=task,
+        progress=progress,
     )
     change = (found["places"] - before).swapaxes(0, 1)
     change -= change.mean(axis=2, keepdims=True)
