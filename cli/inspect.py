@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..models import Network, Style, load_network
+from ..models.harmony.inspection import Habits, habits
 from ..models.thesis.inspection import frequencies, phrase_graph, transitions
 from ..models.thesis.layers import Slot, context_of, structure
 from ..models.voices.form import CADENCES, SECTIONS, cadence_structure
@@ -14,6 +15,9 @@ from ..support.errors import unknown
 from .display import table
 from .options import band_of
 from .paths import write_beside
+
+_LISTED = 8
+_RARE = 0.005  # a share that is not worth listing
 
 
 def print_transitions(title: str, columns: list[list[tuple[str, float]]]) -> None:
@@ -35,6 +39,27 @@ def _print_cadences(style: Style, key: Key) -> None:
     table(f"Where phrases end, in {key}", ["chord", "from", "phrases"], rows)
 
 
+def _print_chords(idioms: dict[str, Habits], key: Key, metre: Metre) -> None:
+    chords = []
+    moves = []
+    for found in idioms.values():
+        commonest = (-found.shares).argsort()[:_LISTED]
+        chords.append([f"{found.names[n]} {found.shares[n]:.0%}" for n in commonest if found.shares[n] > _RARE])
+        pairs = (divmod(cell, len(found.names)) for cell in (-found.moves).argsort(axis=None)[:_LISTED])
+        moves.append(
+            [
+                f"{found.names[a]} to {found.names[b]} {found.moves[a, b]:.0%}"
+                for a, b in pairs
+                if found.moves[a, b] > _RARE
+            ]
+        )
+    table(f"The commonest chords, in {key}", list(idioms), list(zip_longest(*chords, fillvalue="")))
+    table("The commonest changes of chord", list(idioms), list(zip_longest(*moves, fillvalue="")))
+    rates = zip_longest(*(found.changes.tolist() for found in idioms.values()), fillvalue="")
+    rows = [[bar, *row] for bar, row in enumerate(rates, 1)]
+    table(f"Changes of chord in each bar of a strain, in {metre}", ["bar", *idioms], rows, digits=2)
+
+
 def _slot(style: Style, network: Network, name: str | None, context: str) -> Slot:
     layers = {layer.name: layer for layer in network.layers[1:]}
     if name and name not in layers:
@@ -48,8 +73,11 @@ def _slot(style: Style, network: Network, name: str | None, context: str) -> Slo
 def run(args: Namespace) -> None:
     style, network = band_of(args)
     key = Key() if args.key in (None, "auto") else Key.parse(args.key)
-    context = context_of(key, Metre.parse(args.metre or "4/4"))
+    bar = Metre.parse(args.metre or "4/4")
+    context = context_of(key, bar)
     table("The style", list(style.about), [list(style.about.values())])
+    idioms = habits(style.chords, key, bar)
+    _print_chords(idioms, key, bar)
     # The ensemble's voice layers are no table that could be printed, so B-S shows the style's voice leading.
     counted = load_network("B-S") if network.learnt else network
     slot = _slot(style, counted, args.layer, context)
@@ -75,10 +103,10 @@ def run(args: Namespace) -> None:
         from . import pictures
 
         series = {slot.layer.plays[0]: symbols, f"{slot.layer.label} pairs": pairs}
-        figures = {"rank-frequency.png": pictures.rank_frequency(series)}
+        figures = {"rank-frequency.png": pictures.rank_frequency(series), "chords.png": pictures.strains(idioms)}
         if graph is not None:
             figures["phrase-graph.png"] = pictures.phrase_graph(names, graph)
         written = [
             write_beside(args.out / name, pictures.encode(figure, Path(name))) for name, figure in figures.items()
         ]
-        print("\nThe pictures are", " and ".join(map(str, written)))
+        print("\nThe pictures are", ", ".join(map(str, written)))

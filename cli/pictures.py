@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..models.harmony.inspection import Habits
 from ..music import Note, RipienoError
 
 
@@ -43,6 +44,23 @@ def rank_frequency(series: Mapping[str, Counter[str]]) -> Figure:
         axes.loglog(ranks, ordered[0] / ranks, ":", color=drawn.get_color(), label="Zipf's law")
     axes.set(xlabel="rank", ylabel="frequency")
     axes.legend()
+    return figure
+
+
+def strains(idioms: Mapping[str, Habits]) -> Figure:
+    """For each idiom, the chance of its commonest chords on every beat of a strain."""
+    figure = Figure((9, 2.3 * len(idioms)), layout="constrained")
+    rows = figure.subplots(len(idioms), squeeze=False)[:, 0]
+    for axes, (idiom, found) in zip(rows, idioms.items()):
+        bars = len(found.chords)
+        shown = [chord for chord in (-found.shares).argsort()[:8] if found.shares[chord] > 0.005]
+        chances = found.chords.reshape(-1, len(found.names))[:, shown].T
+        extent = (1, bars + 1, len(shown) - 0.5, -0.5)
+        image = axes.imshow(chances, aspect="auto", cmap="Blues", vmin=0, vmax=1, extent=extent)
+        axes.set_yticks(range(len(shown)), [found.names[chord] for chord in shown])
+        axes.set(title=idiom, xticks=range(1, bars + 1))
+        figure.colorbar(image, label="chance")
+    rows[-1].set_xlabel("bar of the strain")
     return figure
 
 

@@ -2,16 +2,20 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..models import load_network, load_style, train
+from ..models import Style, load_network, load_style, train
 from ..models.evaluation import voice_bits
+from ..models.harmony.measures import BARS, opening, whole_and_live
 from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
-from ..music import RipienoError, load_corpus, split_by_tune
+from ..music import RipienoError, Score, load_corpus, split_by_tune
 from ..music.files.corpus import CORPORA
 from ..music.files.read import read_many, scores_in
 from .display import progress, report_skipped, table
 from .paths import expand, protect, write_beside
+
+_MOST_MEASURED = 100  # pieces whose chords are compared
 
 
 def _is_style(path: Path) -> bool:
@@ -33,6 +37,15 @@ def _destination(name: str) -> Path:
     return out
 
 
+def _print_agreement(styles: dict[str, Style], held_out: list[Score]) -> None:
+    tunes = [tune for tune in map(opening, held_out[:_MOST_MEASURED]) if any(tune.chords)]
+    if tunes:
+        found = {name: whole_and_live(style.chords, tunes) for name, style in styles.items()}
+        rows = [[name, whole.percent, live.percent] for name, (whole, live) in found.items()]
+        title = f"Beats with the written chord, in % of the first {BARS} bars of {len(tunes)} held-out pieces"
+        table(title, ["", "whole tune", "live"], rows, digits=1)
+
+
 def run(args: Namespace) -> None:
     out = _destination(args.out)
     corpora = [path for path in args.paths if path in CORPORA and not Path(path).exists()]
@@ -49,9 +62,11 @@ def run(args: Namespace) -> None:
         # Of a handful, every piece is needed: one is held out for the report, and then learnt too.
         few = len(scores) < 20
         training, held_out = split_by_tune(scores, 0.25 if few else 0.15)
-        trial = style = train(training, base, networks=networks, seed=abs(args.seed), progress=report)
+        # The shipped chord layer has learnt from Bach already.
+        learn = partial(train, base=base, networks=networks, seed=abs(args.seed), chords=args.paths != corpora)
+        trial = style = learn(training, progress=report)
         if few and held_out:
-            style = train(scores, base, networks=networks, seed=abs(args.seed), progress=report)
+            style = learn(scores, progress=report)
     learnt = len(scores) if few else len(training)
     if NAME.fullmatch(args.out) and out.exists():  # a name does not show that there is a file behind it
         print(
@@ -64,6 +79,8 @@ def run(args: Namespace) -> None:
         rows = [[name, found["mean, past only"], found["mean"]] for name, found in bits.items()]
         title = f"Cross-entropy on {len(held_out)} held-out pieces, in bits a voice a sixteenth"
         table(title, ["", "from the past only", "told the key and the coming cadence"], rows)
+        if trial.own_chords:
+            _print_agreement(styles, held_out)
     kind = "melodic style" if style.melody else "style"
     print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} skipped) as {out}")
     print(f"Play it with: ripieno serve --style {args.out}")

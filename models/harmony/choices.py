@@ -7,21 +7,26 @@ import numpy as np
 from ...music import Chord, Key, Metre
 from .beats import STRESS
 from .layer import ChordLayer
-from .levels import IDIOM_OF, IDIOMS, KEYS, MODE_OF
+from .levels import CONTEXTS, IDIOM_OF, IDIOMS, KEYS, MODE_OF
 from .triads import MAJOR, RELATIVE, chord_of
 
 # On a downbeat, in the middle of a bar and on a weak beat: how much likelier than the sounding chord a new one must
 # be. A change on a weak beat is heard as a mistake unless it is clearly wanted. With hindsight the likeliest chords
 # change less often than a player's would, so a bar line invites a change.
-LIVE_COST = np.take((0.03, 0.05, 0.45), STRESS)
-WHOLE_COST = np.take((-0.15, 0.0, 0.35), STRESS)
+LIVE_COST = np.take((0.03, 0.1, 0.7), STRESS)
+WHOLE_COST = np.take((-0.3, 0.0, 0.45), STRESS)
+# Keys vote on the chord by this power of their chance: a chord from each of two readings by turns suits neither.
+COMMITMENT = 2
 ASKED_GAIN = 0.45  # for each beat of a span, for changing where `chords_per_bar` asks for it
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
 _INVERSION = 0.6
 
-# How much each idiom counts against part-writing. Many songs are hymns in all but name, and lose little by it.
-_AGAINST_HYMN = np.array([{"hymn": 0, "song": 0.0001, "dance": 0.2, "blues": 0.01}[idiom] for idiom in IDIOMS])
+# How much each idiom counts against part-writing. Many songs are hymns in all but name, and lose little by it;
+# but a tune in a mode needs its own chords, as a dance does.
+_AGAINST = {"hymn": 0, "song": 0.0001, "dance": 0.25, "blues": 0.05}
+_AGAINST_HYMN = np.repeat([_AGAINST["dance" if Key(0, mode).modal else idiom] for idiom, mode in CONTEXTS], 12)
+_FOR_HYMN = np.repeat([float(idiom == "hymn") for idiom, _ in CONTEXTS], 12)
 _BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[np.repeat(IDIOM_OF, 12)]
 _BY_KEY = np.eye(len(KEYS), dtype=np.float32)[(12 * MODE_OF[:, None] + np.arange(12)).ravel()]
 
@@ -39,9 +44,9 @@ def idiom_chances(branches: np.ndarray) -> np.ndarray:
     return branches.dot(_BY_IDIOM)
 
 
-def hymn_odds(idioms: np.ndarray) -> np.ndarray:
-    """From chances (..., idioms), the log odds that a tune wants a hymn's part-writing."""
-    return np.log((idioms[..., IDIOMS.index("hymn")] + 1e-12) / (idioms.dot(_AGAINST_HYMN) + 1e-12))
+def hymn_odds(branches: np.ndarray) -> np.ndarray:
+    """From chances (..., branches), the log odds that a tune wants a hymn's part-writing."""
+    return np.log((branches.dot(_FOR_HYMN) + 1e-30) / (branches.dot(_AGAINST_HYMN) + 1e-30))
 
 
 def key_chances(branches: np.ndarray) -> np.ndarray:

@@ -40,6 +40,7 @@ _ROLES = {
     "interval": 2 * _WIDEST + 1,  # any note, by the interval that led to it
     # These tell only of the key and the idiom.
     "fresh": 2,  # a pitch class that has not been heard lately; later, or early in the tune
+    "beside": 2,  # the semitone below it, or above it, has been heard lately: both thirds, say
     "early": 3,  # the note on a beat early in the tune, by stress
     "early_leap": 2 * _WIDEST + 1,
     "lowest": 1,
@@ -52,12 +53,15 @@ FAMILY = np.repeat(np.arange(len(_ROLES)), list(_ROLES.values()))  # (roles,): w
 _PASSING, _LEAPING, _STEPPED_TO, _LEAPT_TO, _REPEATED = range(5)
 
 _FIGURES = 12
+_NOTES = (0, 1, 2, 0, 1, 2, 1, 2, 2, 3, 4, 5)  # struck in each figure
+_PACES = 10  # in quarters of a note a beat
 _RHYTHMS = _FIGURES * 3 * 3  # figure, stress, kind of metre
 _WIDEST_COMPASS = 24  # semitones
 PITCHED = 12 * ROLES
-# Where the rows start for: any beat's rhythm, an early one, a figure not heard lately, and a compass just reached.
-RHYTHM, EARLY_RHYTHM, FRESH_FIGURE, COMPASS, FEATURES = accumulate(
-    (PITCHED, _RHYTHMS, _RHYTHMS, 3 * _FIGURES, _WIDEST_COMPASS + 1)
+# Where the rows start for: any beat's rhythm, an early one, a figure not heard lately, the pace of the
+# opening, and a compass just reached.
+RHYTHM, EARLY_RHYTHM, FRESH_FIGURE, PACE, COMPASS, FEATURES = accumulate(
+    (PITCHED, _RHYTHMS, _RHYTHMS, 3 * _FIGURES, 3 * _PACES, _WIDEST_COMPASS + 1)
 )
 _ALL = np.arange(FEATURES)[:, None]
 # (feature, tonic): its row of weights.
@@ -143,6 +147,9 @@ def _rhythm(metre: Metre, figure: int, stress: int, past: Past) -> list[int]:
     found = [RHYTHM + rhythm]
     if len(past.figures) < _EARLY:
         found.append(EARLY_RHYTHM + rhythm)
+    if 3 <= len(past.figures) < _EARLY:
+        pace = 4 * sum(_NOTES[each] for each in (*past.figures, figure)) // (len(past.figures) + 1)
+        found.append(PACE + 3 * min(pace, _PACES - 1) + kind)
     if figure not in past.figures:
         found.append(FRESH_FIGURE + 3 * figure + kind)
     return found
@@ -159,6 +166,9 @@ def _line(pitch: int, past: Past) -> tuple[list[int], Past]:
             found.append(_feature("early_leap", interval, pitch))
     if pitch % 12 not in past.notes:
         found.append(_feature("fresh", early, pitch))
+    for kind, semitone in enumerate((-1, 1)):
+        if (pitch + semitone) % 12 in past.notes:
+            found.append(_feature("beside", kind, pitch))
     lowest = min(past.lowest, pitch)
     highest = max(past.highest, pitch)
     if pitch == lowest:

@@ -105,7 +105,7 @@ class ChordLayer:
 
     def start(self, metre: Metre, beat: int) -> Belief:
         """The belief at a tune's first beat, before it is heard."""
-        upbeat = 0.03 if beat == 0 else 0.5 if 2 * beat < metre.beats else 0.97
+        upbeat = 0.03 if beat == 0 else 0.25 if 2 * beat < metre.beats else 0.97
         group = self.model.group
         places = (upper_levels()[0][:, None] * first_places(upbeat)[group]).astype(np.float32)
         chords = (1 - _FROM_THE_TONIC) * self.usual + _FROM_THE_TONIC * np.eye(CHORDS, dtype=np.float32)[TONIC]

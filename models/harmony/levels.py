@@ -17,24 +17,25 @@ MODES = (Mode.MAJOR, Mode.MINOR, Mode.DORIAN, Mode.MIXOLYDIAN)
 _SHARES = {
     ("hymn", Mode.MAJOR): 0.21,
     ("hymn", Mode.MINOR): 0.09,
-    ("song", Mode.MAJOR): 0.29,
+    ("song", Mode.MAJOR): 0.27,
     ("song", Mode.MINOR): 0.03,
-    ("song", Mode.DORIAN): 0.008,
-    ("song", Mode.MIXOLYDIAN): 0.004,
+    ("song", Mode.DORIAN): 0.017,
+    ("song", Mode.MIXOLYDIAN): 0.005,
     ("dance", Mode.MAJOR): 0.28,
     ("dance", Mode.MINOR): 0.035,
     ("dance", Mode.DORIAN): 0.023,
     ("dance", Mode.MIXOLYDIAN): 0.02,
-    ("blues", Mode.MAJOR): 0.01,
+    ("blues", Mode.MAJOR): 0.02,
 }
 CONTEXTS = tuple(_SHARES)
 SHARE = np.array(list(_SHARES.values()))
 IDIOM_OF = np.array([IDIOMS.index(idiom) for idiom, _ in CONTEXTS])
 MODE_OF = np.array([MODES.index(mode) for _, mode in CONTEXTS])
 IS_MINOR = np.array([Key(0, mode).minor for _, mode in CONTEXTS])
+IS_BLUES = np.array([idiom == "blues" for idiom, _ in CONTEXTS])
 BRANCHES = 12 * len(CONTEXTS)
 KEYS = tuple(Key(tonic, mode) for mode in MODES for tonic in range(12))
-STRAIN = np.array([12 if idiom == "blues" else 8 for idiom, _ in CONTEXTS])  # bars
+STRAIN = np.where(IS_BLUES, 12, 8)  # bars
 PLACES = int(STRAIN.max())
 IS_PLACE = np.arange(PLACES) < STRAIN[:, None]  # (contexts, places)
 IS_LAST = np.arange(PLACES) == STRAIN[:, None] - 1

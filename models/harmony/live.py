@@ -82,7 +82,7 @@ class ChordFilter:
         ahead = self._predicted(beat.metre, beat.beat)
         outer, inner = self._evidence(at_onset(beat, self._past), beat)
         keys = np.vecdot(ahead.belief.outer, outer)
-        expected = ahead.chords * keys[:, None]
+        expected = ahead.chords * (keys[:, None] / keys.max() + 1e-6) ** choices.COMMITMENT
         chances = absolute(expected * inner)
         branch = int((keys * np.vecdot(ahead.chords, inner)).argmax())
         context, tonic = divmod(branch, 12)
@@ -98,10 +98,11 @@ class ChordFilter:
         key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
         before = None if sounding is None else triad_of(sounding)
         triad = self._decide(chances, before, where)
+        chord = voiced(self.layer, branch, key, triad if before is None else before, triad)
         if sounding is not None and triad == before:
-            chord = sounding
-        else:
-            chord = voiced(self.layer, branch, key, triad if before is None else before, triad)
+            # A chord keeps its form, but may gain a dominant seventh at a bar line.
+            grows = beat.beat == 0 and beat.evidence is None and sounding.quality == "" and chord.quality == "7"
+            chord = chord if grows else sounding
         closing = float(places[STRAIN[context] - 1] / keys[branch])
         return Choice(chord, key, IDIOMS[report.idiom], report.hymn, closing)
 

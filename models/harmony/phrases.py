@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...music import Chord, Key, Metre, Mode
+from ...music import Chord, Key, Metre
 from ...support.errors import unknown
 from ..hmm.sampling import sample_given
 from ..hmm.trellis import Chain
@@ -13,18 +13,8 @@ from .choices import may_change, voiced
 from .layer import ChordLayer
 from .levels import IDIOMS, STRAIN, context_of
 from .outlook import steered_moves
-from .triads import ABSOLUTE, CHORDS, NUMERALS, RELATIVE, ROOT, triad_of
+from .triads import ABSOLUTE, CADENCES, CHORDS, RELATIVE, ROOT, triad_of
 
-# The chords from which each mode comes home.
-_CADENCES = {
-    Mode.MAJOR: ("V",),
-    Mode.MINOR: ("V",),
-    Mode.DORIAN: ("bVII", "v"),
-    Mode.MIXOLYDIAN: ("bVII", "v"),
-    Mode.PHRYGIAN: ("bII", "bvii"),
-    Mode.LYDIAN: ("II", "V"),
-    Mode.LOCRIAN: ("bII", "bvii"),
-}
 _RARE = 0.012  # a chord with less than this share of a strain needs a melody to make sense of it
 _UNLIKELY = 1e-3
 _COLDEST = 0.1
@@ -35,7 +25,7 @@ def _approaches(key: Key, last: int, common: np.ndarray) -> np.ndarray:
     """(chords): weights for the chord before the last."""
     weights = np.zeros(CHORDS)
     if ROOT[last] == 0:
-        weights[[NUMERALS.index(name) for name in _CADENCES[key.mode]]] = 1
+        weights[CADENCES[key.mode]] = 1
     else:
         weights[:] = common
         if not key.modal and ROOT[last] != 7:  # any close but a half close is best reached from its own dominant

@@ -24,11 +24,10 @@ class Report(NamedTuple):
     def after(self, keys: np.ndarray) -> "Report":
         """The report once the belief (branches) has heard another beat."""
         settled = self.beats >= _SETTLING
-        idioms = idiom_chances(keys)
         return Report(
             _kept(self.key, key_chances(keys), KEY_ODDS if settled else 1),
-            _kept(self.idiom, idioms, _IDIOM_ODDS if settled else 1),
-            bool(hymn_odds(idioms) > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN)),
+            _kept(self.idiom, idiom_chances(keys), _IDIOM_ODDS if settled else 1),
+            bool(hymn_odds(keys) > (NOT_A_HYMN if self.hymn else A_HYMN_AGAIN)),
             min(self.beats + 1, _SETTLING),
         )
 

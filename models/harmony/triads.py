@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...music import Chord
+from ...music import Chord, Mode
 
 QUALITIES = ("", "m", "dim")
 MAJOR, MINOR, DIMINISHED = range(3)
@@ -23,6 +23,19 @@ _WITH_SEVENTH = ("7", "m7", "m7b5")
 _INTERVALS = ((0, 4, 7), (0, 3, 7), (0, 3, 6))
 _DEGREES = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 NUMERALS = (*_DEGREES, *(name.lower() for name in _DEGREES), *(name.lower() + "o" for name in _DEGREES))
+# The chords from which each mode comes home.
+CADENCES = {
+    mode: [NUMERALS.index(name) for name in names.split()]
+    for mode, names in {
+        Mode.MAJOR: "V",
+        Mode.MINOR: "V",
+        Mode.DORIAN: "bVII v",
+        Mode.MIXOLYDIAN: "bVII v",
+        Mode.PHRYGIAN: "bII bvii",
+        Mode.LYDIAN: "II V",
+        Mode.LOCRIAN: "bII bvii",
+    }.items()
+}
 
 
 def triad_of(chord: Chord) -> int:

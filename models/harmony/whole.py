@@ -12,20 +12,18 @@ from ..hmm.tied import Evidence, Moves
 from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
 from .choices import Choice, hymn_odds, idiom_chances, key_chances, may_change, steadiest, voiced
+from .ending import as_approach, as_ending, last_note
 from .features import Past, in_whole
-from .layer import TONIC, ChordLayer
+from .layer import ChordLayer
 from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
 from .told import with_told
-from .triads import CHORDS, HAS_TONE, absolute
+from .triads import CHORDS, absolute
 
 BEAM = 16  # branches whose chords are followed
 _TELLING = 3  # notes in a bar, for it to be known again
 _KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
 _IDIOM_COST = 12.0
-# Odds for a tune's last note: that its chord is the tonic, that it is itself the tonic, and that a strain ends.
-_FINAL_CHORD = 200.0
-_FINAL_NOTE = 10.0
-_FINAL_PLACE = 4.0
+_HYMN_ODDS = -1.5  # log odds; with the whole tune heard, a real dance lies far below
 
 
 class Posterior(NamedTuple):
@@ -34,35 +32,13 @@ class Posterior(NamedTuple):
     places: np.ndarray  # (beats, contexts, places)
 
 
-def _as_ending(evidence: Evidence, pitch: int) -> Evidence:
-    """The evidence of the beat in which a tune's last note is struck."""
-    degrees = (pitch - np.arange(12)) % 12
-    fits = HAS_TONE[degrees][:, TONIC].T  # (contexts, tonics): whether the note is in the tonic chord
-    inner = (
-        evidence.inner.reshape(len(CONTEXTS), 12, CHORDS) / np.where(fits, _FINAL_CHORD / _FINAL_NOTE, 1)[:, :, None]
-    )
-    inner[np.arange(len(CONTEXTS)), :, TONIC] *= np.where(fits, _FINAL_CHORD, 1)
-    ending = np.where(IS_LAST, _FINAL_PLACE, 1)[:, None] * np.where(degrees == 0, _FINAL_NOTE, 1)[:, None]
-    outer = evidence.outer * ending.reshape(BRANCHES, PLACES)
-    return Evidence(outer.astype(np.float32), inner.reshape(BRANCHES, CHORDS).astype(np.float32))
-
-
-def _last_note(beats: Sequence[MelodyBeat]) -> tuple[int, int] | None:
-    """The beat that the last note's chord belongs on, and its pitch. A note tied over the beat anticipates it."""
-    at = next((n for n in reversed(range(len(beats))) if beats[n].tones), None)
-    if at is None:
-        return None
-    tone = beats[at].tones[-1]
-    return at + (tone.offset > 0 and at + 1 < len(beats) and beats[at + 1].held is not None), tone.pitch
-
-
 def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key | None] | None = None) -> Posterior:
     features = []
     past = Past()
     for beat in beats:
         found, past = in_whole(beat, past)
         features.append(found)
-    last = _last_note(beats)
+    last = last_note(beats)
 
     def moves(step: int) -> Moves:
         metre, beat = beats[step][:2]
@@ -71,15 +47,17 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
     def evidence(step: int) -> Evidence:
         heard = layer.evidence(features[step])
         if last and step == last[0]:
-            heard = _as_ending(heard, last[1])
+            heard = as_ending(heard, last[1])
+        elif last and step == last[0] - 1:
+            heard = as_approach(heard)
         return with_told(heard, layer.usual, keys[step] if keys else None, beats[step].evidence)
 
     shapes = ((CHORDS,), (BRANCHES,), (len(CONTEXTS), PLACES))
     result = Posterior(*(np.empty((len(beats), *shape), np.float32) for shape in shapes))
     start = layer.start(*beats[0][:2])
     for step, places, chords in layer.model.smoothed(start, len(beats), moves, evidence, BEAM):
-        result.chords[step] = absolute(chords)
-        result.branches[step] = places.sum(axis=1)
+        branches = result.branches[step] = places.sum(axis=1)
+        result.chords[step] = absolute(chords * (branches[:, None] + 1e-6) ** (choices.COMMITMENT - 1))
         result.places[step] = places.reshape(len(CONTEXTS), 12, PLACES).sum(axis=1)
     return result
 
@@ -110,10 +88,12 @@ def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float
         gains = np.sqrt(gains)  # so that a fair second choice can win, and a poor one cannot
     else:
         costs = choices.WHOLE_COST[[position_of(beat.metre, beat.beat) for beat in beats]]
-    if last := _last_note(beats):
+    if last := last_note(beats):
         # The last chord comes with the last note, whatever the rate, and stays.
         gains[last[0]] = 4 * found.chords[last[0]]
         costs[last[0]] = 0
+        if last[0] and not chords_per_bar:
+            costs[last[0] - 1] = min(costs[last[0] - 1], 0)
         if all(beat.evidence is None for beat in beats[last[0] :]):
             gains[last[0] + 1 :] = 0
             costs[last[0] + 1 :] = np.inf
@@ -136,7 +116,7 @@ def smooth(
     at_bar_lines = np.array([1.0 if beat.beat == 0 else np.inf for beat in beats])
     key_path = steadiest(key_chances(found.branches), _KEY_COST * at_bar_lines)
     idiom_path = steadiest(idioms, _IDIOM_COST * at_bar_lines)
-    hymn_path = steadiest(np.eye(2)[(hymn_odds(idioms) > 0).astype(int)], _IDIOM_COST * at_bar_lines)
+    hymn_path = steadiest(np.eye(2)[(hymn_odds(found.branches) > _HYMN_ODDS).astype(int)], _IDIOM_COST * at_bar_lines)
     closing = (found.places * IS_LAST).sum(axis=(1, 2)).tolist()
     triads = _triads(beats, found, chords_per_bar, remembers)
     made: list[Choice] = []

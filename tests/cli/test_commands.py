@@ -101,7 +101,7 @@ def test_no_command_replaces_its_input(run, tmp_path, line):
     [
         ("generate --count 2 -o out", ["001.mid", "002.mid"], ["003.mid", "004.mid"]),
         ("harmonize tune.mid -o out", ["tune.mid", "tune-2.mid"], ["tune-3.mid"]),
-        ("inspect -o out", ["phrase-graph.png"], ["phrase-graph-2.png", "rank-frequency.png"]),
+        ("inspect -o out", ["phrase-graph.png"], ["chords.png", "phrase-graph-2.png", "rank-frequency.png"]),
     ],
 )
 def test_no_command_replaces_a_file_that_was_not_named(run, tmp_path, line, there, new):

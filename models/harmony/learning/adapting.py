@@ -55,6 +55,5 @@ def learn(scores: Sequence[Score], base: ChordLayer | None = None, progress: Pro
     steps = int(np.clip(sum(example.beats for example in examples) // _BEATS_A_STEP, *_STEPS))
     shared = [each for example in examples for each in _for_each_idiom(example)]
     layer = count_forms(fit_chords(base, shared, steps=steps, progress=progress), examples)
-    examples = [example for example in examples if CONTEXTS[example.context][0] != "blues"]
     layer = fit_keys(layer, examples, steps=steps // 2, idioms=False, progress=progress)
     return fit_places(layer, examples, steps=steps // 2, progress=progress)

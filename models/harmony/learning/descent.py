@@ -10,14 +10,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ....support.workers import Progress
-from ..levels import CONTEXTS, IDIOM_OF, IS_MINOR, MODE_OF
+from ..levels import CONTEXTS, IDIOM_OF, IS_BLUES, IS_MINOR, MODE_OF, MODES
 
 T = TypeVar("T")
 Tables = dict[str, np.ndarray]  # each with the contexts as its first axis
-_GROUPS = {
+_GROUPS = {  # the blues has both thirds, and a scale of its own
     "all": np.zeros(len(CONTEXTS), int),
-    "third": IS_MINOR.astype(int),
-    "mode": MODE_OF,
+    "third": np.where(IS_BLUES, 2, IS_MINOR),
+    "mode": np.where(IS_BLUES, len(MODES), MODE_OF),
     "idiom": IDIOM_OF,
     "own": np.arange(len(CONTEXTS)),
 }

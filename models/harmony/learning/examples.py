@@ -15,7 +15,7 @@ from ..levels import STRAIN, context_of
 from ..triads import RELATIVE, form_of, triad_of
 
 UNKNOWN = -1
-_WIDTH = 40  # features of a beat, at most
+_WIDTH = 48  # features of a beat, at most
 _PADDED_ROWS = np.vstack([ROWS, np.full((1, 12), FEATURES)]).astype(np.int16)
 
 
@@ -36,7 +36,8 @@ class Example(NamedTuple):
         return len(self.positions)
 
     def cut(self, start: int, stop: int) -> "Example":
-        return Example(self.context, self.weight, *(array[start:stop] for array in self[2:]))  # pyright: ignore
+        arrays = (self.whole, self.onset, self.positions, self.places, self.chords, self.forms)
+        return Example(self.context, self.weight, *(array[start:stop] for array in arrays))
 
 
 class Tune(NamedTuple):
@@ -46,6 +47,9 @@ class Tune(NamedTuple):
     chords: list[Chord | None]
     keys: list[Key]
     bars: list[int]  # from the last bar that is known to start a strain; an upbeat is in bar -1
+
+    def cut(self, start: int, stop: int) -> "Tune":
+        return Tune(self.beats[start:stop], self.chords[start:stop], self.keys[start:stop], self.bars[start:stop])
 
 
 def has_harmony(score: Score) -> bool:

@@ -5,13 +5,12 @@ learnt tables of songs.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from ....music import Key, Mode
 from ..beats import DOWNBEAT, MIDDLE, STRESS, WEAK
-from ..features import CHORD_ROLES, PITCHED, ROLE, ROLES
+from ..features import CHORD_ROLES, ROLE
 from ..layer import TONIC, ChordLayer
 from ..levels import CONTEXTS, context_of
 from ..triads import CHORDS, NUMERALS
@@ -36,10 +35,7 @@ DANCE_TONIC_STAY = -0.3
 
 _TWELVE_BARS = ("I", "I", "I", "I", "IV", "IV", "I", "I", "V", "IV", "I", "I")
 _VARIANTS = {1: "IV", 9: "V", 11: "V"}  # by bar, from 0: the quick change, a long dominant and the turnaround
-_BLUE = {3: 4, 6: 7, 10: 9}  # each blue note's degree, and the plain one that it is used like
-# Nats for each note of a blues, by its degree, beside a song in the major.
-BLUES_NOTES = (0, -0.3, -0.25, 0.1, 0, -0.05, 0.3, 0, -0.5, -0.15, 0, -0.8)
-BLUES_COST = 0.06
+_BLUE = [3, 6, 10]  # the flat third, fifth and seventh
 
 
 def _by_chord(values: Mapping[str, float], other: float) -> np.ndarray:
@@ -101,16 +97,10 @@ def with_blues(songs: ChordLayer) -> ChordLayer:
 
     # The melody says less of the chord than in a song. The flat third is the seventh of IV.
     notes = 0.5 * layer.chord_weights[: 12 * CHORD_ROLES, song].reshape(CHORD_ROLES, 12, CHORDS)
-    notes[:, list(_BLUE)] = 0
+    notes[:, _BLUE] = 0
     notes[ROLE["struck"] : ROLE["held"], 3, NUMERALS.index("IV")] = 0.2
     layer.chord_weights[: 12 * CHORD_ROLES, blues] = notes.reshape(-1, CHORDS)
-
-    weights = layer.place_weights[:, song, :8].mean(axis=1)
-    by_degree = weights[:PITCHED].reshape(ROLES, 12)
-    by_degree[:, list(_BLUE)] = by_degree[:, list(_BLUE.values())]
-    by_degree[ROLE["interval"] : ROLE["fresh"]] += np.array(BLUES_NOTES) - BLUES_COST
-    layer.place_weights[:, blues] = weights[:, None]
-    return replace(layer)
+    return layer
 
 
 def _others() -> np.ndarray:

@@ -9,11 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....music import Mode
 from ....support.workers import Progress, quiet
 from ...voices.perceptron import softmax
 from ..features import EARLY_RHYTHM, FAMILY, FEATURES, PITCHED, ROLE, ROLES, ROWS
 from ..layer import ChordLayer
-from ..levels import CONTEXTS, IDIOM_OF, IS_PLACE, PLACES, SHARE
+from ..levels import IDIOM_OF, IS_BLUES, PLACES, SHARE, context_of
 from .descent import Tables, Term, descend, tie
 from .examples import Example, design, pieces
 
@@ -21,6 +22,7 @@ _PIECE = 48  # beats
 _BATCH = 96  # pieces
 _STRAIN = 8  # bars; the blues has no examples to learn its twelve from
 _RATE = 0.06
+_LEAST_SHARE = 0.1  # a rare idiom needs this much, to be learnt at all
 _BEAT_WEIGHT = 0.09  # a piece's beats tell much the same story, so a few bars count as one example
 
 
@@ -38,7 +40,7 @@ def _errors(scores: np.ndarray, prior: np.ndarray, truth: Sequence[int], example
 def _key_slopes(tables: Tables, examples: Sequence[Example]) -> Tables:
     counts = design(np.concatenate([example.whole for example in examples]))
     turned = tables["keys"][:, ROWS].transpose(1, 0, 2).reshape(FEATURES, -1)  # (features, contexts * tonics)
-    prior = np.where([idiom == "blues" for idiom, _ in CONTEXTS], -100, np.log(SHARE))
+    prior = np.log(SHARE)
     truth = [12 * example.context for example in examples]
     errors = _errors(counts @ turned, np.repeat(prior, 12).astype(np.float32), truth, examples)
     slope = (counts.T @ errors).reshape(FEATURES, -1, 12).transpose(1, 0, 2)
@@ -64,7 +66,7 @@ def balanced(examples: Sequence[Example]) -> list[Example]:
     cut = pieces(examples, _PIECE)
     idioms = IDIOM_OF[[piece.context for piece in cut]]
     counts = np.bincount(idioms, minlength=IDIOM_OF.max() + 1)
-    weights = np.bincount(IDIOM_OF, SHARE) / np.maximum(counts, 1)
+    weights = np.maximum(np.bincount(IDIOM_OF, SHARE), _LEAST_SHARE) / np.maximum(counts, 1)
     weights *= 3 * np.median(counts[counts > 0])  # about 1, for the middle one of three idioms
     return [piece._replace(weight=float(weights[idiom])) for piece, idiom in zip(cut, idioms)]
 
@@ -103,7 +105,10 @@ def fit_keys(
     found = descend(
         {"keys": before}, terms, cut, _key_slopes, steps=steps, batch=_BATCH, rate=_RATE, task=task, progress=progress
     )
-    return replace(base, place_weights=base.place_weights + (found["keys"] - before).T[:, :, None])
+    change = found["keys"] - before
+    if not idioms:
+        change[IS_BLUES] = change[context_of("song", Mode.MAJOR)]
+    return replace(base, place_weights=base.place_weights + change.T[:, :, None])
 
 
 def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, progress: Progress = quiet) -> ChordLayer:
@@ -120,7 +125,7 @@ def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, pro
     ]
     before = np.ascontiguousarray(base.place_weights[:, :, :_STRAIN].swapaxes(0, 1))
     task = "Learning to hear strains"
-    cut = pieces(examples, _PIECE)
+    cut = pieces([example for example in examples if not IS_BLUES[example.context]], _PIECE)
     if not cut:
         return base
     found = descend(
@@ -136,5 +141,5 @@ def fit_places(base: ChordLayer, examples: Sequence[Example], *, steps: int, pro
     )
     change = (found["places"] - before).swapaxes(0, 1)
     change -= change.mean(axis=2, keepdims=True)
-    change[:, IS_PLACE[:, _STRAIN]] = 0
+    change[:, IS_BLUES] = 0
     return replace(base, place_weights=base.place_weights + np.pad(change, ((0, 0), (0, 0), (0, PLACES - _STRAIN))))
