@@ -15,8 +15,6 @@ from .triads import MAJOR, RELATIVE, chord_of
 # change less often than a player's would, so a bar line invites a change.
 LIVE_COST = np.take((0.03, 0.1, 0.7), STRESS)
 WHOLE_COST = np.take((-0.3, 0.0, 0.45), STRESS)
-# Keys vote on the chord by this power of their chance: a chord from each of two readings by turns suits neither.
-COMMITMENT = 2
 ASKED_GAIN = 0.45  # for each beat of a span, for changing where `chords_per_bar` asks for it
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth

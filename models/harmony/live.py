@@ -82,7 +82,7 @@ class ChordFilter:
         ahead = self._predicted(beat.metre, beat.beat)
         outer, inner = self._evidence(at_onset(beat, self._past), beat)
         keys = np.vecdot(ahead.belief.outer, outer)
-        expected = ahead.chords * (keys[:, None] / keys.max() + 1e-6) ** choices.COMMITMENT
+        expected = ahead.chords * keys[:, None]
         chances = absolute(expected * inner)
         branch = int((keys * np.vecdot(ahead.chords, inner)).argmax())
         context, tonic = divmod(branch, 12)

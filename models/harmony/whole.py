@@ -57,7 +57,8 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
     start = layer.start(*beats[0][:2])
     for step, places, chords in layer.model.smoothed(start, len(beats), moves, evidence, BEAM):
         branches = result.branches[step] = places.sum(axis=1)
-        result.chords[step] = absolute(chords * (branches[:, None] + 1e-6) ** (choices.COMMITMENT - 1))
+        # Branches vote by the square of their chance: a chord from each of two readings by turns suits neither.
+        result.chords[step] = absolute(chords * (branches[:, None] + 1e-6))
         result.places[step] = places.reshape(len(CONTEXTS), 12, PLACES).sum(axis=1)
     return result
 
