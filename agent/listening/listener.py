@@ -104,7 +104,8 @@ class Listener:
     def settle(self, now: float) -> None:
         """Take up what is left sounding: the note that a trill ends on, or a drone under a tune that has stopped."""
         for voice, part in list(self.parts.items()):
-            sounding, waited = self.keyboard.sounding(voice), now - part.struck
+            sounding = self.keyboard.sounding(voice)
+            waited = now - part.struck
             if part.recent and part.recent[-1] != part.played and waited > TRILL:
                 self._take(now, part.recent[-1], voice).heard = part.heard
             elif sounding and part.played not in sounding and waited > _DRONE:

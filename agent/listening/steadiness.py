@@ -9,7 +9,9 @@ from collections import deque
 
 import numpy as np
 
-_QUICK, _SLOW = 0.25, 0.4  # seconds between notes
+# Seconds between notes.
+_QUICK = 0.25
+_SLOW = 0.4
 # How one gap compares with the one before, in music with a pulse; shorter and longer alike.
 _RATIOS = ((1.0, 0.42), (2.0, 0.11), (3.0, 0.07), (4.0, 0.03), (1.5, 0.025))
 _STRAY = 0.11  # the chance of any other ratio
@@ -19,12 +21,21 @@ _JITTER = 0.035  # seconds of error in a gap and its neighbour together
 _GRIDS = 2j * np.pi * np.linspace(3.5, 9.5, 120)  # of so many steps a second
 _MEMORY = 0.85  # how much of its say in the grid a note keeps, with each new one
 # How well the best grid fits, as a multiple of chance: about 1.9 for random notes, and 2.8 for a reel.
-_TO_PROVE, _TO_KEEP = 2.35, 2.05
+_TO_PROVE = 2.35
+_TO_KEEP = 2.05
 _GAIN = 4.0  # nats for each unit of that
-_LEAP, _LEAP_COST = 12, 0.4  # semitones, and the nats against a quick note that leaps further
-_BLUR, _BLUR_COST = 0.09, 1.2  # seconds, and the nats against a note that comes sooner than any tune's
+# Semitones, and the nats against a quick note that leaps further.
+_LEAP = 12
+_LEAP_COST = 0.4
+# Seconds, and the nats against a note that comes sooner than any tune's.
+_BLUR = 0.09
+_BLUR_COST = 1.2
 # Evidence for a pulse, in nats.
-_LEAST, _LIKELY, _FAIR, _SURE, _MOST = -2.5, -1.0, 1.0, 4.0, 7.0
+_LEAST = -2.5
+_LIKELY = -1.0
+_FAIR = 1.0
+_SURE = 4.0
+_MOST = 7.0
 _LASTING = 16  # notes
 
 

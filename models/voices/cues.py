@@ -54,10 +54,14 @@ class Cue(NamedTuple):
         return self.phrase is not None and self.step + 1 == self.phrase.end
 
     def registers(self) -> list[int]:
-        metre, place, phrase, key = self.metre, self.place, self.phrase, self.key
+        metre = self.metre
+        place = self.place
+        phrase = self.phrase
+        key = self.key
         values = [*_in_the_bar(metre, place), HELD * (1 + key.minor) + key.tonic + 60 if key else 64]
         if phrase:
-            aim, left = phrase.cadence, phrase.arrival - self.step
+            aim = phrase.cadence
+            left = phrase.arrival - self.step
             values += [
                 HELD * (1 + aim.minor + 2 * aim.authentic) + aim.root + 60 if aim else 64,
                 min(max(left, -1) + 2, 100),
@@ -92,7 +96,8 @@ def phrases_of(score: Score, grid: Grid) -> list[Phrase]:
     top = int((grid.pitch != REST).any(axis=0).argmax())
     onsets = np.flatnonzero(grid.onset[:, top])
     ends = sorted({min(step_of(at) - grid.first, len(grid)) for at in score.phrase_ends} | {len(grid)})
-    phrases, start = [], 0
+    phrases = []
+    start = 0
     for end in ends:
         inside = onsets[np.searchsorted(onsets, start) : np.searchsorted(onsets, end)]
         if not len(inside) and end < len(grid):

@@ -12,7 +12,7 @@ import numpy as np
 from ...music import VOICES
 from ..network import Network
 from .cues import Cue
-from .features import CHORD, CONTEXT, ECHO, HOLD, LEAP, colours
+from .features import CHORD, CONTEXT, ECHO, HOLD, LEAP, chromas
 from .memory import CUE, HELD, LAST, NOW, RESTING, STRUCK, UNHEARD, Memory
 from .perceptron import Perceptron, softmax
 from .steering import Steering
@@ -27,7 +27,8 @@ class _Past:
     """A memory that is worked out only when it is needed, which is after the notes have gone out."""
 
     def __init__(self, memory: Memory, steps: tuple[Tokens, ...] = ()) -> None:
-        self.known, self.steps = memory, steps
+        self.known = memory
+        self.steps = steps
 
     @property
     def memory(self) -> Memory:
@@ -39,7 +40,8 @@ class _Past:
 
 class Ensemble:
     def __init__(self, net: Perceptron, network: Network) -> None:
-        self.net, self.voices = net, network.voices
+        self.net = net
+        self.voices = network.voices
         self._deaf = {
             VOICES.index(layer.plays[0]): [v for v in self.voices if VOICES[v] not in layer.hears]
             for layer in network.layers[1:]
@@ -54,17 +56,17 @@ class Ensemble:
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         past = self._past
-        self._earlier, self._past = (
-            past,
-            _Past(past.known, (*past.steps, tokens)) if len(past.steps) < 8 else _Past(past.memory, (tokens,)),
-        )
+        self._earlier = past
+        self._past = _Past(past.known, (*past.steps, tokens)) if len(past.steps) < 8 else _Past(past.memory, (tokens,))
 
     def undo(self) -> None:
         self._past = self._earlier
 
     def propose(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
         """Tokens for the next steps, chosen together so that the first ones lead well to the last."""
-        memory, weight, trail = self._past.memory, np.ones(1), []
+        memory = self._past.memory
+        weight = np.ones(1)
+        trail = []
         particles = PARTICLES if len(cues) == 1 else CADENCE_PARTICLES
         for n, cue in enumerate(cues, 1):
             rows = np.arange(len(weight))
@@ -75,7 +77,8 @@ class Ensemble:
             trail.append((parent, now))
             if n < len(cues):
                 memory = memory.rows(parent).after(now)
-        row, path = 0, []
+        row = 0
+        path = []
         for parent, now in reversed(trail):
             path.append(tuple(now[row].tolist()))
             row = parent[row]
@@ -103,9 +106,11 @@ class Ensemble:
     def expects(self, cue: Cue, voice: int) -> np.ndarray:
         """The layer's own distribution over the next step of one voice, before any steering."""
         registers = self._registers(self._past.memory, cue)
-        drive, echoes = self._context(self._past.memory, registers, np.array([voice]))
+        activation, echoes = self._context(self._past.memory, registers, np.array([voice]))
         registers[:, NOW] = cue.given
-        return softmax(self.net.logits(drive[:, 0] + self.net.drive(CHORD.of(registers, voice)), echoes[:, 0]))[0]
+        return softmax(
+            self.net.logits(activation[:, 0] + self.net.activation(CHORD.of(registers, voice)), echoes[:, 0])
+        )[0]
 
     def _registers(self, memory: Memory, cue: Cue) -> np.ndarray:
         registers = memory.registers.copy()
@@ -113,8 +118,8 @@ class Ensemble:
         return registers
 
     def _context(self, memory: Memory, registers: np.ndarray, voices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        turned = colours(memory.colour, registers[:, LAST.start + voices])
-        return self.net.drive(CONTEXT.of(registers, voices), turned), ECHO.of(registers, voices)
+        turned = chromas(memory.chroma, registers[:, LAST.start + voices])
+        return self.net.activation(CONTEXT.of(registers, voices), turned), ECHO.of(registers, voices)
 
     def _step(
         self,
@@ -134,7 +139,7 @@ class Ensemble:
         if not free:
             return parent, np.where(given == UNHEARD, RESTING, given), weight
         registers = self._registers(memory, cue)
-        drive, echoes = self._context(memory, registers, np.array(free))
+        activation, echoes = self._context(memory, registers, np.array(free))
         registers = registers[parent]
         registers[:, NOW] = given
         groups = np.arange(group[-1] + 1)[:, None]
@@ -143,7 +148,9 @@ class Ensemble:
             if deaf := [NOW.start + v for v in free[:n] if v in self._deaf[voice]]:
                 heard = registers.copy()
                 heard[:, deaf] = UNHEARD
-            logits = self.net.logits(drive[parent, n] + self.net.drive(CHORD.of(heard, voice)), echoes[parent, n])
+            logits = self.net.logits(
+                activation[parent, n] + self.net.activation(CHORD.of(heard, voice)), echoes[parent, n]
+            )
             left = len(free) - n - 1
             chance = steering.chances(logits, registers, voice, cue)
             chance *= steering.factors(registers, voice, left, known, cue)
@@ -154,7 +161,10 @@ class Ensemble:
             counts = np.bincount(chance.cumsum().searchsorted(marks.ravel()))
             drawn = counts.nonzero()[0]
             row, choice = np.divmod(drawn, len(LEAP))
-            registers, parent, group, weight = registers[row], parent[row], group[row], counts[drawn]
+            registers = registers[row]
+            parent = parent[row]
+            group = group[row]
+            weight = counts[drawn]
             registers[:, NOW.start + voice] = registers[:, LAST.start + voice] + _TOKEN[choice]
             known.append(voice)
         now = registers[:, NOW]

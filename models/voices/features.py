@@ -11,14 +11,17 @@ import numpy as np
 from .memory import COLUMN, HELD, LAGS, RESTING
 
 REACH = 24
-HOLD, STOP = 2 * REACH + 1, 2 * REACH + 2  # after the classes that strike a note REACH below to REACH above
+# After the classes that strike a note REACH below to REACH above.
+HOLD = 2 * REACH + 1
+STOP = 2 * REACH + 2
 CLASSES = STOP + 1
 LEAP = np.array([*range(-REACH, REACH + 1), 0, 0])
 COLOURS = 36
 
 _VALUES = np.arange(-1024, 1152)  # every difference of two registers
 _KIND, _INTERVAL = np.divmod(_VALUES + 128, HELD)
-_KIND, _INTERVAL = np.clip(_KIND, 0, 4), _INTERVAL - 128
+_KIND = np.clip(_KIND, 0, 4)
+_INTERVAL = _INTERVAL - 128
 _SOUNDS = (_KIND == 1) | (_KIND == 2)
 _APART = np.where(_KIND == 0, 0, 1)  # a rest, or a voice not yet heard
 
@@ -55,8 +58,12 @@ class Inputs:
 
     def __init__(self, first: int, inputs: list[tuple[np.ndarray, _Pair, bool]]) -> None:
         pairs = np.array([[pair(voice) for _, pair, _ in inputs] for voice in range(4)])
-        self.plus, self.minus = pairs[..., 0], pairs[..., 1]  # (4, inputs)
-        tables, self.base, self.end = [], np.zeros_like(self.plus), first
+        # (4, inputs).
+        self.plus = pairs[..., 0]
+        self.minus = pairs[..., 1]
+        tables = []
+        self.base = np.zeros_like(self.plus)
+        self.end = first
         for i, (slots, _, by_voice) in enumerate(inputs):
             for voice in range(4):
                 if by_voice or voice == 0:
@@ -78,7 +85,9 @@ class Inputs:
 
 def _inputs() -> tuple[Inputs, Inputs, Inputs]:
     c = COLUMN
-    zero, notes, last = c["zero"], c["notes"], c["notes"][0]
+    zero = c["zero"]
+    notes = c["notes"]
+    last = c["notes"][0]
 
     def heard(slots: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, _Pair, bool]:
         return slots, lambda v: (column, last[v]), False
@@ -131,9 +140,9 @@ _TURNS = (np.arange(128)[:, None] + np.arange(12)) % 12
 _TURNS = (_TURNS[:, None, :] + 12 * np.arange(3)[:, None]).reshape(128, COLOURS)
 
 
-def colours(colour: np.ndarray, last: np.ndarray) -> np.ndarray:
+def chromas(chroma: np.ndarray, last: np.ndarray) -> np.ndarray:
     """The fading histograms (rows, 3, 12), turned to start at the pitches `last` (rows, voices)."""
-    return colour.take(_TURNS[last] + COLOURS * np.arange(len(colour))[:, None, None])
+    return chroma.take(_TURNS[last] + COLOURS * np.arange(len(chroma))[:, None, None])
 
 
 def outcome(token: np.ndarray, last: np.ndarray, before: np.ndarray) -> np.ndarray:

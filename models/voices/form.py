@@ -13,7 +13,8 @@ from ..hmm.sampling import Filter, Impossible
 from .cues import Cadence, Phrase, phrases_of
 
 CADENCES = [Cadence(r, m, a) for a in (False, True) for m in (False, True) for r in range(12)]  # above the tonic
-OPEN_ENDED, END = len(CADENCES), len(CADENCES) + 1
+OPEN_ENDED = len(CADENCES)
+END = len(CADENCES) + 1
 SECTIONS = ("opening", "middle", "close")
 METRES = (Metre(4, 4), Metre(3, 4), Metre(2, 4), Metre(6, 8))
 # A phrase's shape: steps until its cadence chord, and steps that the chord is held.
@@ -27,7 +28,8 @@ def cadence_structure() -> Hierarchy:
     """Opening, middle and close, left to right, then the end. The input is the mode."""
     model = HHMM.random([[2], [3], [2], 1], END + 1, 2, seed=1).hierarchy
     vertical, horizontal, end, emission = (table.copy() for table in model.tables)
-    last, first = model.production - 1, model.production
+    last = model.production - 1
+    first = model.production
     top = [first, first + 1, first + 2, last]
     vertical[:, top[1:]] = horizontal[:, top] = emission[:, :, END] = emission[:, last] = 0
     horizontal[:, top[:-1], top[1:]] = horizontal[:, first, first + 2] = emission[:, last, END] = 1
@@ -47,7 +49,8 @@ def _start(metre: Metre, place: int) -> int | None:
 
 def train_form(scores: Sequence[Score]) -> dict[str, Counts]:
     """Each of the two layers that the pieces are enough for."""
-    cadences, shapes = [], []
+    cadences = []
+    shapes = []
     for score in scores:
         grid = Grid.of(score)
         phrases = phrases_of(score, grid)
@@ -113,7 +116,8 @@ class Form:
 
     def opening(self, metre: Metre, rng: np.random.Generator) -> int:
         """Where in the bar a piece starts: on the first beat, or on an upbeat."""
-        start, places = _start(metre, 0), [0, *range(metre.bar - min(metre.beat, 4), metre.bar, 2)]
+        start = _start(metre, 0)
+        places = [0, *range(metre.bar - min(metre.beat, 4), metre.bar, 2)]
         seen = np.array([0 if start is None else self._shape_model[1][start + p // 2] for p in places])
         return int(rng.choice(places, p=seen / seen.sum())) if seen.sum() > 1 else 0
 

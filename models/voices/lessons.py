@@ -7,14 +7,16 @@ import numpy as np
 from ...music import Grid, Score
 from ...support.workers import Progress, quiet
 from .cues import AHEAD, Cue, cues_of, phrases_of
-from .features import CHORD, CONTEXT, ECHO, HOLD, colours, outcome
+from .features import CHORD, CONTEXT, ECHO, HOLD, chromas, outcome
 from .memory import BEFORE, COLUMN, CUE, LAST, NOW, RESTING, SPAN, UNHEARD, Memory, tokens_of
 from .perceptron import Batch, Perceptron, fit
 
 ORDER = (0, 3, 1, 2)  # soprano, bass, alto, tenor
 _EARLIER = np.argsort(ORDER)[None, :] < np.argsort(ORDER)[:, None]  # [voice, other]
 _BATCH = 1024
-_FROM_NOTHING, _ADAPTING = (60, 3e-3, 0.7), (12, 6e-4, 0.0)  # passes, learning rate, weight decay
+# Passes, learning rate, weight decay.
+_FROM_NOTHING = (60, 3e-3, 0.7)
+_ADAPTING = (12, 6e-4, 0.0)
 _LONGEST = 2048  # steps remembered together; a longer piece is cut, so that pieces batch evenly
 # Which voices a player supplies, and how often. One network learns to accompany any of them.
 _GIVEN = np.array([[n >> v & 1 for v in range(4)] for n in range(15)], bool)
@@ -36,14 +38,15 @@ class Lessons:
         starts = np.cumsum(lengths) - lengths
         self.tokens = np.concatenate([tokens for tokens, _ in parts])
         self.registers = np.empty((len(self.tokens), CUE.stop), np.int16)
-        self.colour = np.empty((len(self.tokens), 3, 12), np.float32)
+        self.chroma = np.empty((len(self.tokens), 3, 12), np.float32)
         for group in range(0, len(parts), 128):
             memory = Memory.blank(len(lengths[group : group + 128]))
             for step in range(lengths[group]):
                 rows = starts[group : group + 128][lengths[group : group + 128] > step] + step
                 if len(rows) < len(memory.registers):
                     memory = memory.rows(np.arange(len(rows)))
-                self.registers[rows], self.colour[rows] = memory.registers, memory.colour
+                self.registers[rows] = memory.registers
+                self.chroma[rows] = memory.chroma
                 memory = memory.after(self.tokens[rows])
         self.registers[:, CUE] = np.concatenate([cues for _, cues in parts])
         self._last_step = np.repeat(starts + lengths - 1, lengths)
@@ -60,9 +63,11 @@ class Lessons:
         return cls([(g, cues_of(g, s.key, phrases_of(s, g))) for s, g in zip(scores, grids)])
 
     def _batch(self, which: np.ndarray, weight: np.ndarray, rng: np.random.Generator | None = None) -> Batch:
-        steps, voices = self.steps[which], self.voices[which]
+        steps = self.steps[which]
+        voices = self.voices[which]
         rows = np.arange(len(which))
-        registers, known = self.registers[steps].astype(np.intp), _EARLIER[voices]
+        registers = self.registers[steps].astype(np.intp)
+        known = _EARLIER[voices]
         if rng:
             # On stage a layer may know less of the form than a score tells, and more of the other voices.
             given = _GIVEN[rng.choice(len(_GIVEN), len(rows), p=_OFTEN)]
@@ -74,14 +79,16 @@ class Lessons:
             registers[key < 0.25, COLUMN["key"]] = 64
             registers[phrase, _PHRASE] = 0
             registers[phrase | (cadence < np.where(given.any(axis=1), 0.6, 0.1)), COLUMN["cadence"]] = 64
-            lead, at = given[future].argmax(axis=1), steps[future, None]
+            lead = given[future].argmax(axis=1)
+            at = steps[future, None]
             later = at + np.array(AHEAD)
             tokens = self.tokens[np.minimum(later, self._last_step[at]), lead[:, None]]
-            registers[future, COLUMN["lead"]], registers[future, SPAN["ahead"]] = lead + 1, tokens
+            registers[future, COLUMN["lead"]] = lead + 1
+            registers[future, SPAN["ahead"]] = tokens
         registers[:, NOW] = np.where(known, self.tokens[steps], UNHEARD)
         return Batch(
             np.concatenate([CONTEXT.each(registers, voices), CHORD.each(registers, voices)], axis=1),
-            colours(self.colour[steps], registers[:, LAST][rows, voices][:, None])[:, 0],
+            chromas(self.chroma[steps], registers[:, LAST][rows, voices][:, None])[:, 0],
             ECHO.each(registers, voices),
             self.outcome[steps, voices],
             weight.astype(np.float32),

@@ -11,7 +11,10 @@ import numpy as np
 
 from ...music import REST, Grid
 
-SILENT, HELD, STRUCK, UNKNOWN = 0, 256, 512, 768
+SILENT = 0
+HELD = 256
+STRUCK = 512
+UNKNOWN = 768
 _PITCH_BITS = HELD - 1
 _Token = TypeVar("_Token", int, np.ndarray)
 RESTING = SILENT + 64
@@ -26,10 +29,13 @@ _LAGS = np.array(LAGS) - 1
 
 
 def _layout(**shapes: tuple[int, ...]) -> tuple[dict[str, np.ndarray], dict[str, slice], int]:
-    columns, spans, at = {}, {}, 0
+    columns = {}
+    spans = {}
+    at = 0
     for name, shape in shapes.items():
         size = int(np.prod(shape))
-        columns[name], spans[name] = np.arange(at, at + size).reshape(shape), slice(at, at + size)
+        columns[name] = np.arange(at, at + size).reshape(shape)
+        spans[name] = slice(at, at + size)
         at += size
     return columns, spans, at
 
@@ -82,7 +88,7 @@ class Memory:
     registers: np.ndarray  # (rows, REGISTERS)
     past: np.ndarray  # (rows, 512, 4) tokens, newest first
     runs: np.ndarray  # (rows, MATCHERS, echoes)
-    colour: np.ndarray  # (rows, 3, 12): pitch classes heard, fading at three speeds
+    chroma: np.ndarray  # (rows, 3, 12): pitch classes heard, fading at three speeds
 
     @classmethod
     def blank(cls, rows: int = 1) -> "Memory":
@@ -98,7 +104,7 @@ class Memory:
         )
 
     def rows(self, which: np.ndarray) -> "Memory":
-        return Memory(self.registers[which], self.past[which], self.runs[which], self.colour[which])
+        return Memory(self.registers[which], self.past[which], self.runs[which], self.chroma[which])
 
     def fresh(self) -> "Memory":
         """For a new piece: the voices stay where they are, and all else is forgotten."""
@@ -134,8 +140,8 @@ class Memory:
         registers[:, SPAN["echo"]] = past[each, best * 4 + 3].reshape(rows, -1)
         registers[:, SPAN["run"]] = np.minimum(runs.max(axis=2), 100)
         registers[:, SPAN["past"]] = past[:, _LAGS].reshape(rows, -1)
-        colour = self.colour * _FADE + (1 - _FADE) * _CLASSES[now].sum(axis=1)[:, None]
-        return Memory(registers, past, runs, colour)
+        chroma = self.chroma * _FADE + (1 - _FADE) * _CLASSES[now].sum(axis=1)[:, None]
+        return Memory(registers, past, runs, chroma)
 
 
 _TOKENS = np.arange(UNKNOWN)

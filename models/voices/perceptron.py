@@ -14,7 +14,7 @@ _DROP = (0.3125, 0.1875, 0.09375)
 
 class Batch(NamedTuple):
     inputs: np.ndarray  # (rows, inputs): rows of the first layer's weights
-    colours: np.ndarray  # (rows, COLOURS)
+    chromas: np.ndarray  # (rows, COLOURS)
     echoes: np.ndarray  # (rows, POINTERS): the classes that earlier matches point to
     outcome: np.ndarray  # (rows,)
     weight: np.ndarray  # (rows,)
@@ -54,13 +54,13 @@ class Perceptron:
         net.second_bias[:] = net.last_bias[:] = 0
         return net
 
-    def drive(self, inputs: np.ndarray, colours: np.ndarray | None = None) -> np.ndarray:
+    def activation(self, inputs: np.ndarray, chromas: np.ndarray | None = None) -> np.ndarray:
         """What some inputs add to the first hidden layer. Drives from several sets of inputs add up."""
         total = np.ones(inputs.shape[-1], np.float32) @ self.first.take(inputs, 0)
-        return total if colours is None else total + colours @ self.first[WIDTH:]
+        return total if chromas is None else total + chromas @ self.first[WIDTH:]
 
-    def logits(self, drive: np.ndarray, echoes: np.ndarray) -> np.ndarray:
-        hidden = np.maximum(drive, 0) @ self.second
+    def logits(self, activation: np.ndarray, echoes: np.ndarray) -> np.ndarray:
+        hidden = np.maximum(activation, 0) @ self.second
         hidden += self.second_bias
         return self._point(np.maximum(hidden, 0, out=hidden), echoes)
 
@@ -71,7 +71,7 @@ class Perceptron:
 
     def loss(self, batch: Batch) -> np.ndarray:
         """Nats for each row."""
-        chance = softmax(self.logits(self.drive(batch.inputs, batch.colours), batch.echoes))
+        chance = softmax(self.logits(self.activation(batch.inputs, batch.chromas), batch.echoes))
         return -np.log(chance[np.arange(len(chance)), batch.outcome] + 1e-30)
 
     def gradient(self, batch: Batch, rng: np.random.Generator, out: np.ndarray) -> None:
@@ -83,21 +83,23 @@ class Perceptron:
 
         x = np.zeros((len(rows), WIDTH + COLOURS), np.float32)
         x[rows[:, None], batch.inputs] = kept(batch.inputs.shape, _DROP[0])
-        x[:, WIDTH:] = batch.colours
-        drive = x @ self.first
-        first_gate = kept(drive.shape, _DROP[1]) * (drive > 0)
-        first = drive * first_gate
-        drive = first @ self.second + self.second_bias
-        second_gate = kept(drive.shape, _DROP[2]) * (drive > 0)
-        second = drive * second_gate
+        x[:, WIDTH:] = batch.chromas
+        activation = x @ self.first
+        first_gate = kept(activation.shape, _DROP[1]) * (activation > 0)
+        first = activation * first_gate
+        activation = first @ self.second + self.second_bias
+        second_gate = kept(activation.shape, _DROP[2]) * (activation > 0)
+        second = activation * second_gate
         error = softmax(self._point(second, batch.echoes))
         error[rows, batch.outcome] -= 1
         error *= (batch.weight / len(rows))[:, None]
         error = np.concatenate([error, error[rows[:, None], batch.echoes]], axis=1)
         grads = _views(out)
-        grads[3][:], grads[4][:] = second.T @ error, error.sum(axis=0)
+        grads[3][:] = second.T @ error
+        grads[4][:] = error.sum(axis=0)
         error = (error @ self.last.T) * second_gate
-        grads[1][:], grads[2][:] = first.T @ error, error.sum(axis=0)
+        grads[1][:] = first.T @ error
+        grads[2][:] = error.sum(axis=0)
         np.matmul(x.T, (error @ self.second.T) * first_gate, out=grads[0])
 
 

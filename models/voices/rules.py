@@ -24,7 +24,8 @@ _BITS = (1 << _PITCHES % 12)[_REACHED]
 _TOKENS = np.arange(1024)
 _SOUNDS = (_TOKENS >= HELD) & (_TOKENS < UNKNOWN)
 _TOKEN_BITS = np.where(_SOUNDS, 1 << pitch_of(_TOKENS) % 12, 0)
-_FLOOR, _CEILING = np.where(_SOUNDS, pitch_of(_TOKENS), -99), np.where(_SOUNDS, pitch_of(_TOKENS), 999)
+_FLOOR = np.where(_SOUNDS, pitch_of(_TOKENS), -99)
+_CEILING = np.where(_SOUNDS, pitch_of(_TOKENS), 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
@@ -51,7 +52,8 @@ def _parallels() -> np.ndarray:
     return table
 
 
-_COMPLETABLE, _PARALLELS = _completable(), _parallels()
+_COMPLETABLE = _completable()
+_PARALLELS = _parallels()
 
 
 @lru_cache(64)
@@ -96,7 +98,9 @@ def in_range(registers: np.ndarray, voice: int, span: tuple[int, int], cue: Cue)
 
 
 def avoid_parallels(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int]) -> None:
-    last, now, before = registers[:, LAST], registers[:, NOW], registers[:, BEFORE]
+    last = registers[:, LAST]
+    now = registers[:, NOW]
+    before = registers[:, BEFORE]
     for other in known:
         move = _FLOOR[now[:, other]] - _CEILING[before[:, other]]
         apart = (last[:, other] - last[:, voice]) * (1 if other < voice else -1)
@@ -105,7 +109,8 @@ def avoid_parallels(factor: np.ndarray, registers: np.ndarray, voice: int, known
 
 
 def avoid_crossing(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int], cue: Cue) -> None:
-    pitch, now = registers[:, LAST.start + voice, None] + LEAP, registers[:, NOW]
+    pitch = registers[:, LAST.start + voice, None] + LEAP
+    now = registers[:, NOW]
     if above := [other for other in known if other < voice]:
         factor[pitch > _CEILING[now[:, max(above), None]]] *= (
             1e-3 if cue.given_chord else 0.25 if voice != BASS else 0.05
@@ -120,7 +125,8 @@ def keep_to_key(
     factor: np.ndarray, registers: np.ndarray, voice: int, key: Key, chord: Chord | None, curious: bool
 ) -> None:
     """A `curious` voice may leave the key, but not contradict another voice."""
-    last, before = registers[:, LAST.start + voice], registers[:, BEFORE]
+    last = registers[:, LAST.start + voice]
+    before = registers[:, BEFORE]
     if not curious:
         factor *= np.where(_BITS[last] & chord.mask, 1, _at_home(key)[last]) if chord else _at_home(key)[last]
     others = np.bitwise_or.reduce(_TOKEN_BITS[before], axis=1) & ~_TOKEN_BITS[before[:, voice]]
@@ -131,7 +137,8 @@ def make_chord(
     factor: np.ndarray, registers: np.ndarray, voice: int, left: int, cue: Cue, discord: float, always: bool
 ) -> None:
     """The given chord, or the cadence's, or on a beat (or `always`) any. `left` voices choose after this one."""
-    phrase, on_beat = cue.phrase, cue.place % cue.metre.beat == 0
+    phrase = cue.phrase
+    on_beat = cue.place % cue.metre.beat == 0
     arrived = phrase is not None and cue.step >= phrase.arrival
     if phrase and cue.step > phrase.arrival and (phrase.cadence or phrase.final or not on_beat) and not cue.new_chord:
         factor *= _LINGER
@@ -156,7 +163,9 @@ def come_from_dominant(factor: np.ndarray, registers: np.ndarray, voice: int, cu
     phrase = cue.phrase
     if not (phrase and phrase.cadence and phrase.cadence.authentic) or cue.chord:
         return
-    root, steps, last = phrase.cadence.root, phrase.arrival - cue.step, registers[:, LAST.start + voice]
+    root = phrase.cadence.root
+    steps = phrase.arrival - cue.step
+    last = registers[:, LAST.start + voice]
     if steps == 0 and voice == BASS:
         factor[:, (LEAP != 5) & (LEAP != -7)] *= 1e-2
     elif 0 < steps <= 2 and voice == BASS:

@@ -12,7 +12,9 @@ from .memory import HELD, LAST, NOW, RESTING, STRUCK, UNKNOWN
 from .perceptron import softmax
 
 RANGES = ((60, 81), (53, 74), (48, 69), (36, 62))
-_SHARP, _CAREFUL = 1.25, 2.0  # the power to which the chances of notes are raised, alone and accompanying
+# The power to which the chances of notes are raised, alone and accompanying.
+_SHARP = 1.25
+_CAREFUL = 2.0
 _LILT = (8, 0.1, 0.05, 0.1, 0.5, 0.3)  # chorales never taught it compound time: how readily it moves, by step
 _LAST_RESORT = 1e-5 * np.exp(-np.abs(LEAP) / 3)  # when all that the style likes is ruled out, the nearest note
 
@@ -68,7 +70,8 @@ class Steering:
             rules.keep_to_key(factor, registers, voice, cue.key, cue.chord, curious)
         rules.avoid_crossing(factor, registers, voice, known, cue)
         if self.answer and left == 0:
-            now, theirs = registers[:, NOW], np.array(cue.given) < UNKNOWN
+            now = registers[:, NOW]
+            theirs = np.array(cue.given) < UNKNOWN
             struck = (now >= STRUCK) & (now < UNKNOWN)
             factor[(struck & theirs).any(axis=1) & ~(struck & ~theirs).any(axis=1), HOLD] *= 1e-4
         # Under a voice that it did not choose, a discord is less likely to be one that resolves.
