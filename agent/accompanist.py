@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 from ..music import VOICES, Chord, Key
+from ..music.score import SOPRANO
 from .dice import Purpose
 from .events import Out, Played
 from .harmony.answers import Answers
+from .listening.keyboard import TOGETHER
 from .listening.replies import FLAM, GATHER, THINK, Reply, mend
 from .soloist import Soloist
 from .stages import Stages
@@ -15,6 +18,15 @@ from .values import Manner, Timing
 
 _NEWCOMER = 8.0  # seconds of quiet after which the next note may be anyone's, in any key
 _MOST_SKIPPED = 8  # steps that the texture is told of, when the pulse leaps ahead
+_ENDING_BARS = 3  # for which a cadence waits for the last note
+_LAST_NOTE = 1.2  # beats since a note that has been let go, after which it was the last
+_LET_GO = 0.12  # seconds
+
+
+class Role(Enum):
+    IDLE = "the soloist has the steps"
+    FOLLOWING = "someone is playing"
+    VAMPING = "a given chord sounds, with no melody"
 
 
 class Accompanist:
@@ -25,15 +37,25 @@ class Accompanist:
         self._pulse = stages.pulse
         self._listener = stages.listener
         self._harmonist = stages.harmonist
+        self._given = stages.harmonist.given
         self._announcer = stages.announcer
         self._replied = -math.inf
+        self._asked_to_end = -math.inf
+        self._in_a_rest = False  # whether a player has broken off over a given chord, and may come back
         self.answers = Answers()
         self.waiting: Reply | None = None  # a reply that has been put off
 
     @property
+    def role(self) -> Role:
+        if self._listener.parts:
+            return Role.FOLLOWING
+        mode = self._settings["mode"]
+        is_wanted = mode == "accompany" or (mode == "auto" and self._in_a_rest)
+        return Role.VAMPING if self._given.chord and is_wanted and not self._soloist.piece else Role.IDLE
+
+    @property
     def active(self) -> bool:
-        """Whether the next step is its own, and not the soloist's."""
-        return bool(self._listener.parts)
+        return self.role is not Role.IDLE
 
     @property
     def _only_listens(self) -> bool:
@@ -49,12 +71,11 @@ class Accompanist:
             self._stages.prepare_reply()
 
     def skip(self) -> None:
-        if not self._only_listens:
-            self._stages.texture.hold(self._pulse.moment(), self._harmonist.key)
+        self._stages.hold()
 
     def step(self, time: float) -> list[Out]:
         """No note has come. With no pulse to move to, the chord stays."""
-        loose = self._listener.loose
+        loose = self._listener.loose and self.role is Role.FOLLOWING
         manner = Manner(plain=loose and bool(self.waiting), still=loose and not self.waiting)
         return self._play(Reply(time, self._pulse.place, manner))
 
@@ -69,9 +90,7 @@ class Accompanist:
 
     def _play(self, reply: Reply) -> list[Out]:
         self.waiting = None
-        if self._only_listens:
-            return self._stages.release(reply.time)
-        out = self._stages.accompany(reply)
+        out = self._stages.listen(reply) if self._only_listens else self._stages.accompany(reply)
         if self._listener.answered():
             self._replied = reply.time
         return out
@@ -79,13 +98,19 @@ class Accompanist:
     def played(self, note: Played, listening: bool) -> list[Out]:
         listener = self._listener
         time = note.time
-        if note.voice is None and note.pitch < self._settings["split"]:
-            listener.keyboard.press(time, note.pitch, None, note.source)
-            if len({pitch % 12 for pitch in listener.keyboard.left_hand()}) > 1:
-                self.give(time, Chord.of(listener.keyboard.left_hand()), left_hand=True)
-            return []
         voice = VOICES.index(self._settings["given"]) if note.voice is None else note.voice
-        if not listener.keyboard.press(time, note.pitch, voice, note.source) or not listening:
+        is_keyboard = note.voice is None and voice == SOPRANO and not note.bent
+        if note.voice is None and note.pitch < self._settings["split"]:
+            self._under_split(note)
+            return []
+        if is_keyboard and listening and not self._settings["split"] and listener.is_left_hand(time, note.pitch):
+            return self._left_hand(note)
+        if not listener.keyboard.press(time, note.pitch, voice, note.source):
+            if is_keyboard and listening and listener.parts:  # the lower note of a chord
+                listener.hands.under(time, note.pitch, listener.last_step)
+                self.waiting = self.waiting or mend(max(time + GATHER, self._free_at), listener.last_place)
+            return []
+        if not listening:
             return []
         joining = not listener.parts
         if joining:
@@ -93,26 +118,60 @@ class Accompanist:
         if not listener.note(time, note.pitch, note.velocity, voice):
             return []
         new_onset = joining or (not note.bent and listener.is_new_onset(time))
-        out = self._time_reply(note, new_onset, joining)
+        ahead = listener.locate(time, note.pitch) if new_onset and not self._has_no_pulse(time) else None
         if voice == min(listener.parts):
-            listener.melody(note.pitch, new_onset)
-            self._harmonist.hear(note.pitch)
-        return out
+            listener.melody(time, note.pitch, new_onset)
+        return self._time_reply(note, ahead, joining)
 
-    def _time_reply(self, note: Played, new_onset: bool, joining: bool) -> list[Out]:
+    def _left_hand(self, note: Played) -> list[Out]:
+        """It shows the pulse as the melody does."""
+        listener = self._listener
+        listener.keyboard.press(note.time, note.pitch, None, note.source)
+        ahead = None
+        if listener.is_new_onset(note.time) and not self._has_no_pulse(note.time):
+            ahead = listener.locate(note.time, listener.parts[SOPRANO].played)
+        listener.hands.under(note.time, note.pitch, listener.last_step, left=True)
+        return self._time_reply(note, ahead, False)
+
+    def _under_split(self, note: Played) -> None:
+        """Keys that are struck together are a chord. So are those of a broken one, once there are enough."""
+        listener = self._listener
+        pulse = self._pulse
+        time = note.time
+        listener.keyboard.press(time, note.pitch, None, note.source)
+        ahead = pulse.nearest(time)
+        listener.hands.under(time, note.pitch, pulse.count + ahead, left=True)
+        together = listener.keyboard.left_hand(since=time - TOGETHER)
+        support = listener.support(time, ahead)
+        given = self._given.chord
+        if len({pitch % 12 for pitch in together}) > 1:
+            self.give(time, Chord.of(listener.keyboard.left_hand()), left_hand=True)
+        elif given and self._given.from_left_hand and given.mask >> note.pitch % 12 & 1:
+            return
+        elif support and support.chord:
+            self.give(time, support.chord, left_hand=True)
+        elif listener.parts:
+            self.free_left_hand(time)
+
+    def _has_no_pulse(self, time: float) -> bool:
+        pulse = self._pulse
+        return pulse.stalled and (pulse.outside is None or time > pulse.at + pulse.step)
+
+    def _time_reply(self, note: Played, ahead: int | None, joining: bool) -> list[Out]:
+        """`ahead` is the step that a new onset means."""
         listener = self._listener
         pulse = self._pulse
         soonest = max(note.time, self._free_at)
-        if pulse.stalled and (pulse.outside is None or note.time > pulse.at + pulse.step):
+        if ahead is not None:
+            return self._react(note.time, ahead, joining)
+        if self._has_no_pulse(note.time):
             self.waiting = mend(soonest, 0)  # with no clock there is no beat, but still a chord
             pulse.wait_until(note.time - pulse.step)
-        elif new_onset:
-            return self._react(note.time, listener.locate(note.time, note.pitch), joining)
         elif note.bent:
             self.waiting = mend(soonest, pulse.beat_place, Timing.LATE, plain=True)
         elif not self.waiting:  # another player's note for the same step, or the top of a rolled chord
             self.waiting = mend(soonest, listener.last_place)
-        elif listener.all_fresh:
+        elif listener.all_fresh and not listener.hands.are_both_playing(note.time):
             self.waiting = self.waiting._replace(time=soonest)
         return []
 
@@ -143,10 +202,10 @@ class Accompanist:
             if ahead == -1 and not struck and not joining:
                 self._stages.texture.undo()  # nothing was heard of that step, so it can be taken again
             timing = Timing.LATE if ahead < 0 and struck and not (joining or plain) else Timing.ON_TIME
-            if listener.all_fresh:
-                out += self._play(Reply(time, place, Manner(timing, plain)))
-            else:
+            if listener.waits_for_more(time):
                 self.waiting = mend(time + GATHER, place, timing)
+            else:
+                out += self._play(Reply(time, place, Manner(timing, plain)))
         # Under the player's clock the pulse goes on from this note; under any other, from where it was.
         pulse.move(1 if listener.leading else max(-ahead, 1))
         return out
@@ -173,17 +232,31 @@ class Accompanist:
     def give(self, time: float, chord: Chord | None, *, left_hand: bool = False) -> None:
         """A chord to play over; None frees the harmony."""
         pulse = self._pulse
-        if self._harmonist.give(chord, time if left_hand else None):
+        if self._given.take(chord, time if left_hand else None):
             self._stages.rethink()
             if chord and self.active and pulse.place % pulse.metre.beat == 1:
                 self.waiting = mend(max(time, self._free_at), pulse.place - 1)  # it was meant for the beat just gone
 
     def watch(self, time: float) -> list[Out]:
-        """Notice the end of a phrase, and a player who has stopped."""
+        """Before each step: notice what has come to an end."""
+        listener = self._listener
+        out = self._watch_players(time) if listener.parts else []
+        # A left hand's chord stays under a melody until the next. With none, it lasts a bar after the keys are up.
+        playing = bool(listener.parts or listener.keyboard.sounding(None))
+        if self._given.left_hand_rest(time, playing) > self._pulse.metre.bar * self._pulse.step:
+            self.free_left_hand(time)
+        if self.role is Role.VAMPING and self._pulse.place == 0:
+            self._in_a_rest &= time - listener.last_note < _NEWCOMER
+            self._stages.take_up_changes()
+        return out
+
+    def _watch_players(self, time: float) -> list[Out]:
         listener = self._listener
         pulse = self._pulse
         listener.settle(time)
         silence = listener.silence(time)
+        if self._harmonist.ending and self._is_over(time, silence):
+            return self._finish(time)
         if not pulse.on_beat:
             return []
         beat = pulse.beat_seconds
@@ -198,40 +271,79 @@ class Accompanist:
             out.append(self._announcer.end_phrase(time, False))
             self._stages.take_up_changes()
         patience = 4.0 if listener.loose else max(2 * beat, 1.5)
-        if silence > patience:
-            self.leave()
-        else:
+        if silence <= patience:
             listener.drop_silent(time, 2 * patience)
+        elif self._given.chord and not (self._given.from_left_hand or self._harmonist.ending):
+            self._part()
+            self._in_a_rest = True
+        elif self._harmonist.has_closed:
+            out = self._finish(time)
+        else:
+            self.leave()
         return out
 
-    def watch_left_hand(self, time: float) -> None:
-        """Its chord stays under a melody until the next. With no melody, it lasts a bar after the keys are up."""
-        playing = bool(self._listener.parts or self._listener.keyboard.sounding(None))
-        if self._harmonist.left_hand_rest(time, playing) > self._pulse.metre.bar * self._pulse.step:
-            self.free_left_hand(time)
+    def end(self, time: float) -> None:
+        """A cadence has been asked for: with the players' last note, or at once if none is coming."""
+        if self.role is Role.VAMPING:
+            self.give(time, None)
+            self._soloist.close(self._silent())
+        elif self._only_listens:
+            self.leave()
+        else:
+            self._asked_to_end = time
+            self._harmonist.ask_for_ending(True)
+            self._stages.rethink()
+
+    def _is_over(self, time: float, silence: float) -> bool:
+        """Whether the last note has come and gone, or has been held for long enough."""
+        pulse = self._pulse
+        bar = pulse.metre.bar * pulse.step
+        waited = time - self._listener.last_note
+        if time - self._asked_to_end > _ENDING_BARS * bar and waited < bar:
+            self._harmonist.ask_for_ending(False)  # they have played on
+            return False
+        if waited > 2 * bar and time - self._asked_to_end > bar:
+            return True
+        return self._harmonist.is_home and silence > _LET_GO and waited > _LAST_NOTE * pulse.beat_seconds
+
+    def _finish(self, time: float) -> list[Out]:
+        """End with the players, if they are at home. If not, that takes a cadence of its own."""
+        if not self._harmonist.is_home:
+            self.leave()
+            return []
+        self._part()
+        self._given.take(None)
+        self._soloist.drop(at_once=False)
+        return [*self._stages.release(time), self._announcer.end_phrase(time, True)]
 
     def free_left_hand(self, time: float) -> None:
-        if self._harmonist.from_left_hand:
+        if self._given.from_left_hand:
             self.give(time, None)
 
     def forget_players(self) -> None:
         self._listener.forget_players()
+        self._harmonist.ask_for_ending(False)
+        self._in_a_rest = False
         self.waiting = None
 
     def leave(self) -> None:
         """The players have stopped, or are no longer wanted: find a cadence without them."""
-        silent = self._stages.chorale.silent_under(self._listener.heard())
-        self._harmonist.choose()
-        self.forget_players()
-        self._listener.tempo.leave(self._pulse.at, self._pulse)
+        silent = self._silent()
+        self._part()
         if not self._listener.keyboard.sounding(None):
             self.free_left_hand(self._pulse.at)
         self._soloist.close(silent)
 
+    def _part(self) -> None:
+        self.forget_players()
+        self._listener.tempo.leave(self._pulse.at, self._pulse)
+
+    def _silent(self) -> tuple[int, ...]:
+        return self._stages.texture.silent_under(self._listener.heard(self._pulse.at, self._pulse.place))
+
     def _answer(self) -> None:
         pulse = self._pulse
         call = self._listener.take_phrase()
-        self._harmonist.choose()
         self.forget_players()
         if call:
             for pitch, step in call:

@@ -158,6 +158,8 @@ class Agent:
             agenda.append((beat.time, lambda now: self._announcer.take_held_beat()))
         if reply := self._accompanist.waiting:
             agenda.append((reply.time, self._accompanist.send_waiting))
+        if self._announcer.outlook_due is not None:
+            agenda.append((self._announcer.outlook_due, self.stages.tell_outlook))
         if soloist.breath is not None:
             agenda.append((soloist.breath - self.lead, lambda now: soloist.breathe()))
         if soloist.think is not None:
@@ -194,10 +196,10 @@ class Agent:
         self._listener.keyboard.expire(time)
         if self._listener.parts:
             time += self._listener.grace()
-            out += self._accompanist.watch(time)
+        out += self._accompanist.watch(time)
         out += self.soloist.breathe(time)
-        self._accompanist.watch_left_hand(time)
-        self.soloist.plan()
+        if not self._accompanist.active:
+            self.soloist.plan()
         self.soloist.keep_pause()
         if self._announcer.owes_beat:
             out.append(self._announcer.beat(time))
@@ -239,7 +241,12 @@ class Agent:
             soloist.drop(at_once=True)
         elif self._listener.parts and (name == "given" or (name == "mode" and value in ("solo", "answer"))):
             self._accompanist.leave()
-        elif name == "mode" and (value not in ("auto", "solo") or not soloist.piece):
+        elif (
+            name == "mode"
+            and (value not in ("auto", "solo") or not soloist.piece)
+            or name == "texture"
+            and soloist.piece
+        ):
             soloist.drop(at_once=True)
         elif name == "clock":
             pulse.free(time if pulse.stalled else max(time, pulse.at), self._has_outside_clock)
@@ -261,8 +268,8 @@ class Agent:
             return self._hush(time)
         elif action == "stop":
             return self._stop(time)
-        elif action == "cadence" and self._listener.parts:
-            self._accompanist.leave()
+        elif action == "cadence" and self._accompanist.active:
+            self._accompanist.end(time)
         elif action == "cadence" and (piece := self.soloist.playing):
             self.soloist.close(piece.silent)
         elif action == "tap" and not self._has_outside_clock:
@@ -295,7 +302,7 @@ class Agent:
         self._announcer.take_held_beat()
         self._listener.forget_keys()
         self._listener.lose_pulse()
-        self.stages.harmonist.give(None)
+        self.stages.harmonist.given.take(None)
         self.stages.rethink()
         return out
 

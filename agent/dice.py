@@ -12,6 +12,7 @@ class Purpose(IntEnum):
     NOVELTY = 3
     KEY = 4
     ANSWER = 5
+    CHORDS = 6
 
 
 class Dice:

@@ -130,7 +130,7 @@ class Beat:
 
 @dataclass(slots=True)
 class Report:
-    """What the agent is thinking: `chord`, `key`, `phrase` or `reward`."""
+    """What the agent is thinking: `chord`, `next`, `key`, `phrase` or `reward`."""
 
     time: float
     topic: str

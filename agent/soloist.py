@@ -61,13 +61,13 @@ class Soloist:
 
     def prepare(self) -> None:
         if piece := self.playing:
-            self._stages.texture.plan(self._stages.moment_in(piece, self.at), self._harmonist.given)
+            self._stages.texture.plan(self._stages.moment_in(piece, self.at), self._harmonist.given.chord)
 
     def plan(self, now: float = 0.0) -> list[Out]:
         """The next piece, if there is none and the mode wants one."""
         listener = self._listener
         self.think = None
-        if self.piece or listener.parts:
+        if self.piece:
             return []
         self._stages.take_up_changes()
         if self._settings["mode"] in ("auto", "solo"):
@@ -127,13 +127,12 @@ class Soloist:
         self._take(closing(self._harmonist.key or Key(), self._pulse.metre, self._pulse.place, silent))
 
     def _take(self, piece: Piece | None, rest: int = 0) -> None:
-        self.piece = piece
+        self.piece = piece and self._stages.begin(piece)
         self.resting = rest
         self._pause = None
         self._composed = False
         if piece:
             self.at = piece.start
-            self._stages.texture.begin(piece)
 
     def skip(self) -> Voicing | None:
         """Take the next step without sounding it."""
@@ -161,10 +160,10 @@ class Soloist:
             if not self.piece and self._listener.borrowed_tempo and self._composed:
                 self._listener.own_tempo(time)
             length = self._pulse.time_of(1) - time
-            if self.piece:
-                self.breath = time + (1 - BREATH) * length
-            else:
+            if not self.piece:
                 self.think = time + 0.05 * length
+            elif self._stages.texture.breathes:
+                self.breath = time + (1 - BREATH) * length
         return out
 
     def breathe(self, latest: float = math.inf) -> list[Out]:

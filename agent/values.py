@@ -1,6 +1,6 @@
 """What each stage hands to the next. Musical time is in crotchets, so a triplet has a place too."""
 
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from ..music import STEPS, Chord, Key, Metre
@@ -40,18 +40,49 @@ Tones = tuple[Tone | None, ...]  # from soprano to bass
 NO_TONES: Tones = (None,) * 4
 
 
+class Onset(NamedTuple):
+    pitch: int
+    position: float
+
+
+class Support(NamedTuple):
+    """What is played under the melody, such as by a left hand."""
+
+    pitches: tuple[int, ...]  # rising
+
+    @property
+    def chord(self) -> Chord | None:
+        """If three notes or more spell one out."""
+        chord = Chord.of(self.pitches)
+        return chord if chord.quality is not None and chord.mask.bit_count() > 2 else None
+
+
 class Heard(NamedTuple):
     """From listening."""
 
     parts: Tones  # None for a voice that no player has
+    voices: tuple[int, ...]  # the players' own, which are left to them even before they begin
     level: float  # the velocity at which to accompany
+    onsets: tuple[Onset, ...] = ()  # of the top part, since the last reply
+    resting: bool = False  # whether the top part has stopped sounding
+    lowest: int | None = None  # of a tune's last few notes, as played, if it is to stay on top
+    support: Support | None = None
+
+
+class Hold(IntEnum):
+    """How closely a texture must keep to a chord."""
+
+    SUGGESTED = 0  # a hymn, under which the chorale writes its own
+    FIRM = 1
+    FINAL = 2  # it ends a strain, so the voices stay on it
 
 
 class KeyAndChord(NamedTuple):
     """From harmony."""
 
     key: Key | None
-    chord: Chord | None = None  # None leaves it to the texture
+    chord: Chord | None = None
+    hold: Hold = Hold.FIRM
 
 
 class Timing(Enum):

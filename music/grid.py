@@ -31,10 +31,10 @@ class Grid:
         return np.flatnonzero(self.place % np.array([m.beat for m in self.metres], int) == 0)
 
     @classmethod
-    def of(cls, score: Score, *, legato: int = 0) -> "Grid":
-        """From the first note to the last. Gaps of up to `legato` steps count as articulation."""
-        first = step_of(score.start)
-        steps = max(step_of(score.end), first + 1)
+    def of(cls, score: Score, *, legato: int = 0, span: tuple[float, float] | None = None) -> "Grid":
+        """From the first note to the last, or over a wider `span`. Gaps of up to `legato` steps are articulation."""
+        first, last = map(step_of, span or (score.start, score.end))
+        steps = max(last, first + 1)
         pitch = np.full((steps, 4), REST, np.int16)
         onset = np.zeros((steps, 4), bool)
         for name, line in score.voices.items():
@@ -47,7 +47,7 @@ class Grid:
                 pitch[start : max(end, following) if following - end <= legato else end, voice] = note.pitch
                 onset[start, voice] = True
         place, metres = np.zeros(steps, int), [score.metre] * steps
-        for start, end, metre in score.bars():
+        for start, end, metre in score.bars(span and span[1]):
             a, b = step_of(start), min(step_of(end), steps)
             place[a:b], metres[a:b] = np.arange(b - a), [metre] * (b - a)
         return cls(pitch[first:], onset[first:], place[first:], metres[first:], first)

@@ -89,10 +89,10 @@ class Score:
         """The highest voice that has notes."""
         return next((self.voices[v] for v in VOICES if self.voices.get(v)), ())
 
-    def bars(self) -> Iterator[tuple[float, float, Metre]]:
-        """Each bar's start, end and metre. A change of metre starts a bar."""
+    def bars(self, end: float | None = None) -> Iterator[tuple[float, float, Metre]]:
+        """Each bar's start, end and metre, up to the last note or an `end`. A change of metre starts a bar."""
         spans = [(0.0, self.metre), *self.metre_changes, (float("inf"), self.metre)]
-        end = self.end
+        end = end or self.end
         for (at, metre), (until, _) in zip(spans, spans[1:]):
             while at < min(until, end) - TINY:
                 yield at, min(at + metre.crotchets, until), metre

@@ -1,8 +1,10 @@
 """Planned music, before any texture has given it notes. Times are crotchets, as in a score."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from ...models.voices import cues
@@ -57,6 +59,20 @@ class Piece:
 
     def chord_at(self, time: float) -> Chord | None:
         return in_force(self.score.chords, time, None)
+
+    def chord_after(self, time: float) -> tuple[Chord, float] | None:
+        """The next chord that is planned, and the beats until then. With free harmony, that is a near cadence."""
+        metre, _ = self.bar_at(time)
+        phrase = self.phrase_at(time)
+        passed = bisect_right(self.score.chords, time, key=itemgetter(0))
+        if passed < len(self.score.chords):
+            at, chord = self.score.chords[passed]
+        elif not self.score.chords and phrase.cadence and 0 < phrase.arrival - time <= metre.crotchets:
+            at = phrase.arrival
+            chord = phrase.cadence.chord
+        else:
+            return None
+        return (chord, (at - time) * STEPS / metre.beat) if chord else None
 
     @cached_property
     def _metres(self) -> list[tuple[float, tuple[float, Metre]]]:

@@ -1,5 +1,6 @@
 """Which keys are down, on every input, and which of them are the melody."""
 
+import math
 from typing import NamedTuple
 
 from ...music.score import BASS
@@ -60,8 +61,12 @@ class Keyboard:
         keys = (*self.sustained.items(), *self.held.items())
         return [pitch for (_, pitch), press in keys if press.voice == voice]
 
-    def left_hand(self) -> list[int]:
-        return [pitch for (_, pitch), press in self.held.items() if press.voice is None]
+    def pitches_down(self) -> set[int]:
+        return {pitch for _, pitch in self.held}
+
+    def left_hand(self, since: float = -math.inf) -> list[int]:
+        """Its keys that are down, of those struck `since` a time."""
+        return [pitch for (_, pitch), press in self.held.items() if press.voice is None and press.time >= since]
 
     def expire(self, now: float) -> None:
         self.held = {key: press for key, press in self.held.items() if now - press.time <= STUCK}

@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...music import Metre
+from ...music import STEPS, VOICES, Metre
+from ...music.score import SOPRANO
 from ..pitch import into_range
-from ..values import Heard, Tone
+from ..values import Heard, Onset, Support, Tone
+from .hands import Hands
 from .keyboard import Keyboard
 from .pulse import Pulse
 from .tempo_tracker import TRILL, TempoTracker
 
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
 _CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
+_REST = 0.15  # seconds of silence that are more than articulation
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -39,6 +42,9 @@ class Listener:
         self.pulse = Pulse(Metre.parse(settings["metre"]), settings["tempo"], settings["swing"])
         self.borrowed_tempo = False  # whether the pulse is at a player's tempo, and not at `tempo`
         self.keyboard = Keyboard()
+        self.hands = Hands()
+        self._onsets: list[Onset] = []
+        self._recent: deque[int] = deque(maxlen=8)  # the melody's pitches
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
         self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
@@ -58,16 +64,32 @@ class Listener:
     def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
+        self._recent.clear()
         self.lose_pulse()
 
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
 
-    def melody(self, pitch: int, new_onset: bool) -> None:
-        """Of notes struck together, the phrase keeps only the last that counted."""
-        if self.phrase and not new_onset:
-            self.phrase.pop()
+    def melody(self, time: float, pitch: int, new_onset: bool) -> None:
+        """Of notes struck together, only the last that counted is kept."""
+        if not new_onset:
+            for notes in (self.phrase, self._onsets, self._recent):
+                if notes:
+                    notes.pop()
         self.phrase.append((pitch, self.last_step))
+        self._onsets.append(Onset(pitch, self.last_step / STEPS))
+        self._recent.append(pitch)
+        self.hands.melody(time, pitch, self.last_step, together=not new_onset)
+
+    def is_left_hand(self, time: float, pitch: int) -> bool:
+        return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
+
+    def support(self, now: float, ahead: int) -> Support | None:
+        """What has been played under the melody since the last strong beat, at the step `ahead` of the next."""
+        metre = self.pulse.metre
+        group = metre.bar // 2 if metre.beats % 2 == 0 and metre.bar > 8 else metre.bar
+        since = self.pulse.count + ahead - (self.pulse.place + ahead) % group
+        return self.hands.support(since, now, self.keyboard.pitches_down())
 
     def take_phrase(self) -> list[tuple[int, int]]:
         """It is over, and the next note starts another."""
@@ -78,9 +100,11 @@ class Listener:
     def forget_players(self) -> None:
         self.parts = {}
         self.phrase.clear()
+        self._onsets.clear()
 
     def forget_keys(self) -> None:
         self.keyboard = Keyboard()
+        self.hands = Hands()
 
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
@@ -116,9 +140,21 @@ class Listener:
     def is_new_onset(self, time: float) -> bool:
         return time - self.last_note > _CHORD
 
-    def heard(self) -> Heard:
-        parts = map(self.parts.get, range(4))
-        return Heard(tuple(part and Tone(part.pitch, part.fresh) for part in parts), self.level)
+    def heard(self, now: float, place: int) -> Heard:
+        """For a reply at this `place` in the bar."""
+        parts = tuple(part and Tone(part.pitch, part.fresh) for part in map(self.parts.get, range(4)))
+        if not self.parts:
+            return Heard(parts, (VOICES.index(self._settings["given"]),), self.level)
+        voices = tuple(sorted(self.parts))
+        top = self.parts[voices[0]]
+        resting = not top.fresh and not self.keyboard.sounding(voices[0]) and now - top.heard > _REST
+        lowest = min(self._recent, default=None) if voices[0] == SOPRANO else None
+        support = self.support(now, -((self.pulse.place - place) % self.pulse.metre.bar))
+        return Heard(parts, voices, self.level, tuple(self._onsets), resting, lowest, support)
+
+    def waits_for_more(self, now: float) -> bool:
+        """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""
+        return not self.all_fresh or (self.pulse.on_beat and self.hands.are_both_playing(now))
 
     @property
     def all_fresh(self) -> bool:
@@ -154,6 +190,7 @@ class Listener:
         waiting = [part for part in self.parts.values() if part.fresh]
         for part in waiting:
             part.fresh = False
+        self._onsets.clear()
         return bool(waiting)
 
     def silence(self, now: float) -> float:

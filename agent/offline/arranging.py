@@ -1,5 +1,6 @@
 """Fitting added voices to a written tune: its repeats, its tuplets, its syllables and its N.C. marks."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
@@ -79,7 +80,7 @@ def in_time_with(line: Line, tune: Line) -> Line:
 def tacet(line: Line, score: Score) -> Line:
     """Silent wherever the score says N.C."""
     times = [at for at, _ in score.chords]
-    ends = [*times[1:], score.end]
+    ends = [*times[1:], math.inf]
     edges = [time for (at, chord), end in zip(score.chords, ends) if chord is None for time in (at, end)]
     notes = struck_at(line, sorted(set(edges)))
     return tuple(note for note in notes if bisect_right(edges, note.start + TINY) % 2 == 0)

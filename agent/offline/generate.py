@@ -25,7 +25,8 @@ def generate(style: Style | None = None, network: Network | None = None, /, **se
         if not voices:
             raise RipienoError("every voice is silenced, so there is nothing to write")
         key = piece.score.key.transposed(agent.settings["transpose"])
+        planned = piece.score.transposed(agent.settings["transpose"]).chords
         ends = tuple(phrase.end for phrase in piece.phrases)
         title = f"Improvisation in {key}"
         score = Score(voices, key, piece.score.metre, agent.settings["tempo"], ends, title, fermatas=ends)
-        yield replace(score, chords=find_chords(score))
+        yield replace(score, chords=planned or find_chords(score))

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from statistics import median
 
 from ...models import Network, Style
@@ -13,15 +14,19 @@ from ...music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
 from ...music.analysis.structure import find_chords
 from ...music.score import TINY
 from ..agent import Agent
-from ..events import Do, Event, Harmony, Out, Played, Set
+from ..events import Do, Event, Harmony, Out, Played, Report, Set
 from ..harmony.cadences import cadence_under, opening_under
 from ..harmony.piece import LEGATO, Piece, on_grid, timed
+from ..harmony.progression import alike_in_repeats, changes, choices_under, filled
 from ..parameters import ranges_of
 from ..pitch import into_range
 from .arranging import in_time_with, repeated, repeats_in, struck_at, tacet
 from .writing import lines_of, play_out
 
 Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
+Lines = dict[str, tuple[Note, ...]]
+_FOR_A_SCORE: dict[str, object] = {"texture": "chorale"}
+_FIXED = {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0}
 
 
 def harmonize(
@@ -42,33 +47,40 @@ def harmonize(
         raise RipienoError("there is no melody to harmonise")
     if len(score.voices) == len(VOICES):
         raise RipienoError("all four voices are given, so there is nothing to add")
-    agent = Agent(style, network, **settings | {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0})
+    agent = Agent(style, network, **_FOR_A_SCORE | settings | _FIXED)
     if agent.settings["key"] != "auto":
         score = replace(score, key=Key.parse(agent.settings["key"]), key_changes=())
     if chords or not any(chord for _, chord in score.chords):
         score = replace(score, chords=())
-    added = (_live if live else _whole)(agent, score, chords or score.chords)
-    added = {name: tacet(line, score) for name, line in added.items()}
-    end = score.end
+    given = tuple(sorted(chords or score.chords, key=itemgetter(0)))
+    added, chosen = (_live if live else _whole)(agent, score, given)
+    end = _end_of(score, given)
     voices = {
-        name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in line if n.start < end - TINY)
+        name: tuple(n._replace(duration=min(n.end, end) - n.start) for n in tacet(line, score) if n.start < end - TINY)
         for name, line in added.items()
     }
     voices |= score.voices
     score = replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
-    return replace(score, chords=score.chords or _symbols(score, chords))
+    return replace(score, chords=score.chords or _symbols(score, given, chosen or find_chords(score)))
 
 
-def _symbols(score: Score, given: Chords) -> tuple[tuple[float, Chord | None], ...]:
-    """The chords that were given, and where none was, those that the voices make."""
-    given = sorted(given, key=lambda mark: mark[0])
-    found = find_chords(score)
+def _end_of(score: Score, chords: Chords) -> float:
+    """A chord that is given after the last note sounds to the end of its bar."""
+    last = max((at for at, chord in chords if chord), default=0.0)
+    if last < score.end - TINY:
+        return score.end
+    since, metre = [(0.0, score.metre), *score.metre_changes][-1]
+    return last + metre.crotchets - (last - since + TINY) % metre.crotchets + TINY
+
+
+def _symbols(score: Score, given: Chords, found: Chords) -> tuple[tuple[float, Chord | None], ...]:
+    """The chords that were given, and where none was, its own."""
     times = [at for at, _ in found]
     symbols: list[tuple[float, Chord | None]] = []
     for (start, chord), end in zip([(0.0, None), *given], [*(at for at, _ in given), score.end]):
         if start < min(end, score.end):
             own = found[max(bisect_right(times, start) - 1, 0) : bisect_left(times, end)]
-            symbols += [(start, chord)] if chord else [(max(at, start), each) for at, each in own]
+            symbols += [(start, chord)] if chord else [(max(at, start, score.start), each) for at, each in own]
     return tuple(symbols)
 
 
@@ -90,7 +102,8 @@ def _within_reach(score: Score) -> tuple[Score, int]:
 
 
 def _piece(score: Score, teaches_novelty: bool) -> Piece:
-    grid = Grid.of(score, legato=LEGATO)
+    first = min((at for at, chord in score.chords if chord), default=score.start)
+    grid = Grid.of(score, legato=LEGATO, span=(max(min(first, score.start), 0), _end_of(score, score.chords)))
     start = grid.first / STEPS
     phrases = []
     for phrase in timed(phrases_of(score, grid), start):
@@ -108,24 +121,45 @@ def _piece(score: Score, teaches_novelty: bool) -> Piece:
     )
 
 
-def _whole(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+def _chorded(agent: Agent, piece: Piece) -> Piece:
+    """With the chord layer's chords wherever none is given, unless the chorale is to write its own for a hymn."""
+    score = piece.score
+    settings = agent.settings
+    is_free = settings["texture"] != "pad" and not settings["chords_per_bar"]
+    is_covered = piece.chord_at(piece.start) and all(chord for _, chord in score.chords)
+    if is_covered or (is_free and list(score.voices) != ["soprano"]):
+        return piece
+    told = settings["key"] != "auto" or score.key.modal
+    choices = choices_under(agent.status.style.chords, score, told_key=told, chords_per_bar=settings["chords_per_bar"])
+    if is_free and 2 * sum(choice.hymn for _, choice in choices) >= len(choices):
+        return piece
+    chosen = alike_in_repeats([(time, choice.chord) for time, choice in choices], piece.repeats)
+    return replace(piece, score=replace(score, chords=filled(score.chords, chosen)))
+
+
+def _whole(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
+    """The added voices, and the chords that they were held to, if any were chosen for them."""
     score, raised = _within_reach(replace(score, chords=tuple((on_grid(at), chord) for at, chord in chords)))
     if ranges_of(agent.settings) != RANGES:  # ranges that were asked for stay where they are
         score = score.transposed(-raised)
         raised = 0
-    piece = _piece(score, agent.settings["novelty"] > 0)
+    plain = _piece(score, agent.settings["novelty"] > 0)
+    piece = _chorded(agent, plain)
     agent.hear(Set(0, "transpose", -raised))
     agent.stages.listener.meet(median(note.velocity for note in score.notes))
     agent.soloist.perform(piece)
     agent.hear(Do(0, "start"))
     syllables = sorted({word.start for word in score.words})  # each voice needs a note to sing each one on
-    return {
+    if agent.settings["texture"] == "pad":  # which is played, and not sung
+        syllables = []
+    lines = {
         name: struck_at(in_time_with(repeated(line, piece.repeats), score.melody), syllables)
         for name, line in lines_of(play_out(agent), piece.start).items()
     }
+    return lines, () if piece is plain else piece.score.transposed(-raised).chords
 
 
-def _live(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, ...]]:
+def _live(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
     """The melody is played to it as a keyboard would play it, to a click that gives the bar lines."""
     seconds = 60 / min(max(score.tempo, 20), 300)
     events: list[Event] = [Harmony(at * seconds, chord) for at, chord in chords]
@@ -143,5 +177,7 @@ def _live(agent: Agent, score: Score, chords: Chords) -> dict[str, tuple[Note, .
             out += agent.run_until(at * seconds - 1e-6)
             agent.count_in(metre)
         out += agent.run_until(event.time - 1e-6) + agent.hear(event)
-    out += agent.run_until(score.end * seconds - 1e-6)
-    return lines_of(out + agent.release(), 0)
+    out += agent.run_until(_end_of(score, chords) * seconds - 1e-6)
+    said = (each for each in out if isinstance(each, Report) and each.topic == "chord")
+    played = {int(each.time / seconds * STEPS + TINY) / STEPS: Chord.parse(str(each.values[0])) for each in said}
+    return lines_of(out + agent.release(), 0), changes(list(played.items()))

@@ -1,6 +1,7 @@
 """The chorale texture: the voice layers write four parts, a sixteenth at a time."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...models import Network
@@ -15,7 +16,7 @@ from ...music.score import BASS, SOPRANO
 from ..dice import Purpose
 from ..harmony.piece import Piece
 from ..parameters import ranges_of
-from ..values import Heard, KeyAndChord, Manner, Moment, Timing, Voicing
+from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
 from .cues import CueSheet, token_of, tones_of
 from .texture import Means
 
@@ -30,6 +31,8 @@ _NO_DISCORD = 1e-7
 
 
 class Chorale:
+    breathes = True
+
     def __init__(self, means: Means, network: Network, band: Band) -> None:
         self._settings = means.settings
         self._dice = means.dice
@@ -37,6 +40,7 @@ class Chorale:
         self._tokens: Tokens = (RESTING,) * 4  # of the last step
         self._earlier = self._tokens
         self._still = 0  # steps since any voice of its own last moved
+        self._harmony = KeyAndChord(None)  # of the last reply
         self._sheet: CueSheet | None = None
         self._planned: deque[tuple[Cue, Tokens]] = deque()
         self._ready: dict[Cue, Tokens] = {}
@@ -81,20 +85,28 @@ class Chorale:
         self._sheet.played.append(tokens)
         return Voicing(tones_of(tokens, cue.given), self._sheet.piece.silent)
 
-    def prepare(self, moment: Moment, heard: Heard, harmony: KeyAndChord, voice: int) -> None:
+    def prepare(self, moment: Moment, heard: Heard, voice: int, harmony: Callable[[Heard], KeyAndChord]) -> None:
         """Make the replies to whatever the player is likely to do at this step, holding included."""
-        cue = _cue(moment, heard, harmony)
-        if cue in self._ready:
+        part = heard.parts[voice]
+        if part is None or self._cue(moment, heard, harmony(heard)) in self._ready:
             return
-        pitch = pitch_of(cue.given[voice])
-        tokens = [pitch + HELD, *(pitch + move + STRUCK for move in _LIKELY if self._learnt)]
-        options = [(*cue.given[:voice], token, *cue.given[voice + 1 :]) for token in tokens]
-        replies = self.band.replies(cue, options, self._replying(cue), self._dice.roll())
-        self._ready = {cue._replace(given=given): reply for given, reply in zip(options, replies)}
+        tones = [Tone(part.pitch, False), *(Tone(part.pitch + move, True) for move in _LIKELY if self._learnt)]
+        alike: dict[Cue, list[Tokens]] = {}  # notes that bring the same chord are worked out together
+        for tone in tones:
+            likely = heard._replace(parts=(*heard.parts[:voice], tone, *heard.parts[voice + 1 :]))
+            cue = self._cue(moment, likely, harmony(likely))
+            alike.setdefault(cue._replace(given=FREE), []).append(cue.given)
+        self._ready = {}
+        for cue, options in alike.items():
+            cue = cue._replace(given=options[0])
+            replies = self.band.replies(cue, options, self._replying(cue), self._dice.roll())
+            self._ready |= {cue._replace(given=given): reply for given, reply in zip(options, replies)}
 
     def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing:
-        cue = _cue(moment, heard, harmony)
-        tokens = self._choose(cue, manner)
+        cue = self._cue(moment, heard, harmony)
+        lingers = harmony.hold is Hold.FINAL and harmony == self._harmony and self._sounds(harmony.chord)
+        tokens = self._choose(cue, manner._replace(still=True) if lingers else manner)
+        self._harmony = harmony
         duet = self._settings["mode"] == "duet"
         theirs = tuple(voice for voice, part in enumerate(heard.parts) if part)
         leaning = self._settings["novelty"] or duet
@@ -106,7 +118,7 @@ class Chorale:
         if self._settings["mode"] == "duet":
             free = self._free_voice(tuple(map(token_of, heard.parts)))
             return tuple(voice for voice in range(4) if voice != free)
-        return tuple(voice for voice, part in enumerate(heard.parts) if part)
+        return heard.voices
 
     def hold(self, moment: Moment, key: Key | None) -> None:
         cue = Cue(moment.metre, step_of(moment.place), key)
@@ -121,6 +133,15 @@ class Chorale:
         self.rethink()
         self.band.begin(cues, self._steering, self._dice.roll(Purpose.OPENING))
         self._tokens = (RESTING,) * 4
+
+    def _cue(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> Cue:
+        chord = None if harmony.hold is Hold.SUGGESTED else harmony.chord
+        given = tuple(token_of(part, RESTING if v in heard.voices else UNHEARD) for v, part in enumerate(heard.parts))
+        is_new = bool(chord and moment.offset) and chord != self._harmony.chord
+        return Cue(moment.metre, step_of(moment.place), harmony.key, given=given, chord=chord, new_chord=is_new)
+
+    def _sounds(self, chord: Chord | None) -> bool:
+        return bool(chord) and all(chord.mask >> pitch_of(token) % 12 & 1 for token in self._tokens if token >= HELD)
 
     def _free_voice(self, given: Tokens) -> int | None:
         """The voice that the novelty layers attend to: in a duet the outer one, else the top free one."""
@@ -200,9 +221,3 @@ class Chorale:
 
 def _steps(moment: Moment) -> int:
     return round(moment.position * STEPS)
-
-
-def _cue(moment: Moment, heard: Heard, harmony: KeyAndChord) -> Cue:
-    key = None if harmony.chord else harmony.key
-    given = tuple(map(token_of, heard.parts))
-    return Cue(moment.metre, step_of(moment.place), key, given=given, chord=harmony.chord)

@@ -87,7 +87,7 @@ class CueSheet:
     def _add_given_voices(self) -> None:
         """Their whole future is known."""
         score = self.piece.score
-        tokens = tokens_of(Grid.of(score, legato=LEGATO))
+        tokens = tokens_of(Grid.of(score, legato=LEGATO, span=(self.piece.start, self.piece.end)))
         lines = {voice: tokens[:, voice].tolist() for voice in map(VOICES.index, score.voices)}
         lingering = [cue.step for cue in self.cues if cue.phrase and cue.step > cue.phrase.arrival]
         for line in lines.values():  # the chord that ends a phrase is held through the rest that follows it

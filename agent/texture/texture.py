@@ -1,6 +1,6 @@
 """What the agent asks of a texture, and what every texture has at hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -21,6 +21,8 @@ class Means:
 class Texture(Protocol):
     """`plan` and `prepare` only think ahead: they never change the music."""
 
+    breathes: bool  # whether its voices break off at the end of each phrase
+
     def rethink(self) -> None:
         """Settings have changed, so nothing that was prepared holds."""
 
@@ -36,10 +38,14 @@ class Texture(Protocol):
     def meet(self, metre: Metre, key: Key | None) -> None:
         """A new player, who has nothing to do with the music so far."""
 
-    def prepare(self, moment: Moment, heard: Heard, harmony: KeyAndChord, voice: int) -> None:
-        """The player of `voice` is likely to play next."""
+    def prepare(self, moment: Moment, heard: Heard, voice: int, harmony: Callable[[Heard], KeyAndChord]) -> None:
+        """The player of `voice` is likely to play next, and `harmony` tells what each note would bring."""
 
     def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing: ...
+
+    def silent_under(self, heard: Heard) -> tuple[int, ...]:
+        """The voices that it leaves out."""
+        ...
 
     def hold(self, moment: Moment, key: Key | None) -> None:
         """A step goes by with nothing new."""

@@ -18,6 +18,10 @@ class Cadence(NamedTuple):
     minor: bool
     authentic: bool  # the bass comes from a fifth above
 
+    @property
+    def chord(self) -> Chord:
+        return Chord.on(self.root, "m" * self.minor)
+
     def transposed(self, semitones: int) -> "Cadence":
         return self._replace(root=(self.root + semitones) % 12)
 

@@ -108,9 +108,8 @@ class Ensemble:
         registers = self._registers(self._past.memory, cue)
         activation, echoes = self._context(self._past.memory, registers, np.array([voice]))
         registers[:, NOW] = cue.given
-        return softmax(
-            self.net.logits(activation[:, 0] + self.net.activation(CHORD.of(registers, voice)), echoes[:, 0])
-        )[0]
+        chosen = self.net.activation(CHORD.of(registers, voice))
+        return softmax(self.net.logits(activation[:, 0] + chosen, echoes[:, 0]))[0]
 
     def _registers(self, memory: Memory, cue: Cue) -> np.ndarray:
         registers = memory.registers.copy()
@@ -148,9 +147,8 @@ class Ensemble:
             if deaf := [NOW.start + v for v in free[:n] if v in self._deaf[voice]]:
                 heard = registers.copy()
                 heard[:, deaf] = UNHEARD
-            logits = self.net.logits(
-                activation[parent, n] + self.net.activation(CHORD.of(heard, voice)), echoes[parent, n]
-            )
+            chosen = self.net.activation(CHORD.of(heard, voice))
+            logits = self.net.logits(activation[parent, n] + chosen, echoes[parent, n])
             left = len(free) - n - 1
             chance = steering.chances(logits, registers, voice, cue)
             chance *= steering.factors(registers, voice, left, known, cue)

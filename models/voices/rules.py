@@ -152,7 +152,7 @@ def make_chord(
             cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3, _INSISTENCE if cue.given_chord else 1
         )
     elif phrase and (aim := phrase.cadence) and arrived:
-        factor *= _fits(Chord.on(aim.root, "m" * aim.minor), bits, mask, voice, left, 1e-6)
+        factor *= _fits(aim.chord, bits, mask, voice, left, 1e-6)
         if phrase.final and voice == SOPRANO:
             factor[bits != 1 << aim.root] *= 0.02
     else:

@@ -1,0 +1,117 @@
+"""Chords for a whole piece: smoothed under its tune, or drawn towards each cadence if it has none."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...models.harmony import Choice, ChordLayer, beats_of, sample, smooth
+from ...music import STEPS, VOICES, Chord, Score
+from ...music.score import TINY, in_force
+from . import evidence
+from .composer import home_chord
+from .piece import Passage, Phrase, Piece
+
+Chords = tuple[tuple[float, Chord | None], ...]
+
+
+def changes(chords: Sequence[tuple[float, Chord | None]]) -> Chords:
+    """Without the marks that change nothing."""
+    return tuple(mark for n, mark in enumerate(chords) if n == 0 or mark[1] != chords[n - 1][1])
+
+
+def choices_under(
+    layer: ChordLayer, score: Score, *, told_key: bool, chords_per_bar: float
+) -> list[tuple[float, Choice]]:
+    """For each beat of a tune, given its own chords and its lower voices."""
+    lower = [[(note.start, note) for note in score.voices[name]] for name in VOICES[1:] if score.voices.get(name)]
+    times = []
+    beats = []
+    for time, beat in beats_of(score):
+        notes = (in_force(line, time, None) for line in lower)
+        pitches = tuple(note.pitch for note in notes if note and note.end > time + TINY)
+        if chord := in_force(score.chords, time, None):
+            beat = beat._replace(evidence=evidence.only(chord))
+        elif pitches:
+            beat = beat._replace(evidence=evidence.of_notes(pitches, "bass" in score.voices))
+        times.append(time)
+        beats.append(beat)
+    keys = [score.key_at(time) for time in times] if told_key else None
+    return list(zip(times, smooth(layer, beats, keys=keys, chords_per_bar=chords_per_bar)))
+
+
+def alike_in_repeats(beats: list[tuple[float, Chord]], repeats: Sequence[Passage]) -> Chords:
+    """Each first pass takes the chords of the next, since the last one has the final cadence."""
+    chords = dict(beats)
+    times = list(chords)
+    for first, again, length in reversed(repeats):
+        for time in times[bisect_left(times, first) : bisect_left(times, first + length)]:
+            chords[time] = chords.get(time + again - first, chords[time])
+    return changes(list(chords.items()))
+
+
+def filled(given: Chords, chosen: Chords) -> Chords:
+    """The given chords, and the chosen ones wherever none is given."""
+    times = sorted({at for at, _ in (*given, *chosen)})
+    marks = ((at, in_force(given, at, None) or in_force(chosen, at, chosen[0][1])) for at in times)
+    restruck = {at for at, chord in given if chord}
+    found: list[tuple[float, Chord | None]] = []
+    for at, chord in marks:
+        if not found or chord != found[-1][1] or at in restruck:
+            found.append((at, chord))
+    return tuple(found)
+
+
+def with_chords(
+    piece: Piece,
+    layer: ChordLayer,
+    rng: np.random.Generator,
+    *,
+    chords_per_bar: float,
+    temperature: float,
+    sounding: Chord | None = None,
+) -> Piece:
+    """A piece that had none. `sounding` is the chord that it goes on from."""
+    if piece.score.voices:
+        under = choices_under(layer, piece.score, told_key=True, chords_per_bar=chords_per_bar)
+        chords = [(time, choice.chord) for time, choice in under]
+    else:
+        chords = []
+        first = sounding if piece.closing else piece.opening
+        for phrase in piece.phrases:
+            chords += _returning(piece, phrase, chords) or _drawn(
+                piece, phrase, layer, rng, first, chords_per_bar, temperature
+            )
+            first = None
+    return replace(piece, score=replace(piece.score, chords=changes(chords)))
+
+
+def _returning(piece: Piece, phrase: Phrase, so_far: list[tuple[float, Chord]]) -> list[tuple[float, Chord]]:
+    """A phrase that comes back has its chords again, and the last of all has its own way home."""
+    for first, again, length in piece.returns:
+        if again == phrase.start and not phrase.final:
+            return [(at + again - first, chord) for at, chord in so_far if first <= at < first + length]
+    return []
+
+
+def _drawn(
+    piece: Piece,
+    phrase: Phrase,
+    layer: ChordLayer,
+    rng: np.random.Generator,
+    first: Chord | None,
+    chords_per_bar: float,
+    temperature: float,
+) -> list[tuple[float, Chord]]:
+    key = piece.score.key
+    metre = piece.score.metre
+    beat = metre.beat / STEPS
+    start = max(phrase.start, piece.start)
+    numbers = range(int(start // beat), int(phrase.arrival // beat) + 1)
+    last = phrase.cadence.chord if phrase.cadence else home_chord(key)
+    beats = [(metre, number % metre.beats) for number in numbers]
+    chords = sample(
+        layer, key, beats, rng, first=first, last=last, chords_per_bar=chords_per_bar, temperature=temperature
+    )
+    return [(max(number * beat, start), chord) for number, chord in zip(numbers, chords)]
