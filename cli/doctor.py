@@ -14,10 +14,9 @@ import mido
 from ..agent.events import NoteOut
 from ..agent.parameters import DEFAULTS
 from ..music import RipienoError
-from ..server.config import Config, load_config
-from ..server.midi.ports import VIRTUAL
-from ..server.midi.receiver import MidiSource
-from ..server.midi.sender import MidiOut, MidiTarget
+from ..server.config import Config, MidiSource, MidiTarget, load_config
+from ..server.config.schema import VIRTUAL
+from ..server.midi.sender import MidiOut
 from ..server.midi.system import MidiError, MidiSystem, Port, find_port
 from ..server.osc.packets import decode
 from ..server.osc.receiver import bind
@@ -77,7 +76,7 @@ class _Doctor:
         return self.undo.enter_context(contextlib.closing(MidiSystem("Ripieno doctor")))
 
     def midi(self) -> None:
-        named = [wanted for wanted in self.config.midi if wanted.name != VIRTUAL]
+        named = [wanted for wanted in self.config.midi.ports if wanted.name != VIRTUAL]
         try:
             system = self.midi_system()
         except MidiError as error:
@@ -112,12 +111,12 @@ class _Doctor:
     def broker(self) -> None:
         if broker := self.config.broker:
             try:
-                socket.create_connection((broker.host, broker.port), 3).close()
-                self.say("ok", f"MQTT: {broker.host}:{broker.port} answers; `serve` will say if it refuses the login")
+                socket.create_connection(broker.address, 3).close()
+                self.say("ok", f"MQTT: {broker.address} answers; `serve` will say if it refuses the login")
             except OSError as error:
                 self.say(
                     "FAULT",
-                    f"MQTT: cannot reach {broker.host}:{broker.port} ({error}): start the broker, or check the address",
+                    f"MQTT: cannot reach {broker.address} ({error}): start the broker, or check the address",
                 )
 
     def listen(self, osc: socket.socket | None, seconds: float) -> None:
@@ -134,16 +133,16 @@ class _Doctor:
                 except RipienoError as error:
                     self.say("FAULT", error)
         if not self.heard:
-            self.say("note", f"Nothing came in. OSC goes by UDP to port {self.config.osc_port}; --listen waits longer")
+            self.say("note", f"Nothing came in. OSC goes by UDP to port {self.config.osc.port}; --listen waits longer")
 
 
 def run(args: Namespace) -> int:
     config = load_config(args.config, overrides(args))
     with contextlib.ExitStack() as undo:
         doctor = _Doctor(config, undo)
-        osc = doctor.port("OSC in", config.osc_port, socket.SOCK_DGRAM, "--osc-port")
-        doctor.port("Stage page", config.web_port, socket.SOCK_STREAM, "--web-port")
-        for destination in config.osc_out:
+        osc = doctor.port("OSC in", config.osc.port, socket.SOCK_DGRAM, "--osc-port")
+        doctor.port("Stage page", config.web.port, socket.SOCK_STREAM, "--web-port")
+        for destination in config.osc.out:
             doctor.test_note(undo.enter_context(contextlib.closing(OscOut(destination))))
         with _no_stderr():
             doctor.midi()

@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..agent.parameters import PARAMETERS
 from ..art import PRESETS
+
+if TYPE_CHECKING:
+    from ..server.config import Config
 
 _SCORE = "a .mid, .musicxml or .abc file"
 _LIVE_ONLY = ("mode", "clock", "split", "pause", "swing", "volume")
@@ -38,13 +41,21 @@ def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
         )
 
 
+def _default_config() -> "Config":
+    from ..server.config import Config  # here, since the file commands need no server
+
+    return Config()
+
+
 def _addresses(command: argparse.ArgumentParser) -> None:
+    default = _default_config()
+    out = default.osc.out[0].address
     add = command.add_argument
     add("--config", type=Path, metavar="FILE", help="a TOML set-up; flags override it")
-    add("--host", help="the address to listen on (default 127.0.0.1)")
-    add("--osc-port", type=int, metavar="PORT", help="default 9400")
-    add("--osc-out", action="append", metavar="HOST:PORT", help="repeatable (default 127.0.0.1:9401)")
-    add("--web-port", type=int, metavar="PORT", help="default 9402")
+    add("--host", help=f"the address to listen on (default {default.host})")
+    add("--osc-port", type=int, metavar="PORT", help=f"default {default.osc.port}")
+    add("--osc-out", action="append", metavar="HOST:PORT", help=f"repeatable (default {out})")
+    add("--web-port", type=int, metavar="PORT", help=f"default {default.web.port}")
     add("--midi-in", action="append", metavar="NAME", help="part of a port's name; repeatable")
     add("--midi-out", action="append", metavar="NAME", help="part of a port's name; repeatable")
     add("--mqtt", metavar="HOST:PORT", help="a broker")
@@ -55,7 +66,7 @@ def serve(command: argparse.ArgumentParser) -> None:
     command.add_argument("--no-browser", action="store_true", help="do not open the stage page")
     command.add_argument("--no-midi", action="store_true", help="make no virtual MIDI ports")
     command.add_argument("--midi-clock-out", action="store_true", help="send MIDI clock to the MIDI outputs")
-    command.add_argument("--id", help="this room's name in MQTT topics (default main)")
+    command.add_argument("--id", help=f"this room's name in MQTT topics (default {_default_config().id})")
     command.add_argument("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
     command.add_argument("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
     command.add_argument("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from ..music import VOICES
-from ..support.errors import unknown
-from ..support.toml import Table
+from ..support.errors import RipienoError, unknown
+from ..support.toml import PlacedError, Table, Texts, check_known, convert, convert_key, one_of, opened, under
 
 FOLDER = Path(__file__).parent / "networks"
 RATES = {"crotchet": 4, "quaver": 2}  # steps to a symbol
@@ -31,9 +34,9 @@ class Layer:
 class Network:
     name: str
     layers: tuple[Layer, ...]  # each after those that it listens to
-    rate: int = 4
-    phrases: int = 4  # phrase states; 0 makes every layer a flat HMM
-    smoothing: float = 0.1
+    rate: int  # steps to a symbol
+    phrases: int  # phrase states; 0 makes every layer a flat HMM
+    smoothing: float
 
     @property
     def learnt(self) -> bool:
@@ -42,11 +45,31 @@ class Network:
     @property
     def voices(self) -> tuple[int, ...]:
         """In the order in which they are chosen."""
-        return tuple(dict.fromkeys(VOICES.index(v) for layer in self.layers[1:] for v in layer.plays))
+        played = (VOICES.index(voice) for layer in self.layers[1:] for voice in layer.plays)
+        return tuple(dict.fromkeys(played))
 
 
 def network_names() -> tuple[str, ...]:
-    return tuple(sorted((path.stem for path in FOLDER.glob("*.toml")), key=lambda n: (n != "ensemble", len(n), n)))
+    """The shipped networks: the default, then the simpler before the longer."""
+    names = [path.stem for path in FOLDER.glob("*.toml")]
+    return tuple(sorted(names, key=lambda name: (name != "ensemble", len(name), name)))
+
+
+_PHRASES = Meta(ge=0, le=MAX_PHRASES, description=f"must be from 0 (flat) to {MAX_PHRASES}")
+
+
+class _LayerTable(Table, frozen=True):
+    plays: Texts = ()  # by default the layer's own name
+    listens: Texts = ()
+    table: Annotated[str, one_of(("counts", "passing", "learnt"))] = "counts"
+
+
+class _NetworkFile(Table, frozen=True):
+    extends: str = ""
+    rate: Annotated[str, one_of(RATES)] = "crotchet"
+    phrases: Annotated[int, _PHRASES] = 4
+    smoothing: Annotated[float, Meta(ge=0, description="must be 0 or more")] = 0.1
+    layers: dict[str, _LayerTable] = {}
 
 
 def load_network(name: str | Path) -> Network:
@@ -55,59 +78,66 @@ def load_network(name: str | Path) -> Network:
         if name not in network_names():
             raise unknown("network", name, network_names())
         name = FOLDER / f"{name}.toml"
-    top = Table.read(Path(name)).only("extends", "rate", "phrases", "smoothing", "layers")
-    if "extends" in top.values:
-        base = Table.read(FOLDER / f"{top.choice('extends', network_names())}.toml").values
-        if "extends" in base:
-            base = Table.read(FOLDER / f"{base['extends']}.toml").values | base
-        top.values = base | top.values | {"layers": base["layers"] | top.table("layers").values}
-    phrases, smoothing = top.get("phrases", int, 4), top.get("smoothing", float, 0.1)
-    if not 0 <= phrases <= MAX_PHRASES:
-        raise top.error("phrases", f"must be from 0 (flat) to {MAX_PHRASES}")
-    if smoothing < 0:
-        raise top.error("smoothing", "must be 0 or more")
-    rate = RATES[top.choice("rate", tuple(RATES), "crotchet")]
-    return Network(Path(name).stem, _layers(top.table("layers"), rate), rate, phrases, smoothing)
+    with opened(Path(name)) as top:
+        file: _NetworkFile = convert(_extended(top), _NetworkFile)
+        rate = RATES[file.rate]
+        with under("layers"):
+            layers = _layers(file.layers, rate)
+    return Network(Path(name).stem, layers, rate, file.phrases, file.smoothing)
 
 
-def _layers(section: Table, rate: int) -> tuple[Layer, ...]:
-    tables = {name: section.table(name).only("plays", "listens", "table") for name in section.values}
-    plays = {name: table.texts("plays") or (name,) for name, table in tables.items()}
+def _extended(top: dict[str, Any]) -> dict[str, Any]:
+    """A file's keys and layers, laid over those of the shipped network that it extends."""
+    if "extends" not in top:
+        return top
+    name = convert_key(top, "extends", Annotated[str, one_of(network_names())])
+    with opened(FOLDER / f"{name}.toml") as shipped:
+        base = _extended(shipped)
+    layers = convert_key(top, "layers", dict) if "layers" in top else {}
+    return base | top | {"layers": base["layers"] | layers}
+
+
+def _layers(tables: dict[str, _LayerTable], rate: int) -> tuple[Layer, ...]:
+    """The layers, each after those that it listens to."""
+    plays = {name: table.plays or (name,) for name, table in tables.items()}
     for name, table in tables.items():
-        for part in plays[name]:
-            if part not in ("metre", *VOICES):
-                raise table.error("plays", unknown("part", part, ("metre", *VOICES)))
-        for other in table.texts("listens"):
-            if other not in tables:
-                raise table.error("listens", unknown("layer", other, tables))
+        with under(name, "plays"):
+            check_known("part", plays[name], ("metre", *VOICES))
+        with under(name, "listens"):
+            check_known("layer", table.listens, tables)
     try:
-        order = list(TopologicalSorter({n: t.texts("listens") for n, t in tables.items()}).static_order())
+        order = list(TopologicalSorter({n: t.listens for n, t in tables.items()}).static_order())
     except CycleError as error:
-        raise section.error(error.args[1][0], "these listen in a cycle: " + " -> ".join(error.args[1])) from None
+        cycle = error.args[1]
+        raise PlacedError("these listen in a cycle: " + " -> ".join(cycle), cycle[0]) from None
     layers: list[Layer] = []
     for name in order:
-        hears = tuple(part for other in tables[name].texts("listens") for part in plays[other])
-        layer = Layer(name, plays[name], hears, tables[name].choice("table", ("counts", "passing", "learnt"), "counts"))
+        hears = tuple(part for other in tables[name].listens for part in plays[other])
+        layer = Layer(name, plays[name], hears, tables[name].table)
         if fault := _fault(layer, layers, rate):
-            raise section.error(name, fault)
+            raise PlacedError(fault, name)
         layers.append(layer)
     if len(layers) < 2:
-        raise section.error("", "a network needs a metre layer and at least one voice")
+        raise RipienoError("a network needs a metre layer and at least one voice")
     return tuple(layers)
 
 
 def _fault(layer: Layer, earlier: list[Layer], rate: int) -> str | None:
-    if (layer.plays == ("metre",)) != (not layer.hears) or (not earlier) != ("metre" in layer.plays):
+    """Why this layer cannot follow the earlier ones, if it cannot."""
+    is_metre = layer.plays == ("metre",)
+    if is_metre != (not layer.hears) or (not earlier) != ("metre" in layer.plays):
         return "just one layer plays the metre and listens to nothing; every other must listen to a layer"
     if earlier and (layer.table == "learnt") != (earlier[0].table == "learnt"):
         return 'either every layer has table = "learnt", or none has'
     if layer.table == "passing":
         ok = len(layer.plays) == 1 and layer.hears == layer.plays and rate == RATES["crotchet"]
         return None if ok else "a passing layer listens to the one voice that it plays, at the crotchet rate"
-    if len(set(layer.plays)) < len(layer.plays) or any(set(layer.plays) & set(e.plays) for e in earlier):
+    voices = set(layer.plays)
+    if len(voices) < len(layer.plays) or any(voices & set(other.plays) for other in earlier):
         return "that voice is played twice"
     if layer.table == "learnt":
         return None if len(layer.plays) == 1 else "a learnt layer plays one voice"
-    if earlier and (len(layer.hears) != len(layer.plays) or (len(layer.hears) > 1 and "metre" in layer.hears)):
+    mixes_metre = len(layer.hears) > 1 and "metre" in layer.hears
+    if earlier and (len(layer.hears) != len(layer.plays) or mixes_metre):
         return "a counted layer hears one voice for each voice that it plays, or the metre alone"
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..agent.events import Harmony, Restyle, Set
-from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
+from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, number_of, parameter
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..music import Chord, RipienoError
@@ -17,16 +17,10 @@ from .log import log
 from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
 from .osc.query import choices_of
+from .presets import PRESETS
 from .timing.link import require_link
 
 COMMANDS = ("note", "chord", "preset", "learn")
-PRESETS: dict[str, dict[str, Value]] = {
-    "chorale": {"tempo": 80.0, "novelty": 0.0, "density": 0.5, "temperature": 1.0, "dynamics": 0.5},
-    "still": {"tempo": 52.0, "novelty": 0.0, "density": 0.15, "temperature": 0.8, "dynamics": 0.3},
-    "flowing": {"tempo": 72.0, "novelty": 0.15, "density": 0.8, "temperature": 1.0, "dynamics": 0.5},
-    "curious": {"tempo": 88.0, "novelty": 0.65, "density": 0.5, "temperature": 1.1, "dynamics": 0.55},
-    "wild": {"tempo": 108.0, "novelty": 1.0, "density": 0.7, "temperature": 1.4, "dynamics": 0.7},
-}
 _ERRORS_A_SECOND = 50
 
 

@@ -1,8 +1,7 @@
-"""From any MQTT topic, OSC address or MIDI controller to a parameter, a preset, an action or a note."""
+"""From any MQTT topic, OSC address or MIDI controller to a parameter, preset, action or note."""
 
 import json
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from paho.mqtt.client import topic_matches_sub
@@ -10,73 +9,60 @@ from paho.mqtt.client import topic_matches_sub
 from ..agent.parameters import PARAMETERS, SWITCH, number_of
 from ..music import RipienoError
 from ..support.errors import quoted
+from .config.mapping import FROM_VALUE, Mapping
 from .desk import Desk
 from .log import log
 
-_STRIKE = 1.0  # seconds that a mapped note lasts if nothing releases it
+_NOTE_SECONDS = 1.0  # that a mapped note lasts if nothing releases it
+_NOTE_VELOCITY = 80
+_NOTE_SPAN = (60, 84)  # the pitches that a value picks from, unless `to` says otherwise
+_BUTTONS = ("single", "double", "triple", "long", "hold", "press", "pressed", "click", "toggle")
 _WORDS = {word: on for word, on in SWITCH.items() if not word.isdigit()}
-_WORDS |= dict.fromkeys(("single", "double", "triple", "long", "hold", "press", "pressed", "click", "toggle"), True)
-_WORDS |= {"release": False, "released": False, "open": True, "closed": False, "detected": True, "clear": False}
-_NO_READING = ("", "none", "null", "nan", "unknown", "unavailable")  # what sensors say when they have nothing to say
+_WORDS |= dict.fromkeys((*_BUTTONS, "open", "detected"), True)
+_WORDS |= dict.fromkeys(("release", "released", "closed", "clear"), False)
+# What sensors say when they have nothing to say.
+_NO_READING = ("", "none", "null", "nan", "unknown", "unavailable")
 
 
-@dataclass(frozen=True)
-class Mapping:
-    protocol: str  # mqtt, osc or cc
-    address: str
-    target: str  # parameter, preset, action or note
-    name: str = ""  # of the target; for a note its pitch, or empty if the value gives the pitch
-    field: str = ""  # in a JSON payload, with dots between levels
-    domain: tuple[float, float] = (0.0, 1.0)
-    span: tuple[float, float] | None = None  # by default the parameter's whole range
-    smooth: float = 0.0  # seconds
-    otherwise: str = ""  # the preset or action for "off"
-    when: tuple[str, ...] = ()  # the only values that are "on", in lower case
+def _extract(mapping: Mapping, payload: Any) -> Any:
+    """The value in a payload. Raises LookupError if it is JSON without the field."""
+    if not mapping.field:
+        return payload
+    try:
+        value = json.loads(payload)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise _lacks_field(mapping) from error
+    for key in mapping.field.split("."):
+        if value is None:
+            return None
+        if isinstance(value, list) and key.removeprefix("-").isdecimal():
+            value = value[int(key[:20])]
+        elif isinstance(value, dict):
+            value = value[key]
+        else:
+            raise LookupError(key)
+    return value
 
-    def matches(self, protocol: str, address: str) -> bool:
-        return protocol == self.protocol and (
-            topic_matches_sub(self.address, address) if protocol == "mqtt" else address == self.address
+
+def _lacks_field(mapping: Mapping) -> RipienoError:
+    wanted = f"JSON with the field {quoted(mapping.field)}"
+    return RipienoError(f"{quoted(mapping.address)} must be {wanted}")
+
+
+def _fraction(mapping: Mapping, word: str) -> float:
+    """Where a value lies in the mapping's domain, from 0 to 1. On and off are its two ends."""
+    number = number_of(word)
+    if mapping.when:
+        return float(any(word == each or number == number_of(each) for each in mapping.when))
+    if word in _WORDS:
+        return float(_WORDS[word])
+    if not math.isfinite(number):
+        raise RipienoError(
+            f"{quoted(mapping.address)} must be a number, on or off, not {quoted(word)}: "
+            "name any other word with `when`"
         )
-
-    def extract(self, payload: Any) -> Any:
-        """The value in a payload. Raises LookupError if it is JSON without the field."""
-        if not self.field:
-            return payload
-        try:
-            value = json.loads(payload)
-        except (ValueError, TypeError, RecursionError) as error:
-            raise self.lacks_field() from error
-        for key in self.field.split("."):
-            if value is None:
-                return None
-            if isinstance(value, list) and key.removeprefix("-").isdecimal():
-                value = value[int(key[:20])]
-            elif isinstance(value, dict):
-                value = value[key]
-            else:
-                raise LookupError(key)
-        return value
-
-    def lacks_field(self) -> RipienoError:
-        return RipienoError(f"{quoted(self.address)} must be JSON with the field {quoted(self.field)}")
-
-    def fraction(self, word: str) -> float:
-        """Where a value lies in the domain, from 0 to 1. On and off are its two ends."""
-        if self.when:
-            return float(any(word == each or number_of(word) == number_of(each) for each in self.when))
-        if word in _WORDS:
-            return float(_WORDS[word])
-        if not math.isfinite(number := number_of(word)):
-            raise RipienoError(
-                f"{quoted(self.address)} must be a number, on or off, not {quoted(word)}: "
-                "name any other word with `when`"
-            )
-        low, high = self.domain
-        return min(max((number - low) / (high - low), 0), 1)
-
-
-def controller(number: int, name: str) -> Mapping:
-    return Mapping("cc", str(number), "parameter", name, domain=(0, 127))
+    low, high = mapping.domain or (0, 127 if mapping.protocol == "cc" else 1)
+    return min(max((number - low) / (high - low), 0), 1)
 
 
 class Mapper:
@@ -90,90 +76,110 @@ class Mapper:
         self._seen: set[Mapping] = set()  # those whose field has turned up
 
     def use(self, mappings: tuple[Mapping, ...]) -> None:
+        """Replace the mappings. Those that stay keep their state."""
         self.mappings = mappings
         self._on = {mapping: on for mapping, on in self._on.items() if mapping in mappings}
-        self._goals = {mapping: goal for mapping, goal in self._goals.items() if mapping in mappings}
+        self._goals = {each: goal for each, goal in self._goals.items() if each in mappings}
         self._seen &= set(mappings)
 
+    @property
+    def topics(self) -> set[str]:
+        """The MQTT topics to subscribe to."""
+        return {mapping.mqtt for mapping in self.mappings if mapping.mqtt}
+
+    def matching(self, protocol: str, address: str) -> list[Mapping]:
+        """The mappings of a topic, an OSC address or a controller's number."""
+        if protocol == "mqtt":
+            return [m for m in self.mappings if m.mqtt and topic_matches_sub(m.mqtt, address)]
+        return [m for m in self.mappings if m.protocol == protocol and m.address == address]
+
     def control(self, number: int, value: int) -> bool:
-        """Whether anything is mapped to this MIDI controller."""
+        """Take a MIDI controller's value. Returns whether anything is mapped to it."""
         if name := self._desk.learning:
             self._desk.learning = None
             self.learnt = {n: p for n, p in self.learnt.items() if p != name} | {number: name}
             log.info("MIDI controller %d now sets %s", number, name)
             self._desk.conductor.tell("learnt", name, number)
         if number in self.learnt:
-            self._apply(controller(number, self.learnt[number]), value, False)
+            self._apply(Mapping(cc=number, parameter=self.learnt[number]), value, stale=False)
             return True
         return self.hear("cc", str(number), value)
 
     def hear(self, protocol: str, address: str, payload: Any, *, stale: bool = False) -> bool:
-        """Whether anything is mapped to it. A `stale` payload sets a state, but triggers nothing.
+        """Take a message. Returns whether anything is mapped to it.
 
-        Each mapping takes what it can, and only then is the first error raised.
+        A `stale` payload sets a state, but triggers nothing. Each mapping takes what it can, and
+        only then is the first error raised.
         """
-        found = [mapping for mapping in self.mappings if mapping.matches(protocol, address)]
+        found = self.matching(protocol, address)
         errors: list[RipienoError] = []
         missing: list[Mapping] = []
         for mapping in found:
             try:
-                value = mapping.extract(payload)
+                value = _extract(mapping, payload)
                 self._seen.add(mapping)
                 self._apply(mapping, value, stale)
             except LookupError:
                 missing.append(mapping)
             except RipienoError as error:
                 errors.append(error)
-        # Devices send only the fields that have changed, but one that has never come may be misspelt.
-        errors += [each.lacks_field() for each in missing if each not in self._seen or missing == found]
+        # Devices send only the fields that have changed, but one that never came may be misspelt.
+        errors += [_lacks_field(m) for m in missing if m not in self._seen or missing == found]
         if errors:
             raise errors[0]
         return bool(found)
-
-    def _set(self, mapping: Mapping, word: str) -> None:
-        known = PARAMETERS[mapping.name]
-        if not mapping.when and word in map(str.lower, known.choices):
-            self._desk.set(known.name, word)
-            return
-        fraction = mapping.fraction(word)
-        goal = (
-            mapping.span[0] + fraction * (mapping.span[1] - mapping.span[0]) if mapping.span else known.scaled(fraction)
-        )
-        if not mapping.smooth or isinstance(goal, str | bool):
-            self._desk.set(known.name, goal)
-        elif self._goals.get(mapping) != goal:  # a sensor that repeats itself must not undo a change by hand
-            self._goals[mapping] = goal
-            self._desk.glide(known.name, goal, mapping.smooth)
 
     def _apply(self, mapping: Mapping, value: Any, stale: bool) -> None:
         word = str(value).strip().strip('"').lower()
         if word in _NO_READING and word not in mapping.when:
             return
-        if mapping.target == "parameter":
-            self._set(mapping, word)
+        if mapping.parameter:
+            self._set(mapping, mapping.parameter, word)
             return
-        desk, fraction = self._desk, mapping.fraction(word)
-        on, (low, high) = fraction >= 0.5, mapping.span or (60, 84)
-        if mapping.target == "preset":
+        fraction = _fraction(mapping, word)
+        on = fraction >= 0.5
+        if mapping.preset is not None:
             # Sensors repeat themselves; only a change is news.
             if self._on.get(mapping) != on or not mapping.otherwise:
                 self._on[mapping] = on
-                if name := mapping.name if on else mapping.otherwise:
-                    desk.handle("preset", [name], mapping.protocol)
-        elif mapping.target == "action":
-            if not stale and (name := mapping.name if on else mapping.otherwise):
-                desk.handle(name, [], mapping.protocol)
-        elif not stale:
+                if name := mapping.preset if on else mapping.otherwise:
+                    self._desk.handle("preset", [name], mapping.protocol)
+        elif stale:
+            return
+        elif mapping.note is not None:
             self._let_go(mapping)
-            if on or not mapping.name:
-                pitch = int(mapping.name) if mapping.name else self._in_key(round(low + fraction * (high - low)))
-                self._notes[mapping] = pitch
-                desk.handle("note", [pitch, 80], mapping.protocol)
-                desk.conductor.at(mapping, desk.conductor.now() + _STRIKE, lambda: self._let_go(mapping))
+            if mapping.note == FROM_VALUE:
+                low, high = mapping.span or _NOTE_SPAN
+                self._strike(mapping, self._in_key(round(low + fraction * (high - low))))
+            elif on:
+                self._strike(mapping, mapping.note)
+        elif name := mapping.action if on else mapping.otherwise:
+            self._desk.handle(name, [], mapping.protocol)
+
+    def _set(self, mapping: Mapping, name: str, word: str) -> None:
+        known = PARAMETERS[name]
+        if not mapping.when and word in map(str.lower, known.choices):
+            self._desk.set(name, word)
+            return
+        fraction = _fraction(mapping, word)
+        span = mapping.span
+        goal = span[0] + fraction * (span[1] - span[0]) if span else known.scaled(fraction)
+        if mapping.smooth <= 0 or isinstance(goal, str | bool):
+            self._desk.set(name, goal)
+        # A sensor that repeats itself must not undo a change by hand.
+        elif self._goals.get(mapping) != goal:
+            self._goals[mapping] = goal
+            self._desk.glide(name, goal, mapping.smooth)
 
     def _in_key(self, pitch: int) -> int:
         key = self._desk.conductor.agent.status.key
         return pitch if not key or pitch % 12 in key.scale else pitch - 1 if pitch else 1
+
+    def _strike(self, mapping: Mapping, pitch: int) -> None:
+        conductor = self._desk.conductor
+        self._notes[mapping] = pitch
+        self._desk.handle("note", [pitch, _NOTE_VELOCITY], mapping.protocol)
+        conductor.at(mapping, conductor.now() + _NOTE_SECONDS, lambda: self._let_go(mapping))
 
     def _let_go(self, mapping: Mapping) -> None:
         if mapping in self._notes:

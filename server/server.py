@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import socket
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from ..agent import Agent
 from ..music import RipienoError
 from .conductor import Conductor
-from .config import Config
-from .desk import PRESETS, Desk
+from .config.schema import DEFAULT_ID, Config
+from .desk import Desk
 from .gallery.day import Gallery
 from .gallery.disk import Disk
 from .gallery.health import ClockWatch, health, tell_systemd
@@ -19,6 +20,7 @@ from .log import Log, log
 from .mappings import Mapper
 from .midi.ports import MidiPorts
 from .osc.receiver import OscIn, bind
+from .presets import PRESETS
 from .recording.recorder import FileRecorder
 from .timing.link import LinkClock
 from .timing.priority import Priority
@@ -62,23 +64,23 @@ class Server:
     async def _open(self) -> None:
         config, conductor, undo = self.config, self.conductor, self._undo
         # Ports first: a second server that cannot start must not silence the first one's synths.
-        self.osc = undo.enter_context(contextlib.closing(OscIn(self.desk, self.mapper, config.host, config.osc_port)))
-        listener = undo.enter_context(bind(config.host, config.web_port, socket.SOCK_STREAM, "--web-port"))
+        self.osc = undo.enter_context(contextlib.closing(OscIn(self.desk, self.mapper, config.host, config.osc.port)))
+        listener = undo.enter_context(bind(config.host, config.web.port, socket.SOCK_STREAM, "--web-port"))
         address, self.web_port = listener.getsockname()[:2]
         token, token_place = (None, "") if is_loopback(address) else find_token(config.state)
         self._disk = undo.enter_context(contextlib.closing(Disk()))
         self._keep_files()
-        name = "Ripieno" if config.id == "main" else f"Ripieno {config.id}"
+        name = "Ripieno" if config.id == DEFAULT_ID else f"Ripieno {config.id}"
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
         self.url, self.token = f"http://{shown}:{self.web_port}/", token
         log.info("Listening for OSC on %s:%d", config.host, self.osc.port)
-        log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
+        log.info("Sending OSC to %s", ", ".join(str(to.address) for to in config.osc.out) or "nobody")
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
 
-        self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
+        self.osc.send_to(config.osc.out)  # ahead of the other outputs, since it is the quickest
         self._midi = MidiPorts(self.desk, self.mapper, name)
         undo.push_async_callback(self._midi.close)
-        self._midi.want(config.midi)
+        self._midi.want(config.midi.ports)
         await self._midi.settle()
         undo.callback(LinkClock(conductor).close)
         web = Web(self.desk, self.health, token, name, self.osc.port)
@@ -99,15 +101,14 @@ class Server:
     def apply(self, config: Config) -> None:
         """Take up what can change while it plays."""
         old, self.config = self.config, config
-        for name in ("id", "host", "osc_port", "web_port", "state", "record", "log", "save_every"):
-            if getattr(old, name) != getattr(config, name):
+        for name in ("id", "host", "osc.port", "web.port", "state", "record", "log", "save_every"):
+            if attrgetter(name)(old) != attrgetter(name)(config):
                 log.warning("The change to %s takes effect at the next start", name)
         self.desk.presets = PRESETS | config.presets
         self.mapper.use(config.mappings)
-        self.osc.send_to(config.osc_out)
-        self._midi.want(config.midi)
-        topics = {mapping.address for mapping in config.mappings if mapping.protocol == "mqtt"}
-        if self._mqtt and (old.broker != config.broker or self._mqtt.topics != topics):
+        self.osc.send_to(config.osc.out)
+        self._midi.want(config.midi.ports)
+        if self._mqtt and (old.broker != config.broker or self._mqtt.topics != self.mapper.topics):
             self.conductor.remove(self._mqtt)
             self._mqtt = None
         if config.broker and not self._mqtt:

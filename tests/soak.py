@@ -9,7 +9,8 @@ import numpy as np
 from rigs import TUNE, Rig, keys_down
 
 from ripieno.agent import PARAMETERS, Played
-from ripieno.server.gallery.day import Drift, Gallery
+from ripieno.server.gallery.day import Gallery
+from ripieno.server.gallery.drift import Drift
 from ripieno.server.gallery.hours import Hours
 from ripieno.server.output import Output
 

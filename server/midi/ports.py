@@ -9,13 +9,13 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ...music import RipienoError
+from ..config.schema import VIRTUAL, MidiSource, MidiTarget
 from ..desk import Desk
 from ..log import log
 from ..mappings import Mapper
-from .receiver import MidiIn, MidiSource
-from .sender import MidiOut, MidiTarget
+from .receiver import MidiIn
+from .sender import MidiOut
 
-VIRTUAL = "(virtual)"
 _MAX_UNSENT = 1 << 16  # bytes, past which a port's process has stopped reading
 _PATIENCE = 2.0  # seconds for a port to open at start-up, or to close
 _ROOM = 0.004  # seconds

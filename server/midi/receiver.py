@@ -1,8 +1,7 @@
 """What the messages from one MIDI input mean."""
 
-from dataclasses import dataclass
-
 from ...agent.events import LetGo, Pedal, Played, Swell
+from ..config.schema import USUAL_BEND_RANGE, MidiSource
 from ..desk import Desk
 from ..mappings import Mapper
 from .channel import BEND_RANGE, DATA, MPE_ZONE, NRPN_HIGH, NRPN_LOW, RPN_HIGH, RPN_LOW, Channel, Held
@@ -10,18 +9,10 @@ from .clock import CLOCK, CONTINUE, POSITION, START, STOP
 
 SUSTAIN, SOUND_OFF, RESET, NOTES_OFF = 64, 120, 121, 123
 _NOTE_OFF, _NOTE_ON, _CONTROL, _BEND = 8, 9, 11, 14
-_USUAL_RANGE, _MPE_RANGE = 2.0, 48.0  # semitones of bend, until a controller says otherwise
+_MPE_RANGE = 48  # semitones of bend, until a controller says otherwise
 _IN_TUNE = 0.35  # semitones within which a bend has reached another note
 _SETTLED = 0.07  # seconds that it must stay there, so that vibrato and slides are no notes
 _SWELL_EVERY = 0.15  # seconds
-
-
-@dataclass(frozen=True)
-class MidiSource:
-    name: str
-    voice: int | None = None  # that its notes take
-    channel: int | None = None  # the only one listened to, from 1
-    bend_range: float = _USUAL_RANGE
 
 
 class MidiIn:
@@ -41,7 +32,7 @@ class MidiIn:
             for event in self._desk.midi_clock.hear(time, message, self.name):
                 if self._desk.settings["clock"] == "midi":
                     self._conductor.submit(event)
-        elif whole and self._source.channel in (None, (status & 15) + 1):
+        elif whole and self._source.channel in (0, (status & 15) + 1):
             kind, channel, (_, number, value) = status >> 4, self._channels[status & 15], message
             self._desk.heard["midi"] = time
             if kind == _NOTE_ON and value:
@@ -111,7 +102,7 @@ class MidiIn:
             return True
         elif number == DATA and channel.parameter == MPE_ZONE and channel in (self._channels[0], self._channels[15]):
             others = self._channels[1:] if channel is self._channels[0] else self._channels[14::-1]
-            channel.master, channel.bend_range = None, _USUAL_RANGE
+            channel.master, channel.bend_range = None, USUAL_BEND_RANGE
             for distance, other in enumerate(others):
                 if distance < value:
                     other.master, other.bend_range = channel, _MPE_RANGE

@@ -1,11 +1,11 @@
 """One MIDI output."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ...agent.events import Beat
 from ...music import VOICES
+from ..config import MidiTarget
 from ..output import Output
 from .clock import ClockOut
 from .receiver import NOTES_OFF, SOUND_OFF, SUSTAIN
@@ -13,16 +13,9 @@ from .receiver import NOTES_OFF, SOUND_OFF, SUSTAIN
 Send = Callable[[tuple[int, ...]], None]
 
 
-@dataclass(frozen=True)
-class MidiTarget:
-    name: str
-    offset: float = 0.0
-    clock: bool = False
-
-
 class MidiOut(Output):
     def __init__(self, target: MidiTarget, settings: Mapping[str, Any], send: Send) -> None:
-        super().__init__(f"midi {target.name}", target.offset)
+        super().__init__(f"midi {target.name}", target.offset_ms / 1000)
         self._settings, self._send = settings, send
         self._keys: dict[int, tuple[int, int, float]] = {}  # voice: the channel and pitch that were sent, and when
         self._channels: set[int] = set()  # used since the last silence

@@ -35,7 +35,7 @@ class Mqtt(Output):
     def __init__(
         self, desk: Desk, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
     ) -> None:
-        super().__init__(f"mqtt {broker.host}:{broker.port}")
+        super().__init__(f"mqtt {broker.address}")
         self._desk, self._mapper, self._broker, self._health = desk, mapper, broker, health
         self._root = f"ripieno/{room}/"
         self._instance = secrets.token_hex(4)
@@ -44,7 +44,7 @@ class Mqtt(Output):
         self._owed: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
         self._valued: set[str] = set()  # mapped topics that have carried a value
         self.state = "connecting"
-        self.topics = {m.address for m in mapper.mappings if m.protocol == "mqtt"}
+        self.topics = mapper.topics
         self.task = asyncio.create_task(self._stay_connected())
 
     def _publish(self, topic: str, payload: object, retain: bool = False) -> bool:
@@ -90,7 +90,7 @@ class Mqtt(Output):
                     cause = cause.exceptions[0]
                 wait = 0.25 if self.state == "ok" else min(2 * wait, 4)
                 if self.state != (state := f"offline: {cause}"):
-                    log.warning("MQTT broker %s is %s; playing on, and trying again", self.name[5:], state)
+                    log.warning("MQTT broker %s is %s; playing on, and trying again", self._broker.address, state)
                 self.state = state
                 self._desk.conductor.submit(LetGo(self._desk.conductor.now(), "mqtt", gone=True))
                 await asyncio.sleep(0 if self._closing else wait)
@@ -99,8 +99,8 @@ class Mqtt(Output):
         broker = self._broker
         tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file) if broker.tls else None
         async with aiomqtt.Client(
-            broker.host,
-            broker.port,
+            broker.address.host,
+            broker.address.port,
             username=broker.username,
             password=broker.password,
             identifier=f"ripieno-{self._instance}",  # unique, so that two servers never push each other off
@@ -121,7 +121,7 @@ class Mqtt(Output):
             flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
             await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])
             self._outbox, self._state_waits, self.state = asyncio.Queue(MAX_QUEUED), False, "ok"
-            log.info("MQTT: connected to %s, under %s", self.name[5:], self._root)
+            log.info("MQTT: connected to %s, under %s", self._broker.address, self._root)
             self._publish("status", "online", True)
             self.tell("param", ())
             for voice, pitch in list(self._owed.items()):
@@ -159,7 +159,7 @@ class Mqtt(Output):
 
     def _is_clearing(self, topic: str, text: str, retained: bool) -> bool:
         """An empty payload is a trigger, unless it takes away a value that a sensor has left with the broker."""
-        if text and len(self._valued) < MAX_QUEUED and any(m.matches("mqtt", topic) for m in self._mapper.mappings):
+        if text and len(self._valued) < MAX_QUEUED and self._mapper.matching("mqtt", topic):
             self._valued.add(topic)
         return not text and (retained or topic in self._valued)
 

@@ -10,17 +10,20 @@ from typing import Any
 from ...agent.parameters import PARAMETERS, Parameter
 from ...music import RipienoError
 from ...support.errors import quoted
+from ..config import Address, Destination
+from ..config.address import MAX_PORT
+from ..config.schema import OSC_KINDS
 from ..desk import Desk, fires
 from ..mappings import Mapper
 from .packets import decode, encode
-from .sender import KINDS, Destination, OscOut, resolve
+from .sender import OscOut, resolve
 from .wall_clock import WallClock
 
 PREFIX = "/ripieno/"
 HORIZON = 10.0  # seconds ahead that a bundle may be dated
 MAX_WAITING, MAX_SUBSCRIBERS = 4096, 16
-_PORT = Parameter("port", 1, "", 1, 65535)
-_KIND = Parameter("kind", "plain", "", choices=KINDS)
+_PORT = Parameter("port", 1, "", 1, MAX_PORT)
+_KIND = Parameter("kind", OSC_KINDS[0], "", choices=OSC_KINDS)
 
 
 def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
@@ -148,8 +151,10 @@ class OscIn:
     def _subscribe(self, host: str, arguments: list[Any], joining: bool) -> None:
         if not 1 <= len(arguments) <= 2:
             raise RipienoError(f"subscribe takes a port, and perhaps one of {_KIND.span}")
-        to = Destination(host, int(_PORT.checked(arguments[0])), str(_KIND.checked((*arguments, "plain")[1])))
-        address = (to.host, to.port)
+        address = Address(host, int(_PORT.checked(arguments[0])))
+        to = Destination(address)
+        if len(arguments) == 2:
+            to = Destination(address, str(_KIND.checked(arguments[1])))
         if any(out.address == address for out in self._fixed.values()):
             return  # it is sent to already, in the way that the server was told to
         old = self._subscribers.pop(address, None)

@@ -2,31 +2,17 @@
 
 import socket
 import threading
-from dataclasses import dataclass
 from typing import Any
 
 from ...agent.events import Beat
-from ...music import VOICES, RipienoError
-from ...support.errors import quoted
+from ...music import VOICES
+from ..config import Destination
 from ..log import log
 from ..output import Item, Output
 from .packets import bundle, encode
 from .wall_clock import WallClock
 
-KINDS = ("plain", "bundles", "dirt")
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
-
-
-def host_and_port(text: str, default_port: int | None = None) -> tuple[str, int]:
-    """`HOST:PORT`, `[::1]:PORT`, or a port alone."""
-    host, colon, port = text.strip().rpartition(":")
-    if not colon and not port.isdecimal() and default_port and port:
-        host, port = port, str(default_port)
-    if "@" in text:
-        raise RipienoError("a user name or password cannot go in an address: put it in the config file")
-    if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536) or "/" in host or not host.isprintable():
-        raise RipienoError(f"{quoted(text)} is not HOST:PORT with a port from 1 to 65535, such as 127.0.0.1:9401")
-    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
@@ -36,18 +22,9 @@ def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
     return family, address
 
 
-@dataclass(frozen=True)
-class Destination:
-    host: str = "127.0.0.1"
-    port: int = 9401
-    kind: str = "plain"
-    offset: float = 0.0
-    sound: str = "superpiano"  # for SuperDirt
-
-
 class OscOut(Output):
     def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
-        super().__init__(f"osc {to.host}:{to.port}", to.offset, 0 if to.kind == "plain" else AHEAD)
+        super().__init__(f"osc {to.address}", to.offset_ms / 1000, 0 if to.kind == "plain" else AHEAD)
         self.to, self.precise = to, to.kind == "plain"
         self._wall = wall or WallClock()
         self.address: tuple[str, int] | None = None
@@ -61,7 +38,7 @@ class OscOut(Output):
             threading.Thread(target=self._look_up, daemon=True).start()
 
     def _connect(self, flags: int) -> None:
-        family, address = resolve(self.to.host, self.to.port, flags)
+        family, address = resolve(*self.to.address, flags)
         connection = socket.socket(family, socket.SOCK_DGRAM)
         try:
             connection.setblocking(False)

@@ -15,7 +15,7 @@ from soak import soak
 
 from ripieno.agent import ACTIONS, PARAMETERS
 from ripieno.music import RipienoError
-from ripieno.server.config import Broker, load_config
+from ripieno.server.config import Address, Broker, load_config
 from ripieno.server.gallery.day import Gallery
 from ripieno.server.gallery.state import State, Store
 from ripieno.server.log import Log, log
@@ -52,6 +52,16 @@ def config(tmp_path):
         ('[hours]\nmondy = "10:00-12:00"', "did you mean 'monday'"),
         ('[mqtt]\nbroker = "a"\npassword = "sesame"', "password_file"),
         ('[mqtt]\nbroker = "me:sesame@a:1"', "cannot go in an address"),
+        ('[mqtt]\nbroker = "a"\nusername = ["sesame"]', "mqtt.username: must be text in quotes"),
+        ('[mqtt]\nbroker = "a"\naccompany = "main"', "mqtt.accompany: must be another room"),
+        ('osc.out = ["9", {to = "9", kind = "drit"}]', r"osc.out\[2\].kind: .*did you mean 'dirt'"),
+        ("[[midi.in]]\nchannel = 2", r"midi.in\[1\].port: this key is missing"),
+        (f"midi.out = {['a'] * 257}", "midi.out: there may be at most 256"),
+        ("[presets.dusk]\ntempo = 5", "presets.dusk.tempo: tempo must be 20 to 300"),
+        ("web.port = 70000", "web.port: must be 0 to 65535"),
+        ("web.port = true", "web.port: must be a whole number"),
+        ("drift.hold = nan", "drift.hold: must be a number"),
+        ("drift.temop = [60, 70]", "drift: unknown key 'temop': did you mean 'tempo'"),
         ('id = "a/#"', "not an id"),
         ("a = " + "[" * 5000, "a.toml"),
     ],
@@ -65,6 +75,12 @@ def test_a_bad_config_gives_the_place_and_the_cause(config, text, cause):
 def test_flags_override_a_file_as_windows_saves_it(config, tmp_path):
     found = config('\ufeffstate = "kept"\r\n[parameters]\r\ntempo = 70\r\nkey = "bb"\r\n', parameters={"tempo": 90})
     assert found.parameters == {"tempo": 90, "key": "Bb"} and found.state == tmp_path / "kept"
+
+
+def test_short_forms_mean_the_same_as_long_ones(config):
+    short = config('save_every = 5\nosc.out = "9"\n[midi]\nclock = true\nout = {port = "a"}')
+    long = config('save_every = 5.0\n[[osc.out]]\nto = "127.0.0.1:9"\n[midi]\nclock = true\n[[midi.out]]\nport = "a"')
+    assert short == long and short.midi.ports[-1].clock
 
 
 def test_opening_hours_with_fades_and_a_night(config):
@@ -376,7 +392,7 @@ def test_a_short_soak():
 async def test_a_hundred_thousand_malformed_messages():
     rng, rig = random.Random(0), Rig()
     osc, stage = OscIn(rig.desk, rig.mapper, "127.0.0.1", 0), Stage(rig.desk, dict)
-    mqtt = Mqtt(rig.desk, rig.mapper, Broker("127.0.0.1", 9), "main", dict)
+    mqtt = Mqtt(rig.desk, rig.mapper, Broker(Address("127.0.0.1", 9)), "main", dict)
     mqtt.task.cancel()
     names = [*(n for n in PARAMETERS if n != "clock"), *ACTIONS, *["note"] * 20, "chord", "preset", "learn", "", "a/b"]
     values = [

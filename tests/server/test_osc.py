@@ -16,6 +16,7 @@ from pythonosc.osc_packet import OscPacket
 from rigs import Rig, playing
 
 from ripieno.music import RipienoError, load_corpus, split_by_tune
+from ripieno.server.config import Address, Destination
 from ripieno.server.gallery.state import Store
 from ripieno.server.osc import sender as osc_out
 from ripieno.server.osc.packets import bundle, decode
@@ -172,7 +173,7 @@ def test_a_broadcast_destination_is_sent_to(monkeypatch):
         setblocking = close = staticmethod(lambda *_: None)
 
     monkeypatch.setattr(socket, "socket", lambda *_: Socket())
-    with contextlib.closing(osc_out.OscOut(osc_out.Destination("127.255.255.255", 9401))) as output:
+    with contextlib.closing(osc_out.OscOut(Destination(Address("127.255.255.255", 9401)))) as output:
         output.note(0, 0, 60, 80)
     assert output.state == "ok" and decode(sent[0]) == [(None, "/ripieno/out/note", ["soprano", 60, 80])]
 
@@ -182,7 +183,7 @@ def test_time_tags_are_even_on_a_wall_clock_that_ticks_and_follow_it_when_it_is_
     monkeypatch.setattr(time, "perf_counter", lambda: next(readings) * 1e-5)
     monkeypatch.setattr(time, "time", lambda: 1.7e9 + time.perf_counter() // tick * tick + jump[0])
     monkeypatch.setattr(time, "get_clock_info", lambda name: SimpleNamespace(resolution=tick))
-    output, errors = osc_out.OscOut(osc_out.Destination(port=peer.port, kind="bundles")), []
+    output, errors = osc_out.OscOut(Destination(Address("127.0.0.1", peer.port), kind="bundles")), []
     for n in range(200):
         jump[0] = -3600 * (n >= 100)
         readings = count(next(readings) + 18_751)
@@ -267,7 +268,7 @@ def test_localhost_prefers_ipv4_and_is_resolved_once(monkeypatch):
         return [(socket.AF_INET6, 0, 0, "", ("::1", port, 0, 0)), (socket.AF_INET, 0, 0, "", ("127.0.0.1", port))]
 
     monkeypatch.setattr(socket, "getaddrinfo", both)
-    output = osc_out.OscOut(osc_out.Destination("localhost", peer.port))
+    output = osc_out.OscOut(Destination(Address("localhost", peer.port)))
     for _ in range(3):
         output.note(0, 0, 60, 80)
         peer.expect("note")

@@ -1,0 +1,9 @@
+"""A whole set-up, from a TOML file and the flags that override it."""
+
+from .address import Address
+from .broker import Broker
+from .load import load_config
+from .mapping import Mapping
+from .schema import Config, Destination, MidiSource, MidiTarget
+
+__all__ = ["Address", "Broker", "Config", "Destination", "Mapping", "MidiSource", "MidiTarget", "load_config"]

@@ -1,0 +1,101 @@
+"""The keys of the config file, with their types, limits and defaults. docs/config.md explains them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import field
+from msgspec.structs import replace
+
+from ...agent.parameters import Value, parameter
+from ...music import VOICES
+from ...support.toml import PlacedError, Table, Via, convert_key, one_of, under, within
+from ..gallery.drift import Drift, read_drift
+from ..gallery.hours import Hours, read_hours
+from ..presets import PRESETS
+from .address import LOOPBACK, MAX_PORT, Address, checked_id, parse_address
+from .broker import NOT_ANOTHER_ROOM, Broker, MqttTable, broker_of
+from .mapping import Mapping
+
+DEFAULT_ID = "main"
+VIRTUAL = "(virtual)"  # in place of a port's name, for the ports that Ripieno makes
+OSC_KINDS = ("plain", "bundles", "dirt")
+USUAL_BEND_RANGE = 2  # semitones
+
+
+def _parameters(table: dict[str, Any]) -> dict[str, Value]:
+    known = {key: parameter(key) for key in table}
+    return {p.name: convert_key(table, key, Annotated[Value, Via(Any, p.checked)]) for key, p in known.items()}
+
+
+_Parameters = Annotated[dict[str, Value], Via(dict, _parameters)]
+_Port = Annotated[int, within(0, MAX_PORT)]  # 0 takes any that is free
+_OffsetMs = Annotated[float, within(-500, 500)]
+_Voice = Annotated[int, Via(Annotated[str, one_of(VOICES)], VOICES.index)]
+
+
+class Destination(Table, frozen=True):
+    address: Annotated[Address, Via(str, parse_address)] = field(name="to")
+    kind: Annotated[str, one_of(OSC_KINDS)] = "plain"
+    offset_ms: _OffsetMs = 0.0
+    sound: str = "superpiano"  # for SuperDirt
+
+
+class OscTable(Table, frozen=True):
+    port: _Port = 9400
+    out: tuple[Destination, ...] = (Destination(Address(LOOPBACK, 9401)),)
+
+
+class WebTable(Table, frozen=True):
+    port: _Port = 9402
+
+
+class MidiSource(Table, frozen=True):
+    name: str = field(name="port")
+    voice: _Voice | None = None  # that its notes take
+    channel: Annotated[int, within(0, 16)] = 0  # the only one listened to; 0 is all
+    bend_range: Annotated[int, within(0, 96)] = USUAL_BEND_RANGE
+
+
+class MidiTarget(Table, frozen=True):
+    name: str = field(name="port")
+    offset_ms: _OffsetMs = 0.0
+    clock: bool | None = None  # by default as `[midi]` says
+
+
+class MidiTable(Table, frozen=True):
+    virtual: bool = True
+    clock: bool = False
+    sources: tuple[MidiSource, ...] = field(default=(), name="in")
+    targets: tuple[MidiTarget, ...] = field(default=(), name="out")
+
+    @property
+    def ports(self) -> list[MidiSource | MidiTarget]:
+        """All that are to be opened, each output with its `clock` decided."""
+        virtual = [MidiSource(VIRTUAL), MidiTarget(VIRTUAL, clock=self.clock)] if self.virtual else []
+        targets = [replace(t, clock=self.clock) if t.clock is None else t for t in self.targets]
+        return [*virtual, *self.sources, *targets]
+
+
+class Config(Table, frozen=True):
+    id: Annotated[str, Via(str, checked_id)] = DEFAULT_ID
+    host: Annotated[str, Via(str, lambda host: host or LOOPBACK)] = LOOPBACK
+    state: Path | None = None
+    record: Path | None = None
+    log: Path | None = None
+    save_every: Annotated[float, within(0.05, 3600, "seconds")] = 30.0
+    parameters: _Parameters = {}
+    presets: dict[str, _Parameters] = {}
+    osc: OscTable = OscTable()
+    web: WebTable = WebTable()
+    midi: MidiTable = MidiTable()
+    broker: Annotated[Broker | None, Via(MqttTable, broker_of)] = field(default=None, name="mqtt")
+    mappings: tuple[Mapping, ...] = field(default=(), name="map")
+    hours: Annotated[Hours | None, Via(dict, read_hours)] = None
+    drift: Annotated[Drift | None, Via(dict, read_drift)] = None
+
+    def __post_init__(self) -> None:
+        if self.broker and self.broker.accompany and self.broker.accompany[0] == self.id:
+            raise PlacedError(NOT_ANOTHER_ROOM, "mqtt", "accompany")
+        for number, mapping in enumerate(self.mappings, 1):
+            with under("map", number):
+                mapping.check_presets((*PRESETS, *self.presets))
