@@ -27,7 +27,7 @@ class Stage(Output):
         self._desk, self._conductor = desk, desk.conductor
         self._tabs: dict[asyncio.Queue[str], web.Request] = {}
         self._batch: list[Any] = []
-        self._thoughts: dict[str, list[Any]] = {}  # the latest of each, for a tab that has just opened
+        self._reports: dict[str, list[Any]] = {}  # the latest of each, for a new tab
         self._numbers = count(1)
         self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health() | {"tabs": len(self._tabs)}))
 
@@ -53,10 +53,12 @@ class Stage(Output):
         self._add("beat", time, beat.bar, beat.beat, beat.tempo)
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
-        self._thoughts[topic] = [topic, 0, *values]
+        self._reports[topic] = [topic, 0, *values]
         self._add(topic, time, *values)
 
     def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+        if (topic, values) == ("running", (False,)):
+            self._reports.pop("next", None)  # once stopped, it expects nothing
         self._add(topic, 0, *values)
 
     def close(self) -> None:
@@ -77,7 +79,7 @@ class Stage(Output):
             ],
             ["running", 0, self._conductor.agent.status.running],
             *(["param", 0, *item] for item in self._desk.settings.items()),
-            *self._thoughts.values(),
+            *self._reports.values(),
         ]
         return json.dumps({"now": self._conductor.now(), "events": events})
 

@@ -121,6 +121,16 @@ class TestInChromium:
                 page.click("#wall")
                 expect(page.locator("aside")).to_be_hidden()
 
+    def test_the_expected_chord_is_shown_until_it_sounds(self, browser):
+        with Server("--mode", "accompany") as server, contextlib.closing(browser.new_page()) as page:
+            sockets = []
+            page.route_web_socket("**/*", lambda route: sockets.append(route))
+            page.goto(server.url)
+            until(lambda: page.evaluate("1") and sockets)  # Playwright runs handlers only within its own calls
+            for events, shown in (([["chord", 0, "F"], ["next", 0, "Bb7", 2.0]], "B♭7"), ([["chord", 0, "Bb7"]], "")):
+                sockets[0].send(json.dumps({"now": 0, "events": events}))
+                expect(page.locator("#next-chord")).to_have_text(shown)
+
     def test_closing_the_tab_releases_its_key(self, browser):
         with Server("--mode", "accompany", "--tempo", 240) as server:
             with tab(browser, server.url) as page:

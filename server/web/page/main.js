@@ -19,6 +19,11 @@ function notice(text, lasting = 5) {
   if (lasting) noticeTimer = setTimeout(() => notice("", 0), 1000 * lasting);
 }
 
+// The expected chord is shown only while it differs from the present one.
+function showNext(name) {
+  $("next-chord").textContent = name === $("now-chord").textContent ? "" : name;
+}
+
 function sound(id, voice, pitch, velocity, time) {
   roll.note(id, voice, pitch, velocity, time);
   if (synth?.context.state !== "running") return;
@@ -76,6 +81,7 @@ const handlers = {
   },
   chord(time, name) {
     roll.mark("chord", time, ($("now-chord").textContent = pretty(name)));
+    showNext($("next-chord").textContent);
   },
   phrase(time, number, last) {
     roll.mark("phrase", time);
@@ -83,12 +89,14 @@ const handlers = {
   },
   running(time, on) {
     $("run").textContent = (running = on) ? "Stop" : "Start";
+    if (!on) showNext("");
   },
   learnt(time, name, number) {
     $("learn").value = "";
     notice(`Controller ${number} now sets ${name}.`);
   },
   key: (time, name) => ($("now-key").textContent = pretty(name)),
+  next: (time, name) => showNext(pretty(name)),
   reward: (time, ...rewards) => showRewards(rewards),
   param: (time, name, value) => controls[name]?.show(value),
   health: (time, health) => showLights(health),
