@@ -10,19 +10,19 @@ from typing import Any
 
 from ..agent import STUCK, Agent
 from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
-from .echo import DOUBT, EchoGuard
+from .echo import ECHO_WAIT, EchoGuard
 from .log import log
 from .output import Output
 from .timing.alarms import Alarms
 
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
-_ROOM = 0.012  # seconds that must be free before anything that can wait is done
-_PATIENCE = 0.2  # after which a chore is done even though there is never that much room
+_FREE_TIME = 0.012  # seconds that must be free before anything that can wait is done
+_LONGEST_WAIT = 0.2  # after which a job is done even though there is never that much room
 _SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
 
 
 @dataclass
-class Chore:
+class PeriodicJob:
     period: float
     work: Callable[[], object]
     due: float = 0.0
@@ -36,36 +36,36 @@ class Conductor:
         self.lateness: deque[float] = deque(maxlen=1024)  # of recent beats, in seconds
         self.counts: Counter[str] = Counter()  # of dropped messages and faults
         self.wake: Callable[[], None] = lambda: None  # tells the timer that `due` has changed
-        self._chores: list[Chore] = []
+        self._jobs: list[PeriodicJob] = []
         self.alarms = Alarms()
         self._echoes = EchoGuard()
-        self._doubted: dict[str, list[Played]] = {}  # by source: notes that may be echoes
-        self._prepare = self._chore_due = math.inf
+        self._possible_echoes: dict[str, list[Played]] = {}  # by source: notes that may be echoes
+        self._prepare = self._job_due = math.inf
         self._prepared = -math.inf
         self._beats: deque[float] = deque(maxlen=16)
         self._running = False
         self._keys: dict[tuple[str, int], float] = {}  # the players' notes that the page and recorder have down
         self.agent.lead = LEAD
-        self.every(0.2, self._lift_lost_keys)
+        self.every(0.2, self._release_lost_keys)
 
     def add(self, output: Output) -> None:
         self.outputs.append(output)
         self._guard(output, output.silence, self.now())  # a crash may have left notes sounding there
-        self.relead()
+        self.update_lead()
 
     def remove(self, output: Output) -> None:
         self._guard(output, output.silence, self.now())
         self._guard(output, output.close)
         self.outputs.remove(output)
-        self.relead()
+        self.update_lead()
 
-    def relead(self) -> None:
+    def update_lead(self) -> None:
         self.agent.lead = LEAD + max((max(o.ahead - o.offset, 0) for o in self.outputs), default=0)
 
     def every(self, period: float, work: Callable[[], object]) -> None:
         """Small jobs, done between notes."""
-        self._chores.append(Chore(period, work, self.now()))
-        self._chore_due = self.now()
+        self._jobs.append(PeriodicJob(period, work, self.now()))
+        self._job_due = self.now()
 
     def exact_due(self) -> float:
         """The next moment that can be heard."""
@@ -73,7 +73,7 @@ class Conductor:
         return min([due, self.alarms.due(), *(output.due() for output in self.outputs if output.precise)])
 
     def due(self) -> float:
-        own = min(self.agent.due(), self.alarms.due(), self._prepare, self._chore_due)
+        own = min(self.agent.due(), self.alarms.due(), self._prepare, self._job_due)
         return min([own, *(output.due() for output in self.outputs)])
 
     def tick(self) -> None:
@@ -83,20 +83,20 @@ class Conductor:
         now = self.now()
         if self.agent.due() <= now:
             self._run(self.agent.advance, now)
-        if min(self._prepare, self._chore_due) > now:
+        if min(self._prepare, self._job_due) > now:
             return
         heard = self.exact_due()
-        if heard - now < _ROOM and all(now - chore.due < _PATIENCE for chore in self._chores):
-            self._prepare, self._chore_due = max(self._prepare, heard), max(self._chore_due, heard)
+        if heard - now < _FREE_TIME and all(now - job.due < _LONGEST_WAIT for job in self._jobs):
+            self._prepare, self._job_due = max(self._prepare, heard), max(self._job_due, heard)
             return
         if self._prepare <= now:
             self._prepare, self._prepared = math.inf, now
             self._attempt(self.agent.prepare)
-        elif self._chores:
-            chore = min(self._chores, key=lambda chore: chore.due)
-            chore.due = now + chore.period
-            self._contain("a background job", chore.work)
-            self._chore_due = min(chore.due for chore in self._chores)
+        elif self._jobs:
+            job = min(self._jobs, key=lambda job: job.due)
+            job.due = now + job.period
+            self._contain("a background job", job.work)
+            self._job_due = min(job.due for job in self._jobs)
 
     def at(self, key: Hashable, time: float, work: Callable[[], object]) -> None:
         """Do `work` at `time`, in place of any that was waiting under this key."""
@@ -115,23 +115,23 @@ class Conductor:
             self._run(self.agent.advance, event.time)
         self._run(self.agent.hear, event)
         if isinstance(event, Played):
-            self.tell("played", event.pitch, event.velocity, event.source)
+            self.announce("played", event.pitch, event.velocity, event.source)
             if event.velocity:
                 self._keys[event.source, event.pitch] = event.time
             else:
                 self._keys.pop((event.source, event.pitch), None)
         elif isinstance(event, Pedal):
-            self.tell("pedal", event.down, event.source)
+            self.announce("pedal", event.down, event.source)
         elif isinstance(event, LetGo) and event.gone:
-            self.tell("pedal", False, event.source)
+            self.announce("pedal", False, event.source)
         self.wake()
 
     def do(self, action: str) -> None:
         self.submit(Do(self.now(), action))
 
-    def tell(self, topic: str, *values: Any) -> None:
+    def announce(self, topic: str, *values: Any) -> None:
         for output in self.outputs:
-            self._guard(output, output.tell, topic, values)
+            self._guard(output, output.announce, topic, values)
 
     def fault(self, where: str, error: BaseException) -> None:
         self.counts["faults"] += 1
@@ -142,13 +142,13 @@ class Conductor:
         for output in list(self.outputs):
             self.remove(output)
 
-    def _lift_lost_keys(self) -> None:
+    def _release_lost_keys(self) -> None:
         """Those that went without a release: by a closed tab, an unplugged keyboard, a panic or a lost packet."""
         held = self.agent.status.keys_down
         now = self.now()
         for source, pitch in [key for key, since in self._keys.items() if key not in held or now - since > STUCK]:
             del self._keys[source, pitch]
-            self.tell("played", pitch, 0, source)
+            self.announce("played", pitch, 0, source)
 
     def _holds_back(self, event: Played | LetGo) -> bool:
         """Drops an echo. A note that only looks like one waits a moment, for more of them to prove a loop."""
@@ -157,21 +157,27 @@ class Conductor:
             known = echoes.is_loop(source)
             if echoes.is_copy(event):
                 if not echoes.is_loop(source):
-                    self._doubted.setdefault(source, []).append(event)
-                    self.at(("doubted", source), self._doubted[source][0].time + DOUBT, partial(self._trust, source))
+                    self._possible_echoes.setdefault(source, []).append(event)
+                    self.at(
+                        ("possible echo", source),
+                        self._possible_echoes[source][0].time + ECHO_WAIT,
+                        partial(self._accept_waiting, source),
+                    )
                 elif not known:
                     log.warning(
                         "Ripieno's own notes are coming back in on %s, and are ignored: unplug the loop", source
                     )
-                    self._doubted.pop(source, None)
+                    self._possible_echoes.pop(source, None)
                 return True
-        elif isinstance(event, Played) and all(note.pitch != event.pitch for note in self._doubted.get(source, ())):
+        elif isinstance(event, Played) and all(
+            note.pitch != event.pitch for note in self._possible_echoes.get(source, ())
+        ):
             return False
-        self._trust(source, event.time)
+        self._accept_waiting(source, event.time)
         return False
 
-    def _trust(self, source: str, time: float | None = None) -> None:
-        for note in self._doubted.pop(source, ()):
+    def _accept_waiting(self, source: str, time: float | None = None) -> None:
+        for note in self._possible_echoes.pop(source, ()):
             self._hear(replace(note, time=self.now() if time is None else time))
 
     def _contain(self, where: str, work: Callable[[], object]) -> None:
@@ -194,7 +200,7 @@ class Conductor:
         self._prepare = min(self._prepare, max(self.now() + _SETTLE, self._prepared + 5 * _SETTLE))
         if self.agent.status.running != self._running:
             self._running = self.agent.status.running
-            self.tell("running", self._running)
+            self.announce("running", self._running)
 
     def _route(self, out: Iterable[Out]) -> None:
         for item in out:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..agent.events import Played
 
-DOUBT = 0.008  # seconds for which a note that may be an echo waits for the rest of its chord
+ECHO_WAIT = 0.008  # seconds for which a note that may be an echo waits for the rest of its chord
 _ROUND_TRIP = 0.25  # seconds, at the most
 _EARLY = 0.5  # seconds by which an output's offset can send a note before its time
 _SAME_DELAY = 0.03  # seconds within which a loop's delays agree

@@ -10,7 +10,7 @@ from ..agent.parameters import PARAMETERS, SWITCH, number_of
 from ..music import RipienoError
 from ..support.errors import quoted
 from .config.mapping import FROM_VALUE, Mapping
-from .desk import Desk
+from .controls import Controls
 from .log import log
 
 _NOTE_SECONDS = 1.0  # that a mapped note lasts if nothing releases it
@@ -66,8 +66,8 @@ def _fraction(mapping: Mapping, word: str) -> float:
 
 
 class Mapper:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, controls: Controls) -> None:
+        self._controls = controls
         self.mappings: tuple[Mapping, ...] = ()
         self.learnt: dict[int, str] = {}  # MIDI controller: parameter
         self._on: dict[Mapping, bool] = {}
@@ -95,11 +95,11 @@ class Mapper:
 
     def control(self, number: int, value: int) -> bool:
         """Take a MIDI controller's value. Returns whether anything is mapped to it."""
-        if name := self._desk.learning:
-            self._desk.learning = None
+        if name := self._controls.learning:
+            self._controls.learning = None
             self.learnt = {n: p for n, p in self.learnt.items() if p != name} | {number: name}
             log.info("MIDI controller %d now sets %s", number, name)
-            self._desk.conductor.tell("learnt", name, number)
+            self._controls.conductor.announce("learnt", name, number)
         if number in self.learnt:
             self._apply(Mapping(cc=number, parameter=self.learnt[number]), value, stale=False)
             return True
@@ -143,7 +143,7 @@ class Mapper:
             if self._on.get(mapping) != on or not mapping.otherwise:
                 self._on[mapping] = on
                 if name := mapping.preset if on else mapping.otherwise:
-                    self._desk.handle("preset", [name], mapping.protocol)
+                    self._controls.handle("preset", [name], mapping.protocol)
         elif stale:
             return
         elif mapping.note is not None:
@@ -154,33 +154,33 @@ class Mapper:
             elif on:
                 self._strike(mapping, mapping.note)
         elif name := mapping.action if on else mapping.otherwise:
-            self._desk.handle(name, [], mapping.protocol)
+            self._controls.handle(name, [], mapping.protocol)
 
     def _set(self, mapping: Mapping, name: str, word: str) -> None:
         known = PARAMETERS[name]
         if not mapping.when and word in map(str.lower, known.choices):
-            self._desk.set(name, word)
+            self._controls.set(name, word)
             return
         fraction = _fraction(mapping, word)
         span = mapping.span
         goal = span[0] + fraction * (span[1] - span[0]) if span else known.scaled(fraction)
         if mapping.smooth <= 0 or isinstance(goal, str | bool):
-            self._desk.set(name, goal)
+            self._controls.set(name, goal)
         # A sensor that repeats itself must not undo a change by hand.
         elif self._goals.get(mapping) != goal:
             self._goals[mapping] = goal
-            self._desk.glide(name, goal, mapping.smooth)
+            self._controls.glide(name, goal, mapping.smooth)
 
     def _in_key(self, pitch: int) -> int:
-        key = self._desk.conductor.agent.status.key
+        key = self._controls.conductor.agent.status.key
         return pitch if not key or pitch % 12 in key.scale else pitch - 1 if pitch else 1
 
     def _strike(self, mapping: Mapping, pitch: int) -> None:
-        conductor = self._desk.conductor
+        conductor = self._controls.conductor
         self._notes[mapping] = pitch
-        self._desk.handle("note", [pitch, _NOTE_VELOCITY], mapping.protocol)
+        self._controls.handle("note", [pitch, _NOTE_VELOCITY], mapping.protocol)
         conductor.at(mapping, conductor.now() + _NOTE_SECONDS, lambda: self._let_go(mapping))
 
     def _let_go(self, mapping: Mapping) -> None:
         if mapping in self._notes:
-            self._desk.handle("note", [self._notes.pop(mapping), 0], mapping.protocol)
+            self._controls.handle("note", [self._notes.pop(mapping), 0], mapping.protocol)

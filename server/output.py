@@ -69,7 +69,7 @@ class Output:
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         """What the agent is thinking."""
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         """Outside the music, and at once: `param`, `running`, `played`, `pong` or `error`."""
 
     def close(self) -> None:

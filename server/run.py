@@ -15,7 +15,7 @@ from ..agent import Agent
 from ..agent.parameters import DEFAULTS, Value
 from ..music import RipienoError
 from .config import Config, load_config
-from .desk import load_band
+from .controls import load_band
 from .gallery.state import State, Store
 from .log import Log, log
 from .server import Server
@@ -41,7 +41,7 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
 
         async def play() -> None:
             server = Server(agent, config, store, logs)
-            server.desk.touched = dict.fromkeys(saved, server.conductor.now())
+            server.controls.set_by_hand = dict.fromkeys(saved, server.conductor.now())
             server.mapper.learnt = state.controllers if state else {}
             await _play(server, partial(_watch, server, path, flags, text) if path else None, browser)
 
@@ -117,7 +117,7 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: byt
         try:
             server.apply(config)
             for name, value in changed.items():
-                server.desk.set(name, value, by_hand=False)
+                server.controls.set(name, value, by_hand=False)
             log.info("Took up the changes to %s", path)
         except Exception as error:
             server.conductor.fault(f"taking up the changes to {path}", error)

@@ -11,7 +11,7 @@ from ..agent import Agent
 from ..music import RipienoError
 from .conductor import Conductor
 from .config.schema import DEFAULT_ID, Config
-from .desk import Desk
+from .controls import Controls
 from .gallery.day import Gallery
 from .gallery.disk import Disk
 from .gallery.health import ClockWatch, health, tell_systemd
@@ -39,11 +39,11 @@ class Server:
         self.config, self.conductor = config, Conductor(agent)
         self._store = store
         self._logs = logs
-        self.desk = Desk(self.conductor)
-        self.mapper = Mapper(self.desk)
+        self.controls = Controls(self.conductor)
+        self.mapper = Mapper(self.controls)
         self.url, self._room = "", config.id
-        self._gallery = Gallery(self.desk, config.id)
-        self._clock_watch = ClockWatch(self.desk)
+        self._gallery = Gallery(self.controls, config.id)
+        self._clock_watch = ClockWatch(self.controls)
         self._priority = Priority()
         self._started = self.conductor.now()
         self._mqtt: Mqtt | None = None
@@ -64,7 +64,9 @@ class Server:
     async def _open(self) -> None:
         config, conductor, undo = self.config, self.conductor, self._undo
         # Ports first: a second server that cannot start must not silence the first one's synths.
-        self.osc = undo.enter_context(contextlib.closing(OscIn(self.desk, self.mapper, config.host, config.osc.port)))
+        self.osc = undo.enter_context(
+            contextlib.closing(OscIn(self.controls, self.mapper, config.host, config.osc.port))
+        )
         listener = undo.enter_context(bind(config.host, config.web.port, socket.SOCK_STREAM, "--web-port"))
         address, self.web_port = listener.getsockname()[:2]
         token, token_place = (None, "") if is_loopback(address) else find_token(config.state)
@@ -78,12 +80,12 @@ class Server:
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
 
         self.osc.send_to(config.osc.out)  # ahead of the other outputs, since it is the quickest
-        self._midi = MidiPorts(self.desk, self.mapper, name)
+        self._midi = MidiPorts(self.controls, self.mapper, name)
         undo.push_async_callback(self._midi.close)
         self._midi.want(config.midi.ports)
         await self._midi.settle()
         undo.callback(LinkClock(conductor).close)
-        web = Web(self.desk, self.health, token, name, self.osc.port)
+        web = Web(self.controls, self.health, token, name, self.osc.port)
         undo.push_async_callback(web.close)
         undo.push_async_callback(self._leave_broker)
         undo.callback(conductor.close)
@@ -104,7 +106,7 @@ class Server:
         for name in ("id", "host", "osc.port", "web.port", "state", "record", "log", "save_every"):
             if attrgetter(name)(old) != attrgetter(name)(config):
                 log.warning("The change to %s takes effect at the next start", name)
-        self.desk.presets = PRESETS | config.presets
+        self.controls.presets = PRESETS | config.presets
         self.mapper.use(config.mappings)
         self.osc.send_to(config.osc.out)
         self._midi.want(config.midi.ports)
@@ -114,14 +116,14 @@ class Server:
         if config.broker and not self._mqtt:
             from .mqtt.client import Mqtt
 
-            self._mqtt = Mqtt(self.desk, self.mapper, config.broker, self._room, self.health)
+            self._mqtt = Mqtt(self.controls, self.mapper, config.broker, self._room, self.health)
             self.conductor.add(self._mqtt)
         self._gallery.hours, self._gallery.drift = config.hours, config.drift
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
         states = self._midi.states | self._disk.states | self._logs.states | self._clock_watch.states
-        return health(self.desk, self._started, states) | {
+        return health(self.controls, self._started, states) | {
             "open": self._gallery.open,
             "realtime": self._priority.realtime,
         }
@@ -135,7 +137,9 @@ class Server:
         if store := self._store:
 
             def save() -> None:
-                state = State.of(conductor.agent, set(self.desk.touched), self.config.parameters, self.mapper.learnt)
+                state = State.of(
+                    conductor.agent, set(self.controls.set_by_hand), self.config.parameters, self.mapper.learnt
+                )
                 self._disk.write("state", partial(store.save, state))
 
             conductor.every(config.save_every, save)

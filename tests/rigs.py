@@ -6,7 +6,7 @@ from ripieno.agent import Agent, Beat, Do, NoteOut, Played, Report
 from ripieno.models import load_style
 from ripieno.music import Key, Note, Score
 from ripieno.server.conductor import Conductor
-from ripieno.server.desk import Desk
+from ripieno.server.controls import Controls
 from ripieno.server.mappings import Mapper
 from ripieno.server.midi.receiver import MidiIn, MidiSource
 from ripieno.server.midi.sender import MidiOut, MidiTarget
@@ -90,9 +90,9 @@ class Rig:
         self.time, self.sent = 0.0, []
         self.agent = Agent(bach(), **{"seed": 1} | settings)
         self.conductor = Conductor(self.agent, lambda: self.time)
-        self.desk = Desk(self.conductor)
-        self.mapper = Mapper(self.desk)
-        self.input = MidiIn(self.desk, self.mapper, MidiSource("keys"))
+        self.controls = Controls(self.conductor)
+        self.mapper = Mapper(self.controls)
+        self.input = MidiIn(self.controls, self.mapper, MidiSource("keys"))
         self.output = MidiOut(
             target or MidiTarget("synth"), self.agent.settings, lambda m: self.sent.append((self.time, *m))
         )
@@ -112,7 +112,7 @@ class Rig:
             self.run(then)
 
     def do(self, name, *arguments):
-        self.desk.handle(name, arguments, "test")
+        self.controls.handle(name, arguments, "test")
 
     def struck(self, start=0.0):
         return [m for m in self.sent if m[1] >> 4 == 9 and m[0] >= start]

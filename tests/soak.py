@@ -59,7 +59,7 @@ def visit(rig, rng):
 
 def soak(days, hours, visit_every, seed=0, hourly=lambda: 0):
     rig, rng, ear = Rig(seed=seed), random.Random(seed), Ear()
-    gallery = Gallery(rig.desk, "soak", lambda: datetime(2024, 1, 1) + timedelta(seconds=rig.time))
+    gallery = Gallery(rig.controls, "soak", lambda: datetime(2024, 1, 1) + timedelta(seconds=rig.time))
     gallery.hours = Hours(tuple((d * 86400 + OPENS, d * 86400 + OPENS + round(hours * 3600)) for d in range(7)))
     gallery.drift = Drift((("novelty", 0, 0.8), ("density", 0.25, 0.7), ("tempo", 58, 84), ("pause", 0, 20)), True)
     rig.conductor.add(gallery)

@@ -53,7 +53,7 @@ def test_folders_import_only_those_before_them_and_do_so_relatively(folder):
 
 def test_no_modules_import_each_other_in_a_circle():
     graph = {f".{name}": set(imported(name, tree)) for folder in MAY_IMPORT for name, tree in sources(folder)}
-    assert ".server.conductor" in graph[".server.desk"]
+    assert ".server.conductor" in graph[".server.controls"]
     TopologicalSorter(graph).prepare()
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from ...agent import Centre, Report
 from ...agent.parameters import PARAMETERS
 from ...music import Key
-from ..desk import Desk
+from ..controls import Controls
 from ..log import log
 from ..output import Item, Output
 from .drift import Drift
@@ -23,18 +23,18 @@ class Gallery(Output):
 
     precise = False
 
-    def __init__(self, desk: Desk, room: str, wall: Callable[[], datetime] = datetime.now) -> None:
+    def __init__(self, controls: Controls, room: str, wall: Callable[[], datetime] = datetime.now) -> None:
         super().__init__("")
-        self._desk, self._room, self._wall = desk, room, wall
+        self._controls, self._room, self._wall = controls, room, wall
         self.hours: Hours | None = None
         self.drift: Drift | None = None
         self.open: bool | None = None
-        desk.conductor.every(0.5, self.keep_hours)
-        desk.conductor.every(5.0, self._drift)
+        controls.conductor.every(0.5, self.keep_hours)
+        controls.conductor.every(5.0, self._drift)
 
     def keep_hours(self) -> None:
         """It acts only as the doors open and close, so start and stop by hand still work."""
-        conductor, level = self._desk.conductor, self.hours.level(self._wall()) if self.hours else 1.0
+        conductor, level = self._controls.conductor, self.hours.level(self._wall()) if self.hours else 1.0
         conductor.fade = level or 1.0
         if self.open != (level > 0):
             self.open = level > 0
@@ -44,8 +44,8 @@ class Gallery(Output):
 
     def _may_drift(self, name: str, drift: Drift) -> bool:
         """Not while someone is playing, nor soon after someone has set this parameter."""
-        conductor = self._desk.conductor
-        held = conductor.now() - self._desk.touched.get(name, -math.inf) < 60 * drift.hold
+        conductor = self._controls.conductor
+        held = conductor.now() - self._controls.set_by_hand.get(name, -math.inf) < 60 * drift.hold
         return not held and not conductor.agent.status.with_player
 
     def _drift(self) -> None:
@@ -54,10 +54,10 @@ class Gallery(Output):
         for name, low, high in drift.spans:
             if self._may_drift(name, drift):
                 goal = low + (high - low) * drift.wander(name, self._room, self._wall())
-                present = self._desk.settings[name]
+                present = self._controls.settings[name]
                 most = max(abs(high - low) / _STEPS_ACROSS, PARAMETERS[name].kind == "int")
                 value = min(max(goal, present - most), present + most)
-                self._desk.set(name, round(value, 3), by_hand=False)
+                self._controls.set(name, round(value, 3), by_hand=False)
 
     def put(self, item: Item) -> None:
         """Between pieces the tonal centre moves, and `auto` picks a key next to it."""
@@ -66,7 +66,7 @@ class Gallery(Output):
         if piece_ends and drift and drift.key and self._may_drift("key", drift):
             position = drift.wander("key", self._room, self._wall())
             sharps = round(-_KEY_RANGE + 2 * _KEY_RANGE * position)
-            conductor = self._desk.conductor
+            conductor = self._controls.conductor
             move = Centre(conductor.now(), Key.from_signature(sharps))
             # Not at once, since the agent's output is still being handed round.
             conductor.at("centre", move.time, partial(conductor.submit, move))

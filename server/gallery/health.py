@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ..desk import Desk
+from ..controls import Controls
 from ..log import log
 
 _CLOCK_PATIENCE = 2.0  # seconds
@@ -16,36 +16,36 @@ _CLOCK_PATIENCE = 2.0  # seconds
 class ClockWatch:
     """Says why it is silent, when that is for want of an outside clock."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._since = desk.conductor.now()  # when it last had a clock
+    def __init__(self, controls: Controls) -> None:
+        self._controls = controls
+        self._since = controls.conductor.now()  # when it last had a clock
         self._step = 0
         self.states: dict[str, str] = {}
-        desk.conductor.every(0.25, self._look)
+        controls.conductor.every(0.25, self._look)
 
     def _reason(self, now: float) -> str:
-        clock = self._desk.settings["clock"]
+        clock = self._controls.settings["clock"]
         if clock == "osc":
             return "waiting for ticks: send `tick` on each beat, or set clock to follow"
         if clock == "link":
             return "waiting for Link"
-        if self._desk.midi_clock.ticking(now):
+        if self._controls.midi_clock.ticking(now):
             return "MIDI clock is coming in, but no Start: press play at its source, or send `start` to join it"
         return "waiting for MIDI clock: send it to one of Ripieno's inputs, or set clock to follow"
 
     def _look(self) -> None:
-        conductor = self._desk.conductor
+        conductor = self._controls.conductor
         now = conductor.now()
         if not conductor.agent.status.waits_for_clock or conductor.agent.status.steps != self._step:
             self._since, self._step, self.states = now, conductor.agent.status.steps, {}
         elif now - self._since >= _CLOCK_PATIENCE and self.states != (states := {"clock": self._reason(now)}):
             self.states = states
             log.warning("Silent: %s", states["clock"])
-            conductor.tell("error", f"Silent: {states['clock']}")
+            conductor.announce("error", f"Silent: {states['clock']}")
 
 
-def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, Any]:
-    conductor = desk.conductor
+def health(controls: Controls, started: float, others: Mapping[str, str]) -> dict[str, Any]:
+    conductor = controls.conductor
     now, late = conductor.now(), sorted(conductor.lateness) or [0.0]
     outputs = {output.name: output.state for output in conductor.outputs if output.name} | dict(others)
     return {
@@ -56,7 +56,7 @@ def health(desk: Desk, started: float, others: Mapping[str, str]) -> dict[str, A
         },
         **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},
         "outputs": outputs,
-        "inputs_heard_s_ago": {name: round(now - when, 1) for name, when in desk.heard.items()},
+        "inputs_heard_s_ago": {name: round(now - when, 1) for name, when in controls.heard.items()},
     }
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from ...music import RipienoError
 from ..config.schema import VIRTUAL, MidiSource, MidiTarget
-from ..desk import Desk
+from ..controls import Controls
 from ..log import log
 from ..mappings import Mapper
 from .receiver import MidiIn
@@ -58,11 +58,11 @@ def _end_process(process: subprocess.Popen[bytes]) -> None:
 
 class _Port:
     def __init__(
-        self, desk: Desk, mapper: Mapper, client_name: str, wanted: Wanted, say: Callable[[str], None]
+        self, controls: Controls, mapper: Mapper, client_name: str, wanted: Wanted, say: Callable[[str], None]
     ) -> None:
-        self._desk = desk
+        self._controls = controls
         self._mapper = mapper
-        self._conductor = desk.conductor
+        self._conductor = controls.conductor
         self._client_name = client_name
         self._wanted = wanted
         self._say = say
@@ -99,7 +99,7 @@ class _Port:
                 async for line in reader:
                     kind, *values = json.loads(line)
                     if kind == "state":
-                        await self._lull()
+                        await self._wait_for_gap()
                     self._hear(writer, kind, *values)
                     await asyncio.sleep(0)  # a flood must leave the loop to the music
         finally:
@@ -110,7 +110,7 @@ class _Port:
             writer.transport.abort()
         return ChildProcessError(f"the MIDI library ended with status {process.returncode}, and is being started again")
 
-    async def _lull(self) -> None:
+    async def _wait_for_gap(self) -> None:
         """Taking up or dropping a port costs a millisecond or so, which a beat that is nearly due cannot spare."""
         conductor = self._conductor
         if (wait := conductor.exact_due() - conductor.now()) < _ROOM:
@@ -122,7 +122,7 @@ class _Port:
                 try:
                     self._input.hear(time, bytes(message))
                 except RipienoError as error:
-                    self._desk.refuse(error, "MIDI")
+                    self._controls.refuse(error, "MIDI")
             case "dropped", (int(count),) if self._input:
                 self._conductor.counts["dropped"] += count
                 self._input.gone()  # some of those may have been releases
@@ -138,7 +138,7 @@ class _Port:
 
     def _connect(self, writer: asyncio.StreamWriter) -> None:
         if isinstance(self._wanted, MidiSource):
-            self._input = MidiIn(self._desk, self._mapper, self._wanted)
+            self._input = MidiIn(self._controls, self._mapper, self._wanted)
             return
 
         def send(*messages: tuple[int, ...]) -> None:
@@ -149,7 +149,7 @@ class _Port:
 
         # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
         send(*((0x80 | channel, pitch, 0) for channel, pitch in self._struck))
-        self._output = MidiOut(self._wanted, self._desk.settings, send)
+        self._output = MidiOut(self._wanted, self._controls.settings, send)
         self._conductor.add(self._output)
 
     def _disconnect(self) -> None:
@@ -163,8 +163,8 @@ class _Port:
 
 
 class MidiPorts:
-    def __init__(self, desk: Desk, mapper: Mapper, client_name: str) -> None:
-        self._desk = desk
+    def __init__(self, controls: Controls, mapper: Mapper, client_name: str) -> None:
+        self._controls = controls
         self._mapper = mapper
         self._client_name = client_name
         self._ports: dict[Wanted, _Port] = {}
@@ -182,7 +182,7 @@ class MidiPorts:
             self._closing.add(task)
         for wanted in ports:
             if wanted not in self._ports:
-                self._ports[wanted] = _Port(self._desk, self._mapper, self._client_name, wanted, self._say)
+                self._ports[wanted] = _Port(self._controls, self._mapper, self._client_name, wanted, self._say)
 
     def _say(self, detail: str) -> None:
         """Once, however many ports it is true of."""

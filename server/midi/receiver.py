@@ -2,7 +2,7 @@
 
 from ...agent.events import LetGo, Pedal, Played, Swell
 from ..config.schema import USUAL_BEND_RANGE, MidiSource
-from ..desk import Desk
+from ..controls import Controls
 from ..mappings import Mapper
 from .channel import BEND_RANGE, DATA, MPE_ZONE, NRPN_HIGH, NRPN_LOW, RPN_HIGH, RPN_LOW, Channel, Held
 from .clock import CLOCK, CONTINUE, POSITION, START, STOP
@@ -16,9 +16,9 @@ _SWELL_EVERY = 0.15  # seconds
 
 
 class MidiIn:
-    def __init__(self, desk: Desk, mapper: Mapper, source: MidiSource) -> None:
-        self._desk = desk
-        self._conductor = desk.conductor
+    def __init__(self, controls: Controls, mapper: Mapper, source: MidiSource) -> None:
+        self._controls = controls
+        self._conductor = controls.conductor
         self._mapper = mapper
         self._source = source
         self.name = f"midi {source.name}" + (f" channel {source.channel}" if source.channel else "")
@@ -29,12 +29,12 @@ class MidiIn:
         status = message[0] if message else 0
         whole = len(message) == 3 and message[1] < 128 and message[2] < 128
         if status in (CLOCK, START, CONTINUE, STOP) or (status == POSITION and whole):
-            for event in self._desk.midi_clock.hear(time, message, self.name):
-                if self._desk.settings["clock"] == "midi":
+            for event in self._controls.midi_clock.hear(time, message, self.name):
+                if self._controls.settings["clock"] == "midi":
                     self._conductor.submit(event)
         elif whole and self._source.channel in (0, (status & 15) + 1):
             kind, channel, (_, number, value) = status >> 4, self._channels[status & 15], message
-            self._desk.heard["midi"] = time
+            self._controls.heard["midi"] = time
             if kind == _NOTE_ON and value:
                 self._press(time, channel, number, value)
             elif kind in (_NOTE_ON, _NOTE_OFF):

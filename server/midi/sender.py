@@ -57,7 +57,7 @@ class MidiOut(Output):
         if self._clock:
             self._send_all(self._clock.beat(time, beat))
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if self._clock and (topic, values) == ("running", (False,)):
             self._send_all(self._clock.stop())
 
@@ -68,4 +68,4 @@ class MidiOut(Output):
         self._send_all((0xB0 | channel, control, 0) for channel in channels for control in (NOTES_OFF, SOUND_OFF))
 
     def close(self) -> None:
-        self.tell("running", (False,))
+        self.announce("running", (False,))

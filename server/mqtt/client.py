@@ -18,7 +18,7 @@ from ...agent.parameters import ACTIONS, parameter
 from ...music import VOICES, RipienoError
 from ...support.errors import unknown
 from ..config import Broker
-from ..desk import Desk
+from ..controls import Controls
 from ..log import log
 from ..mappings import Mapper
 from ..output import Output
@@ -33,15 +33,15 @@ class Mqtt(Output):
     precise = False
 
     def __init__(
-        self, desk: Desk, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
+        self, controls: Controls, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
     ) -> None:
         super().__init__(f"mqtt {broker.address}")
-        self._desk, self._mapper, self._broker, self._health = desk, mapper, broker, health
+        self._controls, self._mapper, self._broker, self._health = controls, mapper, broker, health
         self._root = f"ripieno/{room}/"
         self._instance = secrets.token_hex(4)
         self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue(MAX_QUEUED)
         self._state_waits = self._closing = False
-        self._owed: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
+        self._unreleased: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
         self._valued: set[str] = set()  # mapped topics that have carried a value
         self.state = "connecting"
         self.topics = mapper.topics
@@ -53,20 +53,20 @@ class Mqtt(Output):
         try:
             self._outbox.put_nowait((topic, payload if isinstance(payload, str) else json.dumps(payload), retain))
         except asyncio.QueueFull:
-            self._desk.conductor.counts["dropped"] += 1
+            self._controls.conductor.counts["dropped"] += 1
             return False
         return True
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         if self._publish("out/note", {"voice": VOICES[voice], "pitch": pitch, "velocity": velocity}) and velocity:
-            self._owed[voice] = pitch
+            self._unreleased[voice] = pitch
         elif self.state == "ok":
-            self._owed.pop(voice, None)
+            self._unreleased.pop(voice, None)
 
     def beat(self, time: float, beat: Beat) -> None:
         self._publish("out/beat", {"bar": beat.bar, "beat": beat.beat, "tempo": round(beat.tempo, 2)})
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "running") and not self._state_waits:
             self._state_waits = self._publish("state", "", True)  # filled in when its turn comes
         elif topic == "error":
@@ -92,7 +92,7 @@ class Mqtt(Output):
                 if self.state != (state := f"offline: {cause}"):
                     log.warning("MQTT broker %s is %s; playing on, and trying again", self._broker.address, state)
                 self.state = state
-                self._desk.conductor.submit(LetGo(self._desk.conductor.now(), "mqtt", gone=True))
+                self._controls.conductor.submit(LetGo(self._controls.conductor.now(), "mqtt", gone=True))
                 await asyncio.sleep(0 if self._closing else wait)
 
     async def _connection(self) -> None:
@@ -123,8 +123,8 @@ class Mqtt(Output):
             self._outbox, self._state_waits, self.state = asyncio.Queue(MAX_QUEUED), False, "ok"
             log.info("MQTT: connected to %s, under %s", self._broker.address, self._root)
             self._publish("status", "online", True)
-            self.tell("param", ())
-            for voice, pitch in list(self._owed.items()):
+            self.announce("param", ())
+            for voice, pitch in list(self._unreleased.items()):
                 self.note(0, voice, pitch, 0)
             async with asyncio.TaskGroup() as group:
                 others = [group.create_task(self._listen(client)), group.create_task(self._report_health())]
@@ -137,7 +137,9 @@ class Mqtt(Output):
             topic, payload, retain = message
             if topic == "state":
                 self._state_waits = False
-                payload = json.dumps({"running": self._desk.conductor.agent.status.running} | self._desk.settings)
+                payload = json.dumps(
+                    {"running": self._controls.conductor.agent.status.running} | self._controls.settings
+                )
             await client.publish(self._root + topic, payload, qos=int(topic == "status"), retain=retain)
 
     async def _report_health(self) -> None:
@@ -155,7 +157,7 @@ class Mqtt(Output):
                 raise RipienoError(f"a payload may be at most {MAX_PAYLOAD} bytes")
             self._act(topic, payload.decode("utf-8-sig", "replace").strip(), retained)
         except RipienoError as error:
-            self._desk.refuse(error, "MQTT")
+            self._controls.refuse(error, "MQTT")
 
     def _is_clearing(self, topic: str, text: str, retained: bool) -> bool:
         """An empty payload is a trigger, unless it takes away a value that a sensor has left with the broker."""
@@ -164,18 +166,18 @@ class Mqtt(Output):
         return not text and (retained or topic in self._valued)
 
     def _act(self, topic: str, text: str, retained: bool) -> None:
-        desk = self._desk
+        controls = self._controls
         if self._is_clearing(topic, text, retained) or self._mapper.hear("mqtt", topic, text or "on", stale=retained):
             return
         _, room, kind, name = (*topic.split("/", 3), "", "", "")[:4]
         if self._broker.accompany and room == self._broker.accompany[0]:
             if kind == "status":
-                desk.conductor.submit(LetGo(desk.conductor.now(), "mqtt", gone=True))
+                controls.conductor.submit(LetGo(controls.conductor.now(), "mqtt", gone=True))
             elif not retained and (note := _note(text))[2] == self._broker.accompany[1]:
-                desk.handle("note", note, "mqtt")
+                controls.handle("note", note, "mqtt")
         elif kind == "set":
             if text:
-                desk.handle(parameter(name).name, [text.strip('"')], "mqtt")
+                controls.handle(parameter(name).name, [text.strip('"')], "mqtt")
         elif kind == "status":
             if text == "offline" and not self._closing:  # the will of a twin, or of our own last connection
                 self._publish("status", "online", True)
@@ -185,9 +187,9 @@ class Mqtt(Output):
         elif retained:
             return  # an old command is not a new wish
         elif kind == "note":
-            desk.handle("note", _note(text), "mqtt")
+            controls.handle("note", _note(text), "mqtt")
         elif name in (*ACTIONS, "preset", "chord"):
-            desk.handle(name, [text.strip('"')] if text else [], "mqtt")
+            controls.handle(name, [text.strip('"')] if text else [], "mqtt")
         else:
             raise unknown("action", name, (*ACTIONS, "preset", "chord"))
 

@@ -13,7 +13,7 @@ from ...support.errors import quoted
 from ..config import Address, Destination
 from ..config.address import MAX_PORT
 from ..config.schema import OSC_KINDS
-from ..desk import Desk, fires
+from ..controls import Controls, fires
 from ..mappings import Mapper
 from .packets import decode, encode
 from .sender import OscOut, resolve
@@ -51,8 +51,8 @@ def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
 
 
 class OscIn:
-    def __init__(self, desk: Desk, mapper: Mapper, host: str, port: int) -> None:
-        self._desk, self._mapper, self._conductor = desk, mapper, desk.conductor
+    def __init__(self, controls: Controls, mapper: Mapper, host: str, port: int) -> None:
+        self._controls, self._mapper, self._conductor = controls, mapper, controls.conductor
         self._socket = bind(host, port, socket.SOCK_DGRAM, "--osc-port")
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         self.port = self._socket.getsockname()[1]
@@ -61,7 +61,7 @@ class OscIn:
         self._waiting: set[object] = set()  # the alarms of messages that are dated ahead
         self._fixed: dict[Destination, OscOut] = {}
         self._subscribers: dict[tuple[str, int], OscOut] = {}
-        desk.on_stop = self._drop_waiting
+        controls.on_stop = self._drop_waiting
 
     def listen(self) -> None:
         """Until this, messages wait in the socket, so that a `stop` during start-up is not undone by the start."""
@@ -127,19 +127,19 @@ class OscIn:
                 raise RipienoError(f"unknown address {quoted(address)}: Ripieno's start with {PREFIX}")
             if name == "ping":
                 if fires(name, arguments):
-                    self._conductor.tell("pong")
+                    self._conductor.announce("pong")
                     self._reply(sender, "pong")
             elif name in ("subscribe", "unsubscribe"):
                 self._subscribe(sender[0], arguments, name == "subscribe")
             else:
-                self._desk.handle(name, arguments, "osc")
+                self._controls.handle(name, arguments, "osc")
                 if not arguments and name in PARAMETERS:
-                    self._reply(sender, "param", name, self._desk.settings[name])
+                    self._reply(sender, "param", name, self._controls.settings[name])
         except RipienoError as error:
             self._refuse(error, sender)
 
     def _refuse(self, error: RipienoError, sender: Any) -> None:
-        if text := self._desk.refuse(error, "OSC"):
+        if text := self._controls.refuse(error, "OSC"):
             self._reply(sender, "error", text)
 
     def _reply(self, sender: Any, topic: str, *values: Any) -> None:

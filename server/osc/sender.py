@@ -104,7 +104,7 @@ class OscOut(Output):
         if self.to.kind != "dirt":
             self._send(encode(f"/ripieno/out/{topic}", *values), time)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "pong", "error", "running"):
             self.report(None, topic, values)
 

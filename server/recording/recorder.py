@@ -79,7 +79,7 @@ class Recorder(Output):
         elif topic == "phrase" and time < silent_from:
             self._phrase_ends.append(time)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("played", "pedal"):
             pitch, velocity, source = values if topic == "played" else (PEDAL, 127 * values[0], values[1])
             self._played(pitch, velocity, source)

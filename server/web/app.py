@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import web
 from aiohttp.log import server_logger
 
-from ..desk import Desk
+from ..controls import Controls
 from ..osc import query as oscquery
 from ..recording.recorder import RecentRecorder
 from .guard import guard
@@ -21,15 +21,15 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 class Web:
     def __init__(
-        self, desk: Desk, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int
+        self, controls: Controls, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int
     ) -> None:
-        self._desk, self._health, self._token = desk, health, token
+        self._controls, self._health, self._token = controls, health, token
         self._info = oscquery.host_info(name, osc_port)
-        self._stage = Stage(desk, health)
+        self._stage = Stage(controls, health)
         self._files = {p.name: (p.read_bytes(), _TYPES[p.suffix]) for p in PAGE.iterdir() if p.suffix in _TYPES}
         self._runners: list[web.AppRunner] = []
-        desk.conductor.add(self._stage)
-        self._recent = RecentRecorder(desk.conductor)
+        controls.conductor.add(self._stage)
+        self._recent = RecentRecorder(controls.conductor)
 
     async def serve_page(self, listener: socket.socket) -> None:
         routes = [
@@ -77,7 +77,7 @@ class Web:
     async def _query(self, request: web.Request) -> web.Response:
         if "HOST_INFO" in request.query:
             return web.json_response(self._info)
-        if not (node := oscquery.node(request.path, self._desk.settings)):
+        if not (node := oscquery.node(request.path, self._controls.settings)):
             raise web.HTTPNotFound
         asked = [name for name in request.query if name != "token"]
         return web.json_response({name: node[name] for name in asked if name in node} if asked else node)

@@ -11,7 +11,7 @@ from aiohttp import WSMsgType, web
 from ...agent.events import Beat, LetGo, Pedal
 from ...agent.parameters import ACTIONS, PARAMETERS
 from ...music import RipienoError
-from ..desk import Desk
+from ..controls import Controls
 from ..osc.query import choices_of
 from ..output import Output
 
@@ -22,9 +22,9 @@ AHEAD = 0.06  # seconds by which notes reach a tab early, so that its audio cloc
 class Stage(Output):
     precise = False
 
-    def __init__(self, desk: Desk, health: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, controls: Controls, health: Callable[[], dict[str, Any]]) -> None:
         super().__init__("page")
-        self._desk, self._conductor = desk, desk.conductor
+        self._controls, self._conductor = controls, controls.conductor
         self._tabs: dict[asyncio.Queue[str], web.Request] = {}
         self._batch: list[Any] = []
         self._reports: dict[str, list[Any]] = {}  # the latest of each, for a new tab
@@ -56,7 +56,7 @@ class Stage(Output):
         self._reports[topic] = [topic, 0, *values]
         self._add(topic, time, *values)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if (topic, values) == ("running", (False,)):
             self._reports.pop("next", None)  # once stopped, it expects nothing
         self._add(topic, 0, *values)
@@ -75,17 +75,17 @@ class Stage(Output):
             [
                 "hello",
                 0,
-                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)},
+                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._controls.presets)},
             ],
             ["running", 0, self._conductor.agent.status.running],
-            *(["param", 0, *item] for item in self._desk.settings.items()),
+            *(["param", 0, *item] for item in self._controls.settings.items()),
             *self._reports.values(),
         ]
         return json.dumps({"now": self._conductor.now(), "events": events})
 
     def _count_tabs(self) -> None:
         self.ahead = AHEAD if self._tabs else 0
-        self._conductor.relead()
+        self._conductor.update_lead()
 
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if len(self._tabs) >= MAX_TABS:
@@ -119,9 +119,9 @@ class Stage(Output):
             if message[0] == "pedal":
                 self._conductor.submit(Pedal(self._conductor.now(), message[1:] == [True], source))
             else:
-                self._desk.handle(message[0], message[1:], source)
+                self._controls.handle(message[0], message[1:], source)
         except RipienoError as error:
-            self._desk.refuse(error, "page")
+            self._controls.refuse(error, "page")
 
 
 async def _write(socket: web.WebSocketResponse, backlog: asyncio.Queue[str]) -> None:

@@ -103,7 +103,7 @@ def test_a_day_fades_in_drifts_yields_to_a_hand_and_closes(config):
         config('[hours]\nmon = "00:01-00:05"\n[drift]\ntempo = [50, 70]\nnovelty = [0.2, 0.4]\nhours = 0.02'),
         Rig(),
     )
-    gallery = Gallery(rig.desk, "a", lambda: MONDAY + timedelta(seconds=rig.time))
+    gallery = Gallery(rig.controls, "a", lambda: MONDAY + timedelta(seconds=rig.time))
     gallery.hours, gallery.drift = found.hours, found.drift
     rig.do("novelty", 0.0)
     rig.run(330)
@@ -391,8 +391,8 @@ def test_a_short_soak():
 
 async def test_a_hundred_thousand_malformed_messages():
     rng, rig = random.Random(0), Rig()
-    osc, stage = OscIn(rig.desk, rig.mapper, "127.0.0.1", 0), Stage(rig.desk, dict)
-    mqtt = Mqtt(rig.desk, rig.mapper, Broker(Address("127.0.0.1", 9)), "main", dict)
+    osc, stage = OscIn(rig.controls, rig.mapper, "127.0.0.1", 0), Stage(rig.controls, dict)
+    mqtt = Mqtt(rig.controls, rig.mapper, Broker(Address("127.0.0.1", 9)), "main", dict)
     mqtt.task.cancel()
     names = [*(n for n in PARAMETERS if n != "clock"), *ACTIONS, *["note"] * 20, "chord", "preset", "learn", "", "a/b"]
     values = [
@@ -439,7 +439,7 @@ async def test_a_hundred_thousand_malformed_messages():
         rig.input.hear(rig.time, spoilt(bytes([rng.randrange(128, 256), rng.randrange(128), rng.randrange(128)])))
         rig.run(0.002)
         if n % 500 == 0:
-            rig.desk.set_all({p.name: p.default for p in PARAMETERS.values()})
+            rig.controls.set_all({p.name: p.default for p in PARAMETERS.values()})
             rig.do("start")
             rig.run(1)
             await asyncio.sleep(0)

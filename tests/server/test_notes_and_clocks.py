@@ -139,7 +139,7 @@ def test_active_sensing_is_neither_playing_nor_logged(caplog):
     rig = Rig(mode="accompany")
     with caplog.at_level(logging.DEBUG):
         rig.midi(*["FE"] * 20, then=0.3)
-    assert not rig.struck() and not caplog.records and not rig.desk.heard
+    assert not rig.struck() and not caplog.records and not rig.controls.heard
 
 
 def test_output_wired_to_input_is_noticed_once_and_changes_nothing(caplog):
@@ -236,7 +236,7 @@ def test_start_joins_a_clock_that_is_already_running():
 
 def test_only_one_inputs_clock_is_followed():
     rig = Rig(clock="midi")
-    beats, other = Beats(rig), MidiIn(rig.desk, rig.mapper, MidiSource("drum machine"))
+    beats, other = Beats(rig), MidiIn(rig.controls, rig.mapper, MidiSource("drum machine"))
     rig.midi("FA")
     for n in range(24 * 8):
         rig.midi("F8", then=1 / 96)

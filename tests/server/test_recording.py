@@ -34,7 +34,7 @@ def timed_notes(data):
 
 def save_midi(rig):
     """A function that presses the page's button."""
-    web = Web(rig.desk, dict, None, "Ripieno", 0)
+    web = Web(rig.controls, dict, None, "Ripieno", 0)
     return lambda: asyncio.run(web._take(None)).body
 
 

@@ -14,7 +14,7 @@ from ripieno.server.web.stage import Stage
 def test_the_expected_chord_goes_out_by_osc_and_to_a_new_tab_until_it_stops():
     rig = Rig(mode="accompany")
     peer = Osc()
-    stage = Stage(rig.desk, dict)
+    stage = Stage(rig.controls, dict)
     Recorder(rig.conductor)
 
     def greeting():

@@ -1,4 +1,4 @@
-"""The control desk: what a message means, whether it came by OSC, MQTT, MIDI or the page."""
+"""What a message means, whether it came by OSC, MQTT, MIDI or the page."""
 
 import asyncio
 import math
@@ -56,23 +56,23 @@ class _Glide(NamedTuple):
     seconds: float
 
 
-class Desk:
+class Controls:
     def __init__(self, conductor: Conductor) -> None:
         self.conductor, self.settings = conductor, conductor.agent.settings
         self.presets = dict(PRESETS)
-        self.touched: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
+        self.set_by_hand: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
         self.heard: dict[str, float] = {}  # when each input last spoke
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
         self.midi_clock = ClockIn(self.settings["tempo"])
         self._notes = NotesIn(conductor)
         self._glides: dict[str, _Glide] = {}
-        self._told = dict(self.settings)
+        self._announced = dict(self.settings)
         self._band = conductor.agent.status.style, conductor.agent.status.network
         self._wanted: dict[str, str] = {}
         self._loading: asyncio.Task[None] | None = None
         self._errors = (0.0, 0)
-        conductor.every(0.1, self._announce)
+        conductor.every(0.1, self._announce_changes)
         conductor.every(0.1, self._move_glides)
 
     def handle(self, name: str, arguments: Sequence[Any], source: str) -> None:
@@ -110,25 +110,25 @@ class Desk:
         tempo = self.settings["tempo"]
         self.conductor.do(action)
         if self.settings["tempo"] != tempo:  # by a tap
-            self._touch("tempo")
+            self._mark_set_by_hand("tempo")
 
     def _parameter(self, known: Parameter, arguments: Sequence[Any]) -> None:
         if len(arguments) > 1:
             raise RipienoError(f"{known.name} takes one value: {known.span}")
         if not arguments:
-            self.conductor.tell("param", known.name, self.settings[known.name])
+            self.conductor.announce("param", known.name, self.settings[known.name])
         elif known.choices and not math.isnan(number_of(arguments[0])):
             self.set(known.name, _by_index(known.name, choices_of(known), arguments[0]))
         else:
             self.set(known.name, arguments[0])
 
-    def _touch(self, name: str) -> None:
-        self.touched[name] = self.conductor.now()
+    def _mark_set_by_hand(self, name: str) -> None:
+        self.set_by_hand[name] = self.conductor.now()
         self._glides.pop(name, None)
 
     def glide(self, name: str, goal: float, seconds: float) -> None:
         """Move a number there gradually. Setting it in any other way ends that."""
-        self._touch(name)
+        self._mark_set_by_hand(name)
         self._glides[name] = _Glide(self.settings[name], goal, self.conductor.now(), seconds)
 
     def _move_glides(self) -> None:
@@ -148,9 +148,9 @@ class Desk:
         name, value = known.name, known.checked(value)
         if name == "clock" and value == "link":
             require_link()
-        self._touch(name)
+        self._mark_set_by_hand(name)
         if not by_hand:
-            del self.touched[name]
+            del self.set_by_hand[name]
         if name in ("style", "network"):
             self._wanted[name] = str(value)
             self._loading = self._loading or asyncio.create_task(self._load())
@@ -166,7 +166,7 @@ class Desk:
             return None
         text = str(error)[:300]
         log.warning("%s: %s", source, text)
-        self.conductor.tell("error", text)
+        self.conductor.announce("error", text)
         return text
 
     async def _load(self) -> None:
@@ -183,7 +183,7 @@ class Desk:
                     restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network, wanted)
                 except RipienoError as error:
                     self.refuse(error, "loading")
-                    self._told |= dict.fromkeys(wanted)  # so that controls spring back
+                    self._announced |= dict.fromkeys(wanted)  # so that controls spring back
                     continue
                 if any(self.settings[name] != value for name, value in wanted.items()):
                     self._band = style, network
@@ -191,11 +191,11 @@ class Desk:
         finally:
             self._loading = None
 
-    def _announce(self) -> None:
+    def _announce_changes(self) -> None:
         for name, value in self.settings.items():
-            if self._told[name] != value:
-                self._told[name] = value
-                self.conductor.tell("param", name, value)
+            if self._announced[name] != value:
+                self._announced[name] = value
+                self.conductor.announce("param", name, value)
 
 
 def _chord(arguments: Sequence[Any]) -> Chord | None:
