@@ -2,7 +2,8 @@
 
 import numpy as np
 
-LOWEST, PITCHES = 36, 48
+LOWEST = 36
+PITCHES = 48
 SILENCE = PITCHES  # the candidate after the 48 pitches
 FADE = 0.2  # so five notes are remembered
 _EDGES = np.cumsum([0, PITCHES + 1, 12, 25, 7, 4])  # pitch or rest, class, interval, its class, register

@@ -25,7 +25,10 @@ class FuzzyART:
         capacity: int = 256,
         dtype: type = np.float64,
     ) -> None:
-        self.cells, self.vigilance, self.rate, self.choice = cells, vigilance, rate, choice
+        self.cells = cells
+        self.vigilance = vigilance
+        self.rate = rate
+        self.choice = choice
         self.store = np.zeros((2 * cells, capacity), dtype)  # a column for each category
         self.use = np.zeros(capacity, dtype)  # fades, and rises with each win
         self.count = 0
@@ -56,7 +59,8 @@ class FuzzyART:
             return best, False
         new = self.count if self.count < len(self.use) else int(self.use.argmin())
         self.count = max(self.count, new + 1)
-        self.store[:, new], self.use[new] = coded, 1
+        self.store[:, new] = coded
+        self.use[new] = 1
         return new, True
 
     def attempt(self, cells: np.ndarray, raised: np.ndarray) -> Trial:
@@ -66,7 +70,8 @@ class FuzzyART:
         """
         if not self.count:
             return Trial(np.zeros(len(raised), int), np.zeros(len(raised)), np.zeros(len(raised), bool))
-        weights, (_, shared) = self.store[:, : self.count], self._overlap(cells)
+        weights = self.store[:, : self.count]
+        (_, shared) = self._overlap(cells)
         gain = weights[: self.cells] - shared[: self.cells]
         gain -= shared[self.cells :]
         overlap = raised @ gain
@@ -78,4 +83,5 @@ class FuzzyART:
 
     def clear_cell(self, cell: int) -> None:
         """The cell now stands for something else, which no category has seen."""
-        self.store[cell], self.store[self.cells + cell] = 0, 1
+        self.store[cell] = 0
+        self.store[self.cells + cell] = 1

@@ -51,7 +51,9 @@ class Improviser:
 
     def liking(self) -> np.ndarray:
         """A weight for each of the 48 pitches and a rest. Asking changes nothing."""
-        values, preset, last = self.stack.values(), self.preset, self.stack.last
+        values = self.stack.values()
+        preset = self.preset
+        last = self.stack.last
         if preset.greed is None:
             return (values >= values.max() - 1e-6).astype(float)
         liking = np.exp(preset.greed * (values - values.max()))
@@ -85,7 +87,8 @@ class Improviser:
 
     def hear(self, pitch: int, steps: int = 2) -> None:
         """Learn from a note, its own or anyone's."""
-        stack, before = self.stack, self.stack.last
+        stack = self.stack
+        before = self.stack.last
         stack.learn(candidate_of(pitch))
         if self.preset.rhythm:
             self._rhythm.learn(_BEAT_CELLS[self._place, np.abs(LENGTHS - steps).argmin()])
@@ -102,7 +105,8 @@ class Improviser:
             return
         if self._since_recall < 40 or self.stack.trend > 0:
             return
-        story, (_, middle, top) = list(self._story), self.stack.categories
+        story = list(self._story)
+        (_, middle, top) = self.stack.categories
         alike = [i for i, (_, _, m, t) in enumerate(story[:-40]) if m == middle or t == top]
         if alike:
             start = max(alike, key=lambda i: (story[i][2:] == (middle, top), -abs(i - len(story) + 96))) + 1
@@ -110,7 +114,8 @@ class Improviser:
             motif = [(move, steps) for move, steps, _, _ in story[start : start + 14]]
             path = self.stack.last + np.cumsum([move for move, _ in motif])
             sign = 1 if path.min() >= 6 and path.max() < PITCHES else -1
-            self._recalled, self._since_recall = deque((sign * move, steps) for move, steps in motif), 0
+            self._recalled = deque((sign * move, steps) for move, steps in motif)
+            self._since_recall = 0
 
     def prime(self, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -118,7 +123,8 @@ class Improviser:
 
     def play(self, rng: np.random.Generator, lean: np.ndarray | None = None) -> tuple[int, int]:
         """Choose a note and its length, and learn from it."""
-        pitch, steps = self.choose(rng, lean), self.length(rng)
+        pitch = self.choose(rng, lean)
+        steps = self.length(rng)
         self.hear(pitch, steps)
         return pitch, steps
 
@@ -137,5 +143,6 @@ class Improviser:
         for name, layer in self._arts():
             art = layer.art
             art.count = len(arrays[name])
-            art.weights[:], art.use[:] = arrays[name], arrays[f"{name}-use"]
+            art.weights[:] = arrays[name]
+            art.use[:] = arrays[f"{name}-use"]
         self._story.extend((a, b, c, d) for a, b, c, d in arrays["story"].tolist())

@@ -29,7 +29,8 @@ class Stack:
 
     def _try(self) -> tuple[np.ndarray, list[np.ndarray]]:
         if self._tried is None:
-            raised, rewards = RAISED[self.last], []
+            raised = RAISED[self.last]
+            rewards = []
             for layer, cells in zip(self.layers, self._cells):
                 gained, woken = layer.attempt(raised)
                 raised = cells[woken]
@@ -46,7 +47,8 @@ class Stack:
 
     def learn(self, candidate: int) -> None:
         rewards, blended = self._try()
-        self.rewards, self._tried = rewards[:, candidate].tolist(), None
+        self.rewards = rewards[:, candidate].tolist()
+        self._tried = None
         raised = RAISED[self.last, candidate]
         for n, layer in enumerate(self.layers):
             self.categories[n], new = layer.learn(raised)

@@ -41,7 +41,10 @@ def _no_stderr() -> Iterator[None]:
 
 class _Doctor:
     def __init__(self, config: Config, undo: contextlib.ExitStack) -> None:
-        self.config, self.undo, self.faults, self.heard = config, undo, 0, 0
+        self.config = config
+        self.undo = undo
+        self.faults = 0
+        self.heard = 0
         self.inputs: list[Port] = []
 
     def say(self, verdict: str, text: object) -> None:
@@ -84,7 +87,8 @@ class _Doctor:
             self.say("FAULT" if named else "note", f"MIDI: {error}.{advice} OSC and the page work without")
             return
         for inputs, kind in ((True, MidiSource), (False, MidiTarget)):
-            side, ports = "input" if inputs else "output", system.ports(inputs)
+            side = "input" if inputs else "output"
+            ports = system.ports(inputs)
             self.say("ok", f"MIDI {side}s ({system.kind}): {', '.join(map(repr, ports)) or 'none'}")
             for name in [wanted.name for wanted in named if isinstance(wanted, kind)] or ports:
                 try:

@@ -17,12 +17,15 @@ from .paths import protect
 def run(args: Namespace) -> None:
     threadpool_limits(1)
     settings = DEFAULTS | seeded(given_parameters(args))
-    improviser, rng = (Improviser(settings["weighting"], PRESETS[args.preset]), np.random.default_rng(settings["seed"]))
+    improviser = Improviser(settings["weighting"], PRESETS[args.preset])
+    rng = np.random.default_rng(settings["seed"])
     protect(priming_files(args.prime), [args.out, args.plot])
     improviser.prime(priming(args.prime))
     key = None if settings["key"] == "auto" else Key.parse(settings["key"])
     lean = np.where(np.isin(np.arange(128) % 12, key.scale), 1, 1e-4) if key else None
-    notes, rewards, at = [], [], 0.0
+    notes = []
+    rewards = []
+    at = 0.0
     while len(notes) < args.notes and len(rewards) < 4 * args.notes + 64:  # a stuck line may only rest
         pitch, steps = improviser.play(rng, lean)
         rewards.append(improviser.stack.rewards)

@@ -40,7 +40,8 @@ def band_of(args: Namespace, settings: Mapping[str, Value] = DEFAULTS) -> tuple[
     threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin
     style_name, network_name = (getattr(args, n, None) or str((DEFAULTS | dict(settings))[n]) for n in _SOURCES)
     local = style_name not in style_paths() and Path(style_name).is_file()
-    style, network = load_style(Path(style_name) if local else style_name), load_network(network_name)
+    style = load_style(Path(style_name) if local else style_name)
+    network = load_network(network_name)
     if any(str(slot) not in style.layers for slot in slots_of([network], CONTEXTS[:1])):
         from .display import progress
 

@@ -46,7 +46,8 @@ def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> 
     metre, bass = (
         layer_model(layers[str(s)], s, 0) for s in (Slot.of(network, n, _CONTEXT) for n in network.layers[:2])
     )
-    rng, lines = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    lines = []
     for _ in range(300):
         beats = metre.walk(800, stop=END, seed=rng)
         lines.append(bass.sample(beats, seed=rng) if look_ahead else bass.walk(beats, seed=rng))
@@ -64,7 +65,8 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     rows = zip("XYZ", *(lidstone(np.array([3, 0, 2]), amount).tolist() for amount in amounts))
     table("Table 3.1: additive smoothing of X Z X X Z", ["", *(f"λ = {a}" for a in amounts)], list(rows))
 
-    seen, amounts = frequencies(layers[str(bass)], bass)[0], (0, 0.1, 0.3, 0.5, 1)
+    seen = frequencies(layers[str(bass)], bass)[0]
+    amounts = (0, 0.1, 0.3, 0.5, 1)
     names = [name for name, _ in seen.most_common()]
     counts = np.array([*(seen[name] for name in names), *[0] * (len(PITCH_SYMBOLS) - len(names))])
     rows = zip([*names, "each unseen"], counts.tolist(), *((100 * lidstone(counts, a)).tolist() for a in amounts))

@@ -46,10 +46,13 @@ class Grid:
                     continue  # of several quick notes in one step, the first speaks for it
                 pitch[start : max(end, following) if following - end <= legato else end, voice] = note.pitch
                 onset[start, voice] = True
-        place, metres = np.zeros(steps, int), [score.metre] * steps
+        place = np.zeros(steps, int)
+        metres = [score.metre] * steps
         for start, end, metre in score.bars():
-            a, b = step_of(start), min(step_of(end), steps)
-            place[a:b], metres[a:b] = np.arange(b - a), [metre] * (b - a)
+            a = step_of(start)
+            b = min(step_of(end), steps)
+            place[a:b] = np.arange(b - a)
+            metres[a:b] = [metre] * (b - a)
         return cls(pitch[first:], onset[first:], place[first:], metres[first:], first)
 
     @classmethod

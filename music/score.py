@@ -10,7 +10,8 @@ from .theory.key import Key
 from .theory.metre import Metre
 
 VOICES = ("soprano", "alto", "tenor", "bass")
-SOPRANO, BASS = 0, 3
+SOPRANO = 0
+BASS = 3
 TINY = 1e-4  # times closer than this are the same time
 T = TypeVar("T")
 

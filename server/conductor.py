@@ -30,7 +30,8 @@ class PeriodicJob:
 
 class Conductor:
     def __init__(self, agent: Agent, now: Callable[[], float] = perf_counter) -> None:
-        self.agent, self.now = agent, now
+        self.agent = agent
+        self.now = now
         self.outputs: list[Output] = []
         self.fade = 1.0  # scales velocities, for opening and closing
         self.lateness: deque[float] = deque(maxlen=1024)  # of recent beats, in seconds
@@ -87,10 +88,12 @@ class Conductor:
             return
         heard = self.exact_due()
         if heard - now < _FREE_TIME and all(now - job.due < _LONGEST_WAIT for job in self._jobs):
-            self._prepare, self._job_due = max(self._prepare, heard), max(self._job_due, heard)
+            self._prepare = max(self._prepare, heard)
+            self._job_due = max(self._job_due, heard)
             return
         if self._prepare <= now:
-            self._prepare, self._prepared = math.inf, now
+            self._prepare = math.inf
+            self._prepared = now
             self._attempt(self.agent.prepare)
         elif self._jobs:
             job = min(self._jobs, key=lambda job: job.due)
@@ -152,7 +155,8 @@ class Conductor:
 
     def _holds_back(self, event: Played | LetGo) -> bool:
         """Drops an echo. A note that only looks like one waits a moment, for more of them to prove a loop."""
-        source, echoes = event.source, self._echoes
+        source = event.source
+        echoes = self._echoes
         if isinstance(event, Played) and event.velocity:
             known = echoes.is_loop(source)
             if echoes.is_copy(event):

@@ -58,7 +58,8 @@ class _Glide(NamedTuple):
 
 class Controls:
     def __init__(self, conductor: Conductor) -> None:
-        self.conductor, self.settings = conductor, conductor.agent.settings
+        self.conductor = conductor
+        self.settings = conductor.agent.settings
         self.presets = dict(PRESETS)
         self.set_by_hand: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
         self.heard: dict[str, float] = {}  # when each input last spoke
@@ -145,7 +146,8 @@ class Controls:
 
     def set(self, name: str, value: object, *, by_hand: bool = True) -> None:
         known = parameter(name)
-        name, value = known.name, known.checked(value)
+        name = known.name
+        value = known.checked(value)
         if name == "clock" and value == "link":
             require_link()
         self._mark_set_by_hand(name)
@@ -160,7 +162,8 @@ class Controls:
     def refuse(self, error: Exception, source: str) -> str | None:
         """Count and report a bad message. Returns what to tell its sender, unless there are too many."""
         self.conductor.counts["refused"] += 1
-        now, (since, count) = self.conductor.now(), self._errors
+        now = self.conductor.now()
+        (since, count) = self._errors
         self._errors = (since, count + 1) if now - since < 1 else (now, 1)
         if self._errors[1] > _ERRORS_A_SECOND:
             return None
@@ -173,7 +176,8 @@ class Controls:
         """Files are read off the loop, and only the latest wish is."""
         try:
             while self._wanted:
-                wanted, self._wanted = self._wanted, {}
+                wanted = self._wanted
+                self._wanted = {}
                 style, network = self._band
                 try:
                     if "style" in wanted:

@@ -11,8 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 log = logging.getLogger("ripieno")
-_BURST, _WINDOW = 5, 60.0  # lines of one kind, in so many seconds
-_FILE_BYTES, _FILES = 1 << 20, 3
+_WINDOW = 60.0  # seconds
+_BURST = 5  # warnings of one kind that are shown in that time
+_FILE_BYTES = 1 << 20
+_FILES = 3
 
 
 class _Writer:
@@ -67,7 +69,8 @@ class Log(logging.Handler):
             writer.close()
 
     def emit(self, record: logging.LogRecord) -> None:
-        now, kind = time.monotonic(), (record.pathname, record.lineno)
+        now = time.monotonic()
+        kind = (record.pathname, record.lineno)
         since, count = self._seen.get(kind, (now, 0))
         since, count = self._seen[kind] = (since, count + 1) if now - since < _WINDOW else (now, 1)
         limit = _BURST if record.levelno > logging.INFO else 10 * _BURST

@@ -33,7 +33,9 @@ class NotesIn:
         voice = VOICES.index(str(_VOICE.checked(names[0]))) if names else None
         velocity = self._velocity(arguments[1], source.partition(" ")[0])
         duration = float(_DURATION.checked(seconds[0])) if seconds and velocity else None
-        conductor, now, key = self._conductor, self._conductor.now(), ("release", source, pitch)
+        conductor = self._conductor
+        now = self._conductor.now()
+        key = ("release", source, pitch)
         conductor.submit(Played(now, pitch, velocity, voice, source))
         if duration:
             conductor.at(key, now + duration, partial(self.play, [pitch, 0], source))

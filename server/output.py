@@ -16,7 +16,8 @@ class Output:
     precise = True  # whether its items are worth waking for to a fraction of a millisecond
 
     def __init__(self, name: str, offset: float = 0.0, ahead: float = 0.0) -> None:
-        self.name, self.state = name, "ok"
+        self.name = name
+        self.state = "ok"
         self.offset = offset  # seconds added to each item's time
         self.ahead = ahead  # seconds by which items go early, for a receiver that keeps time itself
         self.ledger: dict[int, int] = {}  # voice: pitch

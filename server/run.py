@@ -71,7 +71,8 @@ def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
 
 
 async def _play(server: Server, watch: Callable[[], Coroutine[Any, Any, None]] | None, browser: bool) -> None:
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    done = asyncio.Event()
     loop.set_exception_handler(
         lambda _, context: server.conductor.fault(
             "an input", context.get("exception") or RuntimeError(context["message"])
@@ -97,7 +98,8 @@ def _contents(path: Path) -> bytes | None:
 async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: bytes | None) -> None:
     def reread(old: Config) -> tuple[Config, dict[str, Value]]:
         new = load_config(path, flags)
-        before, after = DEFAULTS | old.parameters, DEFAULTS | new.parameters
+        before = DEFAULTS | old.parameters
+        after = DEFAULTS | new.parameters
         changed = {name: value for name, value in after.items() if value != before[name]}
         _check(after, changed)
         return new, changed
@@ -105,7 +107,8 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: byt
     seen = applied
     while True:
         await asyncio.sleep(0.4)
-        before, seen = seen, await asyncio.to_thread(_contents, path)
+        before = seen
+        seen = await asyncio.to_thread(_contents, path)
         if seen != before or seen == applied or not seen:
             continue  # an editor may be halfway through saving
         applied = seen

@@ -36,12 +36,14 @@ class Server:
     """Use it with `async with`. It plays from entry to exit."""
 
     def __init__(self, agent: Agent, config: Config, store: Store | None, logs: Log) -> None:
-        self.config, self.conductor = config, Conductor(agent)
+        self.config = config
+        self.conductor = Conductor(agent)
         self._store = store
         self._logs = logs
         self.controls = Controls(self.conductor)
         self.mapper = Mapper(self.controls)
-        self.url, self._room = "", config.id
+        self.url = ""
+        self._room = config.id
         self._gallery = Gallery(self.controls, config.id)
         self._clock_watch = ClockWatch(self.controls)
         self._priority = Priority()
@@ -62,7 +64,9 @@ class Server:
         await self._undo.aclose()
 
     async def _open(self) -> None:
-        config, conductor, undo = self.config, self.conductor, self._undo
+        config = self.config
+        conductor = self.conductor
+        undo = self._undo
         # Ports first: a second server that cannot start must not silence the first one's synths.
         self.osc = undo.enter_context(
             contextlib.closing(OscIn(self.controls, self.mapper, config.host, config.osc.port))
@@ -74,7 +78,8 @@ class Server:
         self._keep_files()
         name = "Ripieno" if config.id == DEFAULT_ID else f"Ripieno {config.id}"
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-        self.url, self.token = f"http://{shown}:{self.web_port}/", token
+        self.url = f"http://{shown}:{self.web_port}/"
+        self.token = token
         log.info("Listening for OSC on %s:%d", config.host, self.osc.port)
         log.info("Sending OSC to %s", ", ".join(str(to.address) for to in config.osc.out) or "nobody")
         log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
@@ -102,7 +107,8 @@ class Server:
 
     def apply(self, config: Config) -> None:
         """Take up what can change while it plays."""
-        old, self.config = self.config, config
+        old = self.config
+        self.config = config
         for name in ("id", "host", "osc.port", "web.port", "state", "record", "log", "save_every"):
             if attrgetter(name)(old) != attrgetter(name)(config):
                 log.warning("The change to %s takes effect at the next start", name)
@@ -118,7 +124,8 @@ class Server:
 
             self._mqtt = Mqtt(self.controls, self.mapper, config.broker, self._room, self.health)
             self.conductor.add(self._mqtt)
-        self._gallery.hours, self._gallery.drift = config.hours, config.drift
+        self._gallery.hours = config.hours
+        self._gallery.drift = config.drift
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
@@ -133,7 +140,8 @@ class Server:
             await asyncio.wait([self._mqtt.task], timeout=1)
 
     def _keep_files(self) -> None:
-        config, conductor = self.config, self.conductor
+        config = self.config
+        conductor = self.conductor
         if store := self._store:
 
             def save() -> None:

@@ -7,7 +7,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 
-_CONSOLE_CLOSED, _SHUTDOWN = 2, 6
+_CONSOLE_CLOSED = 2
+_SHUTDOWN = 6
 _GRACE = 4.5  # seconds: Windows allows five
 
 

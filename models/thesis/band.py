@@ -56,7 +56,8 @@ class ThesisBand:
     """Draws a whole piece with backward messages where it can, and otherwise filters a step at a time."""
 
     def __init__(self, layers: dict[str, Counts], network: Network) -> None:
-        self.network, self.voices = network, network.voices
+        self.network = network
+        self.voices = network.voices
         # All are made ready here, since that takes too long to do between two notes.
         self._contexts = {
             context: {layer.name: _Ready.of(layers, network, layer, context) for layer in network.layers}
@@ -83,7 +84,8 @@ class ThesisBand:
         self._tune_to(key, metre)
         if not self._context.endswith(str(metre)):
             return None
-        rate, chain = self.network.rate, self._layers[self.network.layers[0].name].chain
+        rate = self.network.rate
+        chain = self._layers[self.network.layers[0].name].chain
         for _ in range(100):
             symbols = random_walk(chain, np.zeros(800, int), rng, END).tolist()
             beats = [s - len(MARKS) for s in symbols if s not in MARKS]
@@ -108,7 +110,8 @@ class ThesisBand:
 
     def _allowed(self, part: str, cue: Cue) -> np.ndarray:
         """What a voice may do: just what is given, or else what suits the given voices that listen to it."""
-        key, allowed = cue.key or Key(), _NOTES
+        key = cue.key or Key()
+        allowed = _NOTES
         if (token := cue.given[VOICES.index(part)]) != UNHEARD:
             return _ONLY[_symbol(token, key)]
         if chord := cue.given_chord:
@@ -128,10 +131,12 @@ class ThesisBand:
         samples = [cue for cue in cues if cue.place % rate == 0]
         lengths = [len(list(run)) for _, run in groupby(samples, lambda cue: cue.phrase)]
         metre = bracketed([beat_symbol(cue.place, rate) for cue in samples], lengths)
-        parts, notes = {"metre": metre}, metre >= len(MARKS)
+        parts = {"metre": metre}
+        notes = metre >= len(MARKS)
         for layer in self._counted():
             marks = interleaved([metre] * len(layer.plays))
-            allowed, inside = _ONLY[marks], marks >= len(MARKS)
+            allowed = _ONLY[marks]
+            inside = marks >= len(MARKS)
             allowed[inside] = np.reshape(
                 [self._allowed(p, cue) for cue in samples for p in layer.plays], (-1, len(_ONLY))
             )
@@ -141,7 +146,8 @@ class ThesisBand:
                 parts[part] = metre.copy()
                 parts[part][notes] = drawn[n :: len(layer.plays)]
         columns = iter(zip(*(line[notes].tolist() for line in parts.values())))
-        tokens, out = self._state[1], []
+        tokens = self._state[1]
+        out = []
         for cue in cues:
             tokens = self._tokens(
                 dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}, tokens, cue, steering
@@ -154,7 +160,8 @@ class ThesisBand:
             voice = VOICES.index(layer.plays[0]) if layer.table == "passing" else None
             if voice is None or cues[0].given[voice] != UNHEARD:
                 continue
-            chain, line = self._layers[layer.name].chain, tokens[:, voice]
+            chain = self._layers[layer.name].chain
+            line = tokens[:, voice]
             for t, cue in enumerate(cues[:-4]):
                 if cue.place % 4 or line[t] < HELD or line[t + 4] < STRUCK or cue.phrase != cues[t + 4].phrase:
                     continue
@@ -216,7 +223,8 @@ class ThesisBand:
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         filters, _ = self._filtered(cue._replace(given=tokens), np.random.default_rng(0))
-        self._earlier, self._state = self._state, (filters, tokens)
+        self._earlier = self._state
+        self._state = (filters, tokens)
 
     def undo(self) -> None:
         self._state = self._earlier

@@ -27,8 +27,11 @@ def transitions(counts: Counts, slot: Slot, origin: str, given: str) -> list[lis
     for what, symbol, known in (("pitch", origin, PITCH_SYMBOLS[3:]), ("input", given, inputs)):
         if symbol not in known:
             raise unknown(what, symbol, known)
-    tables, emits = layer_model(counts, slot, 0).hierarchy.tables, state_of_symbol(slot.layer.plays[0])
-    u, size, columns = inputs.index(given), int(emits.max()) + 1, []
+    tables = layer_model(counts, slot, 0).hierarchy.tables
+    emits = state_of_symbol(slot.layer.plays[0])
+    u = inputs.index(given)
+    size = int(emits.max()) + 1
+    columns = []
     for at in range(0, size * max(slot.phrases, 1), size):
         chance = (
             tables.horizontal[u, at + emits[PITCH_SYMBOLS.index(origin)], : len(tables.emission[u])]
@@ -41,6 +44,7 @@ def transitions(counts: Counts, slot: Slot, origin: str, given: str) -> list[lis
 def frequencies(counts: Counts, slot: Slot) -> tuple[Counter[str], Counter[str]]:
     """How often a layer's training pieces had each symbol, and each pair of input and symbol."""
     together = counts.tables(structure(slot)).emission.sum(axis=1).round().astype(int)
-    names, inputs = alphabet(slot.layer.plays[0]), alphabet(slot.layer.hears[0])
+    names = alphabet(slot.layer.plays[0])
+    inputs = alphabet(slot.layer.hears[0])
     pairs = {f"{inputs[u]}/{names[s]}": int(together[u, s]) for u, s in zip(*together.nonzero())}
     return +Counter(dict(zip(names, together.sum(axis=0).tolist()))), Counter(pairs)

@@ -47,15 +47,18 @@ def state_of_symbol(part: str) -> np.ndarray:
 
 def structure(slot: Slot, inputs: int | None = None) -> Hierarchy:
     """Even probabilities over all that the layer may do."""
-    layer, phrases = slot.layer, slot.phrases
+    layer = slot.layer
+    phrases = slot.phrases
     if layer.table == "passing":
         return Hierarchy.uniform([1], len(ORNAMENTS), inputs or 144)
     emits = state_of_symbol(layer.plays[0])
-    size, copies = int(emits.max()) + 1, max(phrases, 1)
+    size = int(emits.max()) + 1
+    copies = max(phrases, 1)
     parent, leaves = parents_of([*[[size]] * phrases, 1] if phrases else [size + 1])
     last = leaves - 1  # the end of the piece: a production state beside the phrase states
     vertical, end = np.zeros((2, len(parent)))
-    horizontal, emission = np.zeros((len(parent), len(parent))), np.zeros((leaves, len(emits)))
+    horizontal = np.zeros((len(parent), len(parent)))
+    emission = np.zeros((leaves, len(emits)))
     emission[last, END] = 1
     for at in range(0, copies * size, size):
         emission[at : at + size] = np.arange(size)[:, None] == emits

@@ -43,7 +43,8 @@ def pitch_symbol(pitch: int, struck: bool, key: Key, spelling: int | None = None
 
 def bracketed(symbols: Sequence[int], lengths: Sequence[int]) -> np.ndarray:
     """One symbol for each sample, with the marks put round phrases of these lengths."""
-    out, at = [], 0
+    out = []
+    at = 0
     for length in filter(None, lengths):
         out += [OPEN, *symbols[at : at + length], CLOSE]
         at += length
@@ -61,7 +62,8 @@ class Sampled:
 
     def __init__(self, score: Score, rate: int) -> None:
         grid = self.grid = Grid.of(score)
-        self.key, self.rows = score.key, np.flatnonzero(grid.place % rate == 0)
+        self.key = score.key
+        self.rows = np.flatnonzero(grid.place % rate == 0)
         lengths = np.diff(np.searchsorted(self.rows, [0, *(p.end for p in phrases_of(score, grid))])).tolist()
         self.parts = {"metre": bracketed([beat_symbol(p, rate) for p in grid.place[self.rows].tolist()], lengths)}
         for name, line in score.voices.items():

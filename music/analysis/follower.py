@@ -70,7 +70,9 @@ class Follower:
         self._tables: np.ndarray | None = None
         self.best = int(self._score.argmax())
         # The best guess at the last note: its place in the bar, when that truly was, and steps since the one before.
-        self.place, self.time, self.value = int(self._place[self.best]), float(time), 0
+        self.place = int(self._place[self.best])
+        self.time = float(time)
+        self.value = 0
         self.step = float(self._step[self.best])  # seconds
         self.evidence = 0.0  # log likelihood of all the notes so far
         self.fit = 3.0  # of the last note alone
@@ -90,10 +92,15 @@ class Follower:
         place = (self._place[:, None] + value) % self.metre.bar
         smoothed = time - _JITTER**2 / spread * np.minimum(np.maximum(error, -0.05), 0.05)
         best = int(score.argmax())
-        self.place, self.value, self.best = int(place.flat[best]), int(value.flat[best]), 0
-        self.time, self.step, self.fit = float(smoothed.flat[best]), float(step.flat[best]), float(score.flat[best])
+        self.place = int(place.flat[best])
+        self.value = int(value.flat[best])
+        self.best = 0
+        self.time = float(smoothed.flat[best])
+        self.step = float(step.flat[best])
+        self.fit = float(score.flat[best])
         self.evidence += self.fit
-        self._weighed, self._tables = (score, place, step, smoothed, value, found), None
+        self._weighed = (score, place, step, smoothed, value, found)
+        self._tables = None
 
     def prepare(self) -> np.ndarray:
         """All that does not depend on when the next note comes: (5, guesses × note values)."""
@@ -101,7 +108,9 @@ class Follower:
             self._keep_best(*self._weighed)
             self._weighed = None
         if self._tables is None:
-            bar, step, (tt, ts, ss) = self.metre.bar, self._step[:, None], self._cov[:, :, None]
+            bar = self.metre.bar
+            step = self._step[:, None]
+            (tt, ts, ss) = self._cov[:, :, None]
             ahead_ts = ts + _VALUES * ss
             ahead_tt = tt + _VALUES * (ts + ahead_ts) + (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
             spread = ahead_tt + _JITTER**2
@@ -122,10 +131,12 @@ class Follower:
         order = np.argsort(-score, axis=None, kind="stable")[: 3 * _GUESSES]
         kind = place.flat[order] * 256 + (np.log(step.flat[order]) * 25).astype(int)
         keep = order[np.sort(np.unique(kind, return_index=True)[1])[:_GUESSES]]
-        parent, (_, spread, _, ahead_tt, ahead_ts) = keep // len(_NEAR), found.reshape(5, -1)[:, keep]
+        parent = keep // len(_NEAR)
+        (_, spread, _, ahead_tt, ahead_ts) = found.reshape(5, -1)[:, keep]
         self._place, self._step, self._time, self._value = (a.flat[keep] for a in (place, step, smoothed, value))
         drift = (_WANDER * self._step) ** 2 * self._value / self.metre.beat
         doubt = _JITTER**2 / spread
         self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, self._cov[2, parent] - ahead_ts**2 / spread + drift])
         self._heard = (self._heard[parent] << self._value | 1) & (1 << 30) - 1
-        self._score, self.links = score.flat[keep] - self.fit, (parent, self._value)
+        self._score = score.flat[keep] - self.fit
+        self.links = (parent, self._value)

@@ -51,7 +51,8 @@ def four_part(grids: Sequence[Grid], training: Iterable[Grid] = ()) -> dict[str,
         beats = grid.beats
         chords = grid.pitch[beats]
         heard = (chords != REST).any(axis=1)
-        chords, count = chords[heard], max(int(heard.sum()), 1)
+        chords = chords[heard]
+        count = max(int(heard.sum()), 1)
         masks = masks_of(chords)
         crossed = ((np.diff(chords, axis=1) > 0) & (chords[:, :-1] != REST)).any(axis=1)
         changes = (np.diff(grid.pitch, axis=0, prepend=REST) != 0) & (grid.pitch != REST)
@@ -99,7 +100,8 @@ def one_line(pitches: Sequence[int]) -> dict[str, float]:
             if run:
                 loop = max(loop, run + period)
     heard: dict[tuple[int, ...], int] = {}
-    returns, found = 0, motifs(line)
+    returns = 0
+    found = motifs(line)
     for i, motif in enumerate(found):
         returns += motif in heard and 32 <= i - heard[motif] <= 256
         heard[motif] = i

@@ -60,7 +60,8 @@ def find_phrases(score: Score, marked: Sequence[float] = ()) -> tuple[float, ...
             reach = int(options.argmax())
             best[i + _PHRASE_NOTES] = options[reach] + closing[i]
             back.append(i - reach)
-    found, i = [], len(line)
+    found = []
+    i = len(line)
     while i:
         found.append(ends[i - 1])
         i = back[i]

@@ -49,7 +49,8 @@ class Setting:
     def take_key(self, text: str) -> tuple[Key | None, bool]:
         """Follow a K: field. Gives its key, if it has one, and whether the mode was spelt out."""
         text = text[:_MAX_FIELD].replace("♯", "#").replace("♭", "b")
-        key, named = None, False
+        key = None
+        named = False
         if match := re.match(r"(?!(?:clef|bass|alto|baritone|cue|exp)\b)([A-Ga-g])([#b]?)\s*([A-Za-z]*)\b(?!=)", text):
             mode = Mode.named(match[3][:3] if len(match[3]) > 1 else match[3])
             mode = Mode.MINOR if match[3].lower() == "mi" else mode
@@ -61,7 +62,8 @@ class Setting:
             self.signature = {} if "exp" in text.split() else signature_of(sharps)
             text = text[match.start(3) if mode is None else match.end() :]
         elif text.startswith(("HP", "Hp")):  # the Highland pipes
-            key, named = Key.parse("Amix"), False
+            key = Key.parse("Amix")
+            named = False
             self.signature = signature_of(key.sharps)
         elif not text or text.startswith("none"):
             self.signature = {}

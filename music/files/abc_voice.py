@@ -61,7 +61,8 @@ class Voice:
         self._line_start = len(self._unsung)
 
     def read(self, token: re.Match[str]) -> None:
-        kind, text = token.lastgroup, token[0]
+        kind = token.lastgroup
+        text = token[0]
         if kind == "note":
             self._sound(notes_in(text), 1.0)
         elif kind == "chord":
@@ -122,7 +123,8 @@ class Voice:
     def _sound(self, notes: tuple[Typed, ...], factor: float) -> None:
         """A note or a chord. The first note's length is the time that it takes."""
         setting = self.setting
-        fermata, tied = self._fermata, self._tied
+        fermata = self._fermata
+        tied = self._tied
         event = self._advance(self._ticks(notes[0].factor * factor))
         self._tied = {}
         for letter, octave, sharps, own, is_tied in notes:

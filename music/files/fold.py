@@ -83,7 +83,8 @@ class Folder:
         chains: list[list[Fraction]] = []
         for first, again in sorted(self._score.repeats, key=lambda repeat: repeat.again):
             skipped = max(self._start - writable(first), 0)  # rests that the page leaves out
-            first, again = writable(first) + skipped, writable(again) + skipped
+            first = writable(first) + skipped
+            again = writable(again) + skipped
             # A pass that is much longer than the last is a da capo.
             if chains and chains[-1][-1] == first and again - first <= 1.25 * (first - chains[-1][-2]):
                 chains[-1].append(again)

@@ -36,7 +36,8 @@ def time_of(time: Element) -> tuple[int, int] | None:
 
 def _in_force(part: Element) -> Iterator[tuple[Element, float, float]]:
     """Each measure, with its divisions and the crotchets of its time signature."""
-    divisions, crotchets = 1.0, 0.0
+    divisions = 1.0
+    crotchets = 0.0
     for measure in part.findall("measure"):
         for attributes in measure.findall("attributes"):
             divisions = float(attributes.findtext("divisions") or 0) or divisions

@@ -50,7 +50,8 @@ def _track(times: np.ndarray, metre: Metre, tempo: float | None) -> _Track:
         follower.hear(time)
         follower.prepare()
         history.append(follower.links)
-    guess, values = follower.best, []
+    guess = follower.best
+    values = []
     for parent, value in reversed(history):
         values.append(int(value[guess]))
         guess = int(parent[guess])
@@ -60,7 +61,8 @@ def _track(times: np.ndarray, metre: Metre, tempo: float | None) -> _Track:
 
 def _on_its_bar_lines(onsets: Onsets, track: _Track) -> _Track:
     """Rhythm alone says little of where a bar begins, and in even notes nothing."""
-    metre, steps = track.metre, track.steps
+    metre = track.metre
+    steps = track.steps
     gaps = np.diff(steps)
     is_even = np.bincount(gaps).max() > _EVEN * len(gaps)
     shifts = range(0, metre.bar, min(int(np.median(gaps)), metre.beat) if is_even else metre.beat)
@@ -136,4 +138,5 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
     draft.keys = draft.keys[:1]
     changes = np.maximum(steps / STEPS, _TICK)  # the score's tempo is the usual one, not its first note's
     draft.tempos = [(0.0, 60 / STEPS / usual), *zip(changes.tolist(), (60 / STEPS / pace).tolist())]
-    draft.metres, draft.phrase_ends = [(0.0, metre)], []
+    draft.metres = [(0.0, metre)]
+    draft.phrase_ends = []

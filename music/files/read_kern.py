@@ -145,7 +145,8 @@ class _Reader:
                 self._bar.tempos.append((self._now, tempo))
 
     def _interpret(self, spine: _Spine, token: str) -> None:
-        sheet, bar = self._sheet, self._bar
+        sheet = self._sheet
+        bar = self._bar
         if time := re.fullmatch(r"\*M(\d{1,3})/([1-9]\d{0,2})", token):
             bar.time = self._time = (int(time[1]) or 4, int(time[2]))
         elif token.startswith("*MM") and (tempo := number_in(token)):

@@ -60,7 +60,8 @@ def spans_within(spans: Sequence[Span], start: Fraction, end: Fraction) -> Itera
 def written(spans: Sequence[Span], edges: Iterable[Fraction], bar_line: Fraction, metre: Metre) -> list[Written]:
     """The music from the first of `edges` to the last, with a new note head at each of them."""
     times = set(edges)
-    start, end = min(times), max(times)
+    start = min(times)
+    end = max(times)
     inside = list(spans_within(spans, start, end))
     times |= {time for span in inside for time in span[:2] if start < time < end}
     heads = list(_heads(sorted(time - bar_line for time in times), Fraction(metre.beat, STEPS)))
@@ -94,7 +95,8 @@ def _heads(times: list[Fraction], beat: Fraction) -> Iterator[Written]:
 
 def _tuplets(run: list[Fraction]) -> Iterator[list[Fraction]]:
     """Times off the plain grid, between two on it: as one tuplet if they divide it evenly, or else beat by beat."""
-    first, last = run[0], run[-1]
+    first = run[0]
+    last = run[-1]
     count = _odd_part(run)
     even = last - first <= _LONGEST_TUPLET and all(((time - first) * count / (last - first)) % 1 == 0 for time in run)
     if len(run) == 2 or even:

@@ -28,7 +28,8 @@ def _exact(time: float, grids: Sequence[int] = _GRIDS, slack: float = _HALF_A_TI
 
 def _nearest(time: float) -> Fraction:
     """The nearest demisemiquaver or triplet semiquaver, for a note that was played."""
-    plain, triplet = Fraction(round(time * 8), 8), Fraction(round(time * 6), 6)
+    plain = Fraction(round(time * 8), 8)
+    triplet = Fraction(round(time * 6), 6)
     return triplet if abs(triplet - time) + 1 / 48 < abs(plain - time) else plain
 
 

@@ -77,7 +77,8 @@ def _gathered(parts: Sequence[Part]) -> tuple[list[Part], list[Note]]:
 
     A voice that comes and goes fills the gaps in the first of its staff, with its words.
     """
-    gathered, spare = [], []
+    gathered = []
+    spare = []
     for _, group in groupby(parts, key=lambda part: part.staff):
         staff = list(group)
         times = [_time(part) for part in staff]

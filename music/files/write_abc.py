@@ -56,12 +56,16 @@ def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
     heads = page.heads(voice, under_marks=on_top)
     busy = len({word.start for word in score.words}) > _SYLLABLES_A_BAR * sum(len(bar.passes) for bar in page.bars)
     in_a_line = _BARS_A_LINE // (1 + busy)
-    metre, key = score.metre, score.key
-    text, in_line, whole_bars = "", list[Written](), 0
+    metre = score.metre
+    key = score.key
+    text = ""
+    in_line = list[Written]()
+    whole_bars = 0
     for bar, following, own in zip(page.bars, [*page.bars[1:], None], heads):
         text += "|:" * (bar.starts_repeat and not text) + f"[{','.join(map(str, bar.ending))}" * bar.opens_ending
         text += f" [M:{bar.metre}]" * (bar.metre != metre) + f" [{_key(bar.key)}]" * (str(bar.key) != str(key))
-        metre, key = bar.metre, bar.key
+        metre = bar.metre
+        key = bar.key
         text += _bar(bar, own, _marks(page, bar, own) if on_top else {})
         in_line += own
         whole_bars += (bar.end - bar.start) / Fraction(metre.bar, 4)
@@ -72,7 +76,9 @@ def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
             yield text.strip()
             if voice in page.singers[:1]:
                 yield from _words([head for head in in_line if head.letter])
-            text, in_line, whole_bars = "", [], 0
+            text = ""
+            in_line = []
+            whole_bars = 0
 
 
 def _marks(page: Page, bar: PageBar, heads: Sequence[Written]) -> dict[Fraction, str]:
@@ -101,7 +107,8 @@ def _bar_line(bar: PageBar, following: PageBar | None, ends_line: bool) -> str:
 
 def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> str:
     signature = signature_of(bar.key.sharps)
-    text, altered = "", set[str]()
+    text = ""
+    altered = set[str]()
     for head, joined in zip(heads, beams(heads, bar.bar_line, bar.metre)):
         name = "z"
         if head.letter:
@@ -133,12 +140,15 @@ def _words(notes: Sequence[Written]) -> Iterator[str]:
     """A line for each verse. Music with none gets an empty one, so that the next words do not go under it."""
     count = max((lyric.line + 1 for note in notes for lyric in note.lyrics), default=1)
     for line in range(count):
-        text, in_word, held = "", False, False
+        text = ""
+        in_word = False
+        held = False
         for note in notes:
             lyric = next((each for each in note.lyrics if each.line == line), None)
             if lyric:
                 text += " " * (not in_word) + escape_syllable(lyric.text) + "-" * lyric.hyphen
-                in_word, held = lyric.hyphen, True
+                in_word = lyric.hyphen
+                held = True
             else:
                 held &= note.melisma
                 text += "-" if in_word else "_" if held else " *"

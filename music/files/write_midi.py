@@ -15,9 +15,11 @@ TICKS = 480
 
 def track_of(events: Iterable[tuple[float, Any]]) -> mido.MidiTrack:
     """From messages at times in crotchets. Those at the same tick keep their order."""
-    track, before = mido.MidiTrack(), 0
+    track = mido.MidiTrack()
+    before = 0
     for tick, message in sorted(((round(at * TICKS), m) for at, m in events), key=lambda event: event[0]):
-        message.time, before = tick - before, tick
+        message.time = tick - before
+        before = tick
         track.append(message)
     return track
 

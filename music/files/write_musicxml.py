@@ -21,7 +21,9 @@ from .sheet import Lyric, Sign
 
 _TYPES = {Fraction(16, 2**n): name for n, name in enumerate(NOTE_TYPES)}
 _ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
-_TREBLE, _TENOR, _BASS = ("G", 2, 0), ("G", 2, -1), ("F", 4, 0)
+_TREBLE = ("G", 2, 0)
+_TENOR = ("G", 2, -1)
+_BASS = ("F", 4, 0)
 _LOWEST_IN_TREBLE = 57  # for the middle of a voice
 _SOUNDS = {Sign.FINE: {"fine": "yes"}, Sign.DA_CAPO: {"dacapo": "yes"}, Sign.DAL_SEGNO: {"dalsegno": "segno"}}
 _SYLLABIC = {(False, False): "single", (False, True): "begin", (True, True): "middle", (True, False): "end"}

@@ -62,7 +62,8 @@ class Chord:
 
     @classmethod
     def on(cls, root: int, quality: str = "", bass: int | None = None) -> "Chord":
-        root, bass = root % 12, (root if bass is None else bass) % 12
+        root %= 12
+        bass = root if bass is None else bass % 12
         return cls(mask_of([root, bass, *((root + 7 * tone) % 12 for tone in _tones(quality))]), root, bass, quality)
 
     @classmethod
@@ -87,7 +88,8 @@ class Chord:
     def of(cls, pitches: Iterable[int]) -> "Chord":
         """What some sounding pitches make. There must be at least one."""
         sounding = [int(p) for p in pitches if p >= 0]
-        mask, bass = mask_of(sounding), min(sounding) % 12
+        mask = mask_of(sounding)
+        bass = min(sounding) % 12
         root, quality = _RECOGNISED.get(mask, (bass, None))
         return cls(mask, root, bass, quality)
 

@@ -28,7 +28,8 @@ class Metre:
     def playable(cls, count: int, unit: int) -> "Metre | None":
         """A file's time signature, or None if its bar is too short, too long or no whole number of sixteenths."""
         if unit > 16 and count * 16 % unit == 0:
-            count, unit = count * 16 // unit, 16
+            count = count * 16 // unit
+            unit = 16
         try:
             return cls(count, unit)
         except RipienoError:

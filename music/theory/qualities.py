@@ -141,7 +141,8 @@ def _simplest(triad: str, major: bool, number: str, changes: list[str]) -> Quali
         number, change = shorthand[number]
         found.add(change)
     if not number and found & {"add7", "b7", "#7"}:
-        number, major = "7", major or "#7" in found
+        number = "7"
+        major = major or "#7" in found
     found -= {"add5", "add7", "b7", "#7"}
     major &= number not in ("", "5", "6")
     if number in ("9", "11", "13") and ((triad == "dim") or (major and triad in ("m", "ø"))):

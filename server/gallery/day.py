@@ -25,7 +25,9 @@ class Gallery(Output):
 
     def __init__(self, controls: Controls, room: str, wall: Callable[[], datetime] = datetime.now) -> None:
         super().__init__("")
-        self._controls, self._room, self._wall = controls, room, wall
+        self._controls = controls
+        self._room = room
+        self._wall = wall
         self.hours: Hours | None = None
         self.drift: Drift | None = None
         self.open: bool | None = None
@@ -34,7 +36,8 @@ class Gallery(Output):
 
     def keep_hours(self) -> None:
         """It acts only as the doors open and close, so start and stop by hand still work."""
-        conductor, level = self._controls.conductor, self.hours.level(self._wall()) if self.hours else 1.0
+        conductor = self._controls.conductor
+        level = self.hours.level(self._wall()) if self.hours else 1.0
         conductor.fade = level or 1.0
         if self.open != (level > 0):
             self.open = level > 0

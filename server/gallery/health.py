@@ -37,7 +37,9 @@ class ClockWatch:
         conductor = self._controls.conductor
         now = conductor.now()
         if not conductor.agent.status.waits_for_clock or conductor.agent.status.steps != self._step:
-            self._since, self._step, self.states = now, conductor.agent.status.steps, {}
+            self._since = now
+            self._step = conductor.agent.status.steps
+            self.states = {}
         elif now - self._since >= _CLOCK_PATIENCE and self.states != (states := {"clock": self._reason(now)}):
             self.states = states
             log.warning("Silent: %s", states["clock"])
@@ -46,7 +48,8 @@ class ClockWatch:
 
 def health(controls: Controls, started: float, others: Mapping[str, str]) -> dict[str, Any]:
     conductor = controls.conductor
-    now, late = conductor.now(), sorted(conductor.lateness) or [0.0]
+    now = conductor.now()
+    late = sorted(conductor.lateness) or [0.0]
     outputs = {output.name: output.state for output in conductor.outputs if output.name} | dict(others)
     return {
         "running": conductor.agent.status.running,

@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 
-BREATH, EXPRESSION = 2, 11
-DATA, NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH = 6, 98, 99, 100, 101
-BEND_RANGE, MPE_ZONE = (0, 0), (0, 6)  # registered parameters
+BREATH = 2
+EXPRESSION = 11
+DATA = 6
+NRPN_LOW = 98
+NRPN_HIGH = 99
+RPN_LOW = 100
+RPN_HIGH = 101
+# Registered parameters.
+BEND_RANGE = (0, 0)
+MPE_ZONE = (0, 6)
+NO_PARAMETER = (127, 127)
 
 
 @dataclass
@@ -27,7 +35,8 @@ class Level:
 
     def read(self, *, attack: bool) -> int:
         """The peak since the last reading; at an attack, the level of the note before. 0 if it is not in use."""
-        peak, self._peak = self._peak, self._value
+        peak = self._peak
+        self._peak = self._value
         if attack:
             return max(self._value, self._last)
         self._last = peak or self._last
@@ -39,7 +48,7 @@ class Channel:
         self.keys: dict[int, Held] = {}
         self.bend_range = bend_range  # semitones
         self.master: Channel | None = None  # of its MPE zone
-        self.parameter: tuple[int, int] = (127, 127)  # the registered one that data entry sets
+        self.parameter: tuple[int, int] = NO_PARAMETER  # the registered one that data entry sets
         self.reset_controllers()
 
     def reset_controllers(self) -> None:

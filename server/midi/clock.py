@@ -8,8 +8,13 @@ import numpy as np
 
 from ...agent.events import Beat, Do, Event, Sync
 
-CLOCK, START, CONTINUE, STOP, POSITION = 0xF8, 0xFA, 0xFB, 0xFC, 0xF2
-_PER_CROTCHET, _PER_STEP = 24, 6
+CLOCK = 0xF8
+START = 0xFA
+CONTINUE = 0xFB
+STOP = 0xFC
+POSITION = 0xF2
+_PER_CROTCHET = 24
+_PER_STEP = 6
 _SILENT = 0.5  # seconds without a clock, after which it has stopped
 
 
@@ -44,7 +49,9 @@ class ClockIn:
         if status == CLOCK:
             time = self._smoothed(time)
             if self._joining:
-                self._running, self._joining, self._next = True, False, 0
+                self._running = True
+                self._joining = False
+                self._next = 0
             if self._running:
                 # It may run on for half a beat without a clock, and then waits.
                 yield Sync(time, self._next / _PER_CROTCHET, 60 / self._period / _PER_CROTCHET, 0.5)
@@ -52,7 +59,8 @@ class ClockIn:
         elif status == POSITION:
             self._next = (message[1] | message[2] << 7) * _PER_STEP
         elif status in (START, CONTINUE, STOP):
-            self._running, self._joining = status != STOP, False
+            self._running = status != STOP
+            self._joining = False
             self._next = 0 if status == START else self._next
             yield Do(time, "stop")
             if self._running:
@@ -65,7 +73,8 @@ class ClockIn:
         times.append(time)
         if len(times) < 4:
             return time
-        recent, back = np.array(times) - time, np.arange(len(times)) - (len(times) - 1) / 2
+        recent = np.array(times) - time
+        back = np.arange(len(times)) - (len(times) - 1) / 2
         period = float(back @ recent / (back @ back))
         line = recent.mean() + period * back
         self._period = max(period, 0.002)
@@ -88,7 +97,8 @@ class ClockOut:
     def beat(self, time: float, beat: Beat) -> Iterator[tuple[int, ...]]:
         yield from self.until(math.inf)  # left over from a beat that the player cut short
         if not self.running:
-            steps, self.running = (beat.beat - 1) * beat.steps, True
+            steps = (beat.beat - 1) * beat.steps
+            self.running = True
             yield from [(POSITION, steps, 0), (CONTINUE,)] if steps else [(START,)]
         period = 60 / beat.tempo / _PER_CROTCHET
         self._waiting.extend(time + n * period for n in range(beat.steps * _PER_STEP))

@@ -85,7 +85,8 @@ class _Port:
             except Exception as error:
                 cause = error
             self._conductor.fault(self.label, cause)
-            self.state, self.detail = "restarting", ""
+            self.state = "restarting"
+            self.detail = ""
             self.settled.set()
             wait = 0.1 if self._conductor.now() - started > 5 else min(2 * wait + 0.1, 5)
             await asyncio.sleep(wait)
@@ -133,7 +134,8 @@ class _Port:
                     self._connect(writer)
                 else:
                     self._say(detail)
-                self.state, self.detail = state, detail
+                self.state = state
+                self.detail = detail
                 self.settled.set()
 
     def _connect(self, writer: asyncio.StreamWriter) -> None:

@@ -19,7 +19,8 @@ from ..timing.priority import set_realtime
 from .system import MidiSystem, Port, find_port
 
 MAX_WAITING = 2048
-_SCAN, _RETRY = 0.1, 1.0  # seconds between looks at the ports, and between tries at what has failed
+_SCAN = 0.1  # seconds between looks at the ports
+_RETRY = 1.0  # seconds between tries at what has failed
 _HUNG = 10.0  # seconds stuck in a driver, after which the process ends and the server starts another
 
 
@@ -55,7 +56,9 @@ class PortKeeper:
         """Open or close the port, as it is there or not. Returns the seconds until the next look."""
         if self._system and self._system.gone:
             self._report("no MIDI system", "the JACK server has gone; waiting for it to come back")
-            system, self._system, self._port = self._system, None, None
+            system = self._system
+            self._system = None
+            self._port = None
             system.close()
             return _RETRY
         system = self._system = self._system or MidiSystem(self._client_name)
@@ -78,7 +81,8 @@ class PortKeeper:
 
     def _close_port(self, state: str, detail: str) -> None:
         self._report(state, detail)
-        port, self._port = self._port, None
+        port = self._port
+        self._port = None
         if port:
             port.close()
 

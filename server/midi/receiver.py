@@ -7,8 +7,14 @@ from ..mappings import Mapper
 from .channel import BEND_RANGE, DATA, MPE_ZONE, NRPN_HIGH, NRPN_LOW, RPN_HIGH, RPN_LOW, Channel, Held
 from .clock import CLOCK, CONTINUE, POSITION, START, STOP
 
-SUSTAIN, SOUND_OFF, RESET, NOTES_OFF = 64, 120, 121, 123
-_NOTE_OFF, _NOTE_ON, _CONTROL, _BEND = 8, 9, 11, 14
+SUSTAIN = 64
+SOUND_OFF = 120
+RESET = 121
+NOTES_OFF = 123
+_NOTE_OFF = 8
+_NOTE_ON = 9
+_CONTROL = 11
+_BEND = 14
 _MPE_RANGE = 48  # semitones of bend, until a controller says otherwise
 _IN_TUNE = 0.35  # semitones within which a bend has reached another note
 _SETTLED = 0.07  # seconds that it must stay there, so that vibrato and slides are no notes
@@ -33,7 +39,9 @@ class MidiIn:
                 if self._controls.settings["clock"] == "midi":
                     self._conductor.submit(event)
         elif whole and self._source.channel in (0, (status & 15) + 1):
-            kind, channel, (_, number, value) = status >> 4, self._channels[status & 15], message
+            kind = status >> 4
+            channel = self._channels[status & 15]
+            (_, number, value) = message
             self._controls.heard["midi"] = time
             if kind == _NOTE_ON and value:
                 self._press(time, channel, number, value)
@@ -102,12 +110,15 @@ class MidiIn:
             return True
         elif number == DATA and channel.parameter == MPE_ZONE and channel in (self._channels[0], self._channels[15]):
             others = self._channels[1:] if channel is self._channels[0] else self._channels[14::-1]
-            channel.master, channel.bend_range = None, USUAL_BEND_RANGE
+            channel.master = None
+            channel.bend_range = USUAL_BEND_RANGE
             for distance, other in enumerate(others):
                 if distance < value:
-                    other.master, other.bend_range = channel, _MPE_RANGE
+                    other.master = channel
+                    other.bend_range = _MPE_RANGE
                 elif other.master is channel:
-                    other.master, other.bend_range = None, self._source.bend_range
+                    other.master = None
+                    other.bend_range = self._source.bend_range
             return True
         return False
 
@@ -124,7 +135,8 @@ class MidiIn:
     def _bend(self, channel: Channel) -> None:
         now = self._conductor.now()
         for key, held in channel.keys.items():
-            before, held.pitch = held.pitch, _pitch(key + round(channel.bend))
+            before = held.pitch
+            held.pitch = _pitch(key + round(channel.bend))
             if held.pitch != before:
                 velocity = channel.loudness(held.velocity, attack=True) or held.velocity
                 self._conductor.submit(Played(now, held.pitch, velocity, self._source.voice, self.name, bent=True))

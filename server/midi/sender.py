@@ -16,7 +16,8 @@ Send = Callable[[tuple[int, ...]], None]
 class MidiOut(Output):
     def __init__(self, target: MidiTarget, settings: Mapping[str, Any], send: Send) -> None:
         super().__init__(f"midi {target.name}", target.offset_ms / 1000)
-        self._settings, self._send = settings, send
+        self._settings = settings
+        self._send = send
         self._keys: dict[int, tuple[int, int, float]] = {}  # voice: the channel and pitch that were sent, and when
         self._channels: set[int] = set()  # used since the last silence
         self.struck: set[tuple[int, int]] = set()  # each channel and pitch that it has ever sent
@@ -62,7 +63,8 @@ class MidiOut(Output):
             self._send_all(self._clock.stop())
 
     def silence(self, now: float) -> None:
-        channels, self._channels = sorted(self._channels | set(map(self._channel, range(4)))), set()
+        channels = sorted(self._channels | set(map(self._channel, range(4))))
+        self._channels = set()
         self._send_all((0xB0 | channel, SUSTAIN, 0) for channel in channels)
         super().silence(now)
         self._send_all((0xB0 | channel, control, 0) for channel in channels for control in (NOTES_OFF, SOUND_OFF))

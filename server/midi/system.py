@@ -61,7 +61,8 @@ class _Jack:
         library.jack_on_shutdown(self._client, self._callback, None)
 
     def connections(self, name: str) -> list[bytes]:
-        library, found = self._library, []
+        library = self._library
+        found = []
         port = library.jack_port_by_name(self._client, name.encode())
         if port and (names := library.jack_port_get_all_connections(self._client, ctypes.c_void_p(port))):
             while other := names[len(found)]:
@@ -121,7 +122,8 @@ class Port:
         self._closing = True
         if self._listening and not self._cancelled.wait(0.03):
             self._cancel()
-        client, self.client = self.client, None
+        client = self.client
+        self.client = None
         if client:
             with contextlib.suppress(Exception):  # a device that has gone cannot be closed properly
                 client.close_port()

@@ -23,7 +23,8 @@ from ..log import log
 from ..mappings import Mapper
 from ..output import Output
 
-MAX_PAYLOAD, MAX_QUEUED = 1 << 16, 1024
+MAX_PAYLOAD = 1 << 16
+MAX_QUEUED = 1024
 HEALTH_EVERY = 10.0
 _QUIET = logging.getLogger("ripieno.paho")
 _QUIET.disabled = True
@@ -36,7 +37,10 @@ class Mqtt(Output):
         self, controls: Controls, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
     ) -> None:
         super().__init__(f"mqtt {broker.address}")
-        self._controls, self._mapper, self._broker, self._health = controls, mapper, broker, health
+        self._controls = controls
+        self._mapper = mapper
+        self._broker = broker
+        self._health = health
         self._root = f"ripieno/{room}/"
         self._instance = secrets.token_hex(4)
         self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue(MAX_QUEUED)
@@ -120,7 +124,9 @@ class Mqtt(Output):
             # Without it, a sensor that always retains can be told from what the broker had stored.
             flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
             await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])
-            self._outbox, self._state_waits, self.state = asyncio.Queue(MAX_QUEUED), False, "ok"
+            self._outbox = asyncio.Queue(MAX_QUEUED)
+            self._state_waits = False
+            self.state = "ok"
             log.info("MQTT: connected to %s, under %s", self._broker.address, self._root)
             self._publish("status", "online", True)
             self.announce("param", ())

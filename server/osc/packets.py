@@ -12,7 +12,9 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from ...music import RipienoError
 
-MAX_DEPTH, MAX_MESSAGES, MAX_ARGUMENTS = 8, 256, 64
+MAX_DEPTH = 8
+MAX_MESSAGES = 256
+MAX_ARGUMENTS = 64
 _BUNDLE = b"#bundle\0"
 _NTP_EPOCH = 2208988800
 _HEAD = re.compile(rb"(/[^\0]{0,255})\0{1,4}(?:,([^\0]*)\0{1,4})?")
@@ -36,7 +38,8 @@ def _walk(data: bytes, time: float | None, depth: int) -> Iterator[Message]:
         return
     if depth >= MAX_DEPTH or len(data) < 16:
         raise RipienoError(f"an OSC bundle is cut short, or nested more than {MAX_DEPTH} deep")
-    tag, at = int.from_bytes(data[8:16]), 16
+    tag = int.from_bytes(data[8:16])
+    at = 16
     while at < len(data):
         size = int.from_bytes(data[at : at + 4], signed=True)
         if not 0 < size <= len(data) - at - 4:

@@ -6,7 +6,8 @@ from typing import Any
 from ...agent.parameters import ACTIONS, PARAMETERS, Parameter
 from ...models.style import style_paths
 
-_WRITE, _READ_WRITE = 2, 3
+_WRITE = 2
+_READ_WRITE = 3
 
 
 def choices_of(parameter: Parameter) -> list[str]:

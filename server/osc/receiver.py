@@ -21,7 +21,8 @@ from .wall_clock import WallClock
 
 PREFIX = "/ripieno/"
 HORIZON = 10.0  # seconds ahead that a bundle may be dated
-MAX_WAITING, MAX_SUBSCRIBERS = 4096, 16
+MAX_WAITING = 4096
+MAX_SUBSCRIBERS = 16
 _PORT = Parameter("port", 1, "", 1, MAX_PORT)
 _KIND = Parameter("kind", OSC_KINDS[0], "", choices=OSC_KINDS)
 
@@ -52,7 +53,9 @@ def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
 
 class OscIn:
     def __init__(self, controls: Controls, mapper: Mapper, host: str, port: int) -> None:
-        self._controls, self._mapper, self._conductor = controls, mapper, controls.conductor
+        self._controls = controls
+        self._mapper = mapper
+        self._conductor = controls.conductor
         self._socket = bind(host, port, socket.SOCK_DGRAM, "--osc-port")
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         self.port = self._socket.getsockname()[1]

@@ -25,12 +25,14 @@ def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
 class OscOut(Output):
     def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
         super().__init__(f"osc {to.address}", to.offset_ms / 1000, 0 if to.kind == "plain" else AHEAD)
-        self.to, self.precise = to, to.kind == "plain"
+        self.to = to
+        self.precise = to.kind == "plain"
         self._wall = wall or WallClock()
         self.address: tuple[str, int] | None = None
         self._socket: socket.socket | None = None
         self._closed = threading.Event()
-        self._beat_seconds, self._unrefused = 0.75, 0
+        self._beat_seconds = 0.75
+        self._unrefused = 0
         try:
             self._connect(socket.AI_NUMERICHOST)
         except (OSError, UnicodeError):
@@ -48,7 +50,9 @@ class OscOut(Output):
         except OSError:
             connection.close()
             raise
-        self._socket, self.address, self.state = connection, address[:2], "ok"
+        self._socket = connection
+        self.address = address[:2]
+        self.state = "ok"
 
     def _look_up(self) -> None:
         """A name server can be slow, or not yet up when the power comes on."""
@@ -72,7 +76,8 @@ class OscOut(Output):
             try:
                 self._socket.send(message)
             except ConnectionError:
-                self.state, self._unrefused = "nobody is listening", 0
+                self.state = "nobody is listening"
+                self._unrefused = 0
             except OSError as error:
                 if self.state != (state := f"unreachable: {error.strerror}"):
                     log.warning("%s is %s", self.name, state)

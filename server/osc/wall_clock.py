@@ -18,6 +18,8 @@ class WallClock:
 
     def offset(self) -> float:
         """What to add to `time.perf_counter` for Unix time."""
-        before, wall, after = time.perf_counter(), time.time(), time.perf_counter()
+        before = time.perf_counter()
+        wall = time.time()
+        after = time.perf_counter()
         self._offset = min(max(self._offset, wall - after), wall + self._tick - before)
         return self._offset

@@ -8,7 +8,8 @@ from ...music import STEPS
 
 _SAME_BEAT = 0.03  # seconds
 # How far the beats' own numbers may stretch or squeeze the tempo, before it is the bar that must be uneven.
-_SLOWEST, _QUICKEST = 0.4, 1.6
+_SLOWEST = 0.4
+_QUICKEST = 1.6
 
 
 class BarMap:
@@ -76,5 +77,8 @@ class BarMap:
 
     def copy(self) -> "BarMap":
         twin = BarMap()
-        twin.times, twin.places, twin.metres, twin.last = self.times[:], self.places[:], self.metres[:], self.last
+        twin.times = self.times[:]
+        twin.places = self.places[:]
+        twin.metres = self.metres[:]
+        twin.last = self.last
         return twin

@@ -22,7 +22,8 @@ MAX_NOTES = 200_000
 _PLAYER = TRACKS.index("player")
 _SILENCE = 10.0  # seconds with no note, after which beats are no longer kept
 _WRITE_EVERY = 2.0  # seconds: the most that a crash can lose
-_LONGEST, _BREAK = 3600.0, 600.0  # seconds of playing, and of silence, after which a new file starts
+_LONGEST = 3600.0  # seconds of playing after which a new file starts
+_BREAK = 600.0  # seconds of silence after which one does
 
 
 class Recorder(Output):
@@ -141,8 +142,10 @@ class FileRecorder(Recorder):
         if self.last_sound > self._written and (take := self.take()):
             if not self._path:
                 stamp = f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"[:-3]
-                self._path, self._began = self._folder / f"{self._room}-{stamp}.mid", now
-            path, self._written = self._path, take.until
+                self._path = self._folder / f"{self._room}-{stamp}.mid"
+                self._began = now
+            path = self._path
+            self._written = take.until
             self._disk.write("recording", lambda: write_atomically(path, take.midi()), path)
         too_long = now - self._began > _LONGEST or now - self.last_sound > _BREAK or len(self) > MAX_NOTES // 2
         if self._path and too_long:

@@ -103,7 +103,8 @@ class Take:
         times = np.concatenate([notes[:, END], notes[:, START]])
         order = np.argsort(times, kind="stable")  # so at one moment, releases come first
         pitch, velocity = np.tile(notes[:, [PITCH, VELOCITY]], (2, 1))[order].astype(int).T
-        on, pedal = order >= len(notes), pitch == PEDAL
+        on = order >= len(notes)
+        pedal = pitch == PEDAL
         status = np.where(pedal, 0xB0, np.where(on, 0x90, 0x80)) | channel
         return _events(self._places(times[order]), status, np.where(pedal, 64, pitch), velocity * on)
 
@@ -112,7 +113,8 @@ class Take:
         first = max(int(np.searchsorted(places, origin, "right")) - 1, 0)
         micros = np.round(1e6 * STEPS * np.diff(times) / np.diff(places)).clip(1, 0xFFFFFF).astype(int)[first:]
         changes = np.flatnonzero(np.diff(micros, prepend=0))
-        at, micros = places[first + changes], micros[changes]
+        at = places[first + changes]
+        micros = micros[changes]
         at[0] = origin
         return _events(at, 0xFF, 0x51, 3, micros >> 16, micros >> 8 & 255, micros & 255)
 
@@ -124,11 +126,13 @@ class Take:
         """Each from the bar in which the one before it ended."""
         edges = self._places([max(time, first) for time, _ in self.keys] + [self.until])
         lengths = np.diff(edges)
-        start, before = edges[0], None
+        start = edges[0]
+        before = None
         for index in np.flatnonzero(lengths >= min(_REAL_KEY, lengths.max(initial=0))):
             if before != (key := self.keys[index][1]):
                 yield self.bars.bar_start(start), _meta("key_signature", key=Key.parse(key).signature_name)
-            start, before = edges[index + 1], key
+            start = edges[index + 1]
+            before = key
 
     def _phrases(self, first: float) -> Iterable[tuple[float, bytes]]:
         """A phrase is reported as its last step begins."""

@@ -22,12 +22,14 @@ class LinkClock:
         self._conductor.every(0.05, self._poll)
 
     def _poll(self) -> None:
-        settings, now = self._conductor.agent.settings, self._conductor.now
+        settings = self._conductor.agent.settings
+        now = self._conductor.now
         if settings["clock"] != "link":
             self.close()
             return
         if not self._link:
-            self._link, self._tempo = import_module("aalink").Link(settings["tempo"]), settings["tempo"]
+            self._link = import_module("aalink").Link(settings["tempo"])
+            self._tempo = settings["tempo"]
         link = self._link
         if not link.enabled:
             link.enabled = True
@@ -35,7 +37,9 @@ class LinkClock:
             link.quantum = bar
         if settings["tempo"] != self._tempo:  # set here, so offered to the session
             link.tempo = settings["tempo"]
-        before, beat, after = now(), link.beat, now()
+        before = now()
+        beat = link.beat
+        after = now()
         if after - before < 0.0005:  # otherwise the reading was interrupted, and its time is not known
             self._conductor.submit(Sync((before + after) / 2, beat, link.tempo, 8.0))
         self._tempo = settings["tempo"]

@@ -28,7 +28,8 @@ class Priority:
         self._last = (time.perf_counter(), time.thread_time())
 
     def review(self) -> None:
-        (then, used), self._last = self._last, (time.perf_counter(), time.thread_time())
+        (then, used) = self._last
+        self._last = (time.perf_counter(), time.thread_time())
         calm = self._last[1] - used <= _BUSY * (self._last[0] - then)
         if self._allowed and calm != self.realtime:
             self.realtime = set_realtime(calm)

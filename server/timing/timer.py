@@ -13,7 +13,8 @@ _BUSY = 0.0001  # the very last stretch is not worth another trip round the loop
 
 class Timer:
     def __init__(self, conductor: Conductor) -> None:
-        self._conductor, self._loop = conductor, asyncio.get_running_loop()
+        self._conductor = conductor
+        self._loop = asyncio.get_running_loop()
         self._handle: asyncio.Handle | None = None
         self._due = self._exact = self._alarm = math.inf
         conductor.wake = self.arm
@@ -21,16 +22,19 @@ class Timer:
 
     def arm(self) -> None:
         conductor = self._conductor
-        self._due, self._exact = conductor.due(), conductor.exact_due()
+        self._due = conductor.due()
+        self._exact = conductor.exact_due()
         alarm = min(self._due, self._exact - _EARLY, conductor.now() + 1)
         if self._handle and self._alarm <= alarm:
             return  # it will wake soon enough, and look again
         self.cancel()
-        wait, self._alarm = alarm - conductor.now(), alarm
+        wait = alarm - conductor.now()
+        self._alarm = alarm
         self._handle = self._loop.call_later(wait, self._ring) if wait > 0 else self._loop.call_soon(self._ring)
 
     def _ring(self) -> None:
-        now, self._handle = self._conductor.now, None
+        now = self._conductor.now
+        self._handle = None
         left = self._exact - now()
         if _BUSY < left < _EARLY and self._due >= self._exact:
             self._handle = self._loop.call_soon(self._ring)

@@ -23,7 +23,9 @@ class Web:
     def __init__(
         self, controls: Controls, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int
     ) -> None:
-        self._controls, self._health, self._token = controls, health, token
+        self._controls = controls
+        self._health = health
+        self._token = token
         self._info = oscquery.host_info(name, osc_port)
         self._stage = Stage(controls, health)
         self._files = {p.name: (p.read_bytes(), _TYPES[p.suffix]) for p in PAGE.iterdir() if p.suffix in _TYPES}

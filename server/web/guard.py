@@ -55,7 +55,8 @@ def guard(token: str | None) -> Middleware:
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+        host = request.headers.get("Host", "")
+        origin = request.headers.get("Origin")
         try:
             foreign = origin is not None and urlsplit(origin).netloc.lower() != host.lower()
             foreign |= token is None and not is_loopback(urlsplit(f"//{host}").hostname or "")

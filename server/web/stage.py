@@ -15,7 +15,9 @@ from ..controls import Controls
 from ..osc.query import choices_of
 from ..output import Output
 
-MAX_TABS, MAX_BACKLOG, MAX_MESSAGE = 64, 512, 4096
+MAX_TABS = 64
+MAX_BACKLOG = 512
+MAX_MESSAGE = 4096
 AHEAD = 0.06  # seconds by which notes reach a tab early, so that its audio clock can place them
 
 
@@ -24,7 +26,8 @@ class Stage(Output):
 
     def __init__(self, controls: Controls, health: Callable[[], dict[str, Any]]) -> None:
         super().__init__("page")
-        self._controls, self._conductor = controls, controls.conductor
+        self._controls = controls
+        self._conductor = controls.conductor
         self._tabs: dict[asyncio.Queue[str], web.Request] = {}
         self._batch: list[Any] = []
         self._reports: dict[str, list[Any]] = {}  # the latest of each, for a new tab
@@ -38,7 +41,8 @@ class Stage(Output):
             self._batch.append(event)
 
     def _broadcast(self) -> None:
-        text, self._batch = json.dumps({"now": self._conductor.now(), "events": self._batch}), []
+        text = json.dumps({"now": self._conductor.now(), "events": self._batch})
+        self._batch = []
         for backlog, request in list(self._tabs.items()):
             if not backlog.full():
                 backlog.put_nowait(text)
@@ -92,7 +96,8 @@ class Stage(Output):
             raise web.HTTPServiceUnavailable(text=f"At most {MAX_TABS} tabs may be open.")
         socket = web.WebSocketResponse(heartbeat=5, max_msg_size=MAX_MESSAGE, compress=False, timeout=1)
         await socket.prepare(request)
-        backlog, source = asyncio.Queue[str](MAX_BACKLOG), f"page {next(self._numbers)}"
+        backlog = asyncio.Queue[str](MAX_BACKLOG)
+        source = f"page {next(self._numbers)}"
         backlog.put_nowait(self._hello(source))
         self._tabs[backlog] = request
         self._count_tabs()

@@ -30,7 +30,7 @@ class Page(Output):
         self.played = []
         rig.conductor.add(self)
 
-    def tell(self, topic, values):
+    def announce(self, topic, values):
         self.played += [values[:2]] * (topic == "played")
 
 
@@ -340,7 +340,7 @@ def test_a_dated_release_never_precedes_its_note():
 )
 def test_the_page_and_the_recorder_hear_the_end_of_a_key_that_was_never_released(lose, wait):
     rig, page, told = Rig(mode="solo", tempo=20), Output("page"), []
-    page.tell = lambda topic, values: topic == "played" and told.append(values[:2])
+    page.announce = lambda topic, values: topic == "played" and told.append(values[:2])
     rig.conductor.add(page)
     rig.midi("907F40")
     lose(rig)
