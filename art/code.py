@@ -29,7 +29,10 @@ RAISED = _raised()  # (last pitch, candidate, cell): the cells that each candida
 
 
 def candidate_of(pitch: int) -> int:
-    """A pitch outside the four octaves counts as the nearest octave inside them. Below 0 is a rest."""
+    """A pitch outside the four octaves counts as the nearest octave inside them.
+
+    Below 0 is a rest.
+    """
     if pitch < 0:
         return SILENCE
     offset = pitch - LOWEST

@@ -44,7 +44,10 @@ class FuzzyART:
         return coded, np.minimum(self.store[:, : self.count], coded[:, None])
 
     def learn(self, cells: np.ndarray) -> tuple[int, bool]:
-        """The input's category, and whether it is new. When full, a new one replaces the least used."""
+        """The input's category, and whether it is new.
+
+        When full, a new one replaces the least used.
+        """
         coded, shared = self._overlap(cells)
         overlap = self._ones @ shared
         resonates = overlap / self.cells >= self.vigilance
@@ -66,7 +69,8 @@ class FuzzyART:
     def attempt(self, cells: np.ndarray, raised: np.ndarray) -> Trial:
         """Try the inputs made by raising some `cells` to 1; `raised` (candidates, cells) marks which.
 
-        The overlap that all candidates share is found once. What each raised cell adds is one product.
+        The overlap that all candidates share is found once. What each raised cell adds is one
+        product.
         """
         if not self.count:
             return Trial(np.zeros(len(raised), int), np.zeros(len(raised)), np.zeros(len(raised), bool))

@@ -12,7 +12,8 @@ from .layer import NoveltyLayer, Tuning
 from .stack import TUNINGS, Stack
 
 LENGTHS = np.array([1, 2, 3, 4, 6, 8])  # in steps
-# How readily each length starts on each sixteenth of a beat. An off-beat note leads back to the beat.
+# How readily each length starts on each sixteenth of a beat. An off-beat note leads back to the
+# beat.
 _GAIT = np.array(
     [[0.1, 1, 0.1, 1, 0.25, 0.25], [1, 0.05, 0.3, 0, 0, 0], [0.12, 1, 0, 0.05, 0.05, 0], [1, 0, 0, 0, 0, 0]]
 )

@@ -12,7 +12,10 @@ TUNINGS = (Tuning(14.0, 0.15, 5.0, 192), Tuning(4.0, 0.15, 1.5, 128), Tuning(4.0
 
 
 class Stack:
-    """Layers run from the notes upward. `alphas[i]` is layer i's own share, against all those above it."""
+    """Layers run from the notes upward.
+
+    `alphas[i]` is layer i's own share, against all those above it.
+    """
 
     def __init__(self, tunings: Sequence[Tuning] = TUNINGS, weighting: str = "feedforward") -> None:
         sizes = [NOTE_CELLS, *(tuning.capacity for tuning in tunings)]
@@ -64,7 +67,8 @@ class Stack:
     def _reweigh(self, blended: list[np.ndarray]) -> None:
         for n in range(len(self.layers) - 1):
             if self.weighting == "feedforward":
-                # Equation 6. The less the weights allow on average, the freer the lower layer becomes.
+                # Equation 6. The less the weights allow on average, the freer the lower layer
+                # becomes.
                 self.alphas[n] = 1 - float(blended[n].mean())
             elif self.weighting == "policy" and n == 0:
                 stalled = max(0.1 - self._slow, 0) * 5  # a reward that has fallen to nothing can fall no more

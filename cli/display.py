@@ -44,7 +44,11 @@ def progress() -> Iterator["Progress"]:
 
 
 def table(
-    title: str, header: Sequence[str], rows: Sequence[Sequence[object]], digits: int = 3, aligned: bool = True
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    digits: int = 3,
+    aligned: bool = True,
 ) -> None:
     """Aligned for reading, and also Markdown."""
     cells = [[f"{v:.{digits}f}" if isinstance(v, float) else printable(v) for v in row] for row in (header, *rows)]

@@ -1,4 +1,7 @@
-"""The `ripieno` command. It imports only what the chosen command needs, and turns errors into one line."""
+"""The `ripieno` command.
+
+It imports only what the chosen command needs, and turns errors into one line.
+"""
 
 import argparse
 import io

@@ -1,4 +1,7 @@
-"""The files that a command reads and writes. None replaces its input, or a file that the user did not name."""
+"""The files that a command reads and writes.
+
+None replaces its input, or a file that the user did not name.
+"""
 
 import glob
 import os
@@ -62,7 +65,10 @@ def write_new(names: Iterator[Path], data: bytes) -> Path:
 
 
 def write_beside(path: Path, data: bytes) -> Path:
-    """At `path` if it is free, and otherwise under a number. An earlier copy of just these bytes will do."""
+    """At `path` if it is free, and otherwise under a number.
+
+    An earlier copy of just these bytes will do.
+    """
     for name in beside(path):
         if not os.path.lexists(name):
             break

@@ -10,7 +10,14 @@ from ..models.evaluation import Bits, layer_bits
 from ..models.hmm.counts import Counts
 from ..models.hmm.hierarchy import lidstone
 from ..models.thesis.inspection import frequencies, transitions
-from ..models.thesis.layers import CONTEXTS, Slot, layer_model, sample_scores, slots_of, train_layers
+from ..models.thesis.layers import (
+    CONTEXTS,
+    Slot,
+    layer_model,
+    sample_scores,
+    slots_of,
+    train_layers,
+)
 from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
 from ..music import Score
 from .display import table

@@ -9,7 +9,17 @@ from msgspec import Meta
 
 from ..music import VOICES
 from ..support.errors import RipienoError, unknown
-from ..support.toml import PlacedError, Table, Texts, check_known, convert, convert_key, one_of, opened, under
+from ..support.toml import (
+    PlacedError,
+    Table,
+    Texts,
+    check_known,
+    convert,
+    convert_key,
+    one_of,
+    opened,
+    under,
+)
 
 FOLDER = Path(__file__).parent / "networks"
 RATES = {"crotchet": 4, "quaver": 2}  # steps to a symbol

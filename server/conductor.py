@@ -1,4 +1,7 @@
-"""Joins the agent to its outputs, and contains the faults of each. It tells the time but never waits."""
+"""Joins the agent to its outputs, and contains the faults of each.
+
+It tells the time but never waits.
+"""
 
 import math
 from collections import Counter, deque
@@ -154,7 +157,10 @@ class Conductor:
             self.announce("played", pitch, 0, source)
 
     def _holds_back(self, event: Played | LetGo) -> bool:
-        """Drops an echo. A note that only looks like one waits a moment, for more of them to prove a loop."""
+        """Drops an echo.
+
+        A note that only looks like one waits a moment, for more of them to prove a loop.
+        """
         source = event.source
         echoes = self._echoes
         if isinstance(event, Played) and event.velocity:

@@ -160,7 +160,10 @@ class Controls:
             self.conductor.submit(Set(self.conductor.now(), name, value))
 
     def refuse(self, error: Exception, source: str) -> str | None:
-        """Count and report a bad message. Returns what to tell its sender, unless there are too many."""
+        """Count and report a bad message.
+
+        Returns what to tell its sender, unless there are too many.
+        """
         self.conductor.counts["refused"] += 1
         now = self.conductor.now()
         (since, count) = self._errors

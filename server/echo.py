@@ -34,7 +34,10 @@ class EchoGuard:
         self._player_velocities: deque[int] = deque(maxlen=2)
 
     def send(self, time: float, pitch: int, velocity: int) -> int:
-        """Note a note going out. Returns its velocity, moved just off a player's so that the two can be told apart."""
+        """Note a note going out.
+
+        Returns its velocity, moved just off a player's so that the two can be told apart.
+        """
         nudge = -1 if velocity > 64 else 1
         while velocity in self._player_velocities:
             velocity += nudge
@@ -48,7 +51,10 @@ class EchoGuard:
             self._player_velocities.append(note.velocity)
 
     def is_copy(self, note: Played) -> bool:
-        """Whether this very note, velocity and all, has only just gone out. If its source is a loop, it is an echo."""
+        """Whether this very note, velocity and all, has only just gone out.
+
+        If its source is a loop, it is an echo.
+        """
         self._runs = {source: run for source, run in self._runs.items() if self._count - run.sent <= _UNANSWERED}
         run = self._runs.get(note.source)
         copies = [

@@ -18,7 +18,10 @@ _FILES = 3
 
 
 class _Writer:
-    """A thread that writes lines to one place. If that place stops taking them, they are dropped."""
+    """A thread that writes lines to one place.
+
+    If that place stops taking them, they are dropped.
+    """
 
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write

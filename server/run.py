@@ -70,7 +70,11 @@ def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
         load_band(*(str((DEFAULTS | values)[name]) for name in ("style", "network")))
 
 
-async def _play(server: Server, watch: Callable[[], Coroutine[Any, Any, None]] | None, browser: bool) -> None:
+async def _play(
+    server: Server,
+    watch: Callable[[], Coroutine[Any, Any, None]] | None,
+    browser: bool,
+) -> None:
     loop = asyncio.get_running_loop()
     done = asyncio.Event()
     loop.set_exception_handler(

@@ -12,7 +12,12 @@ def quiet(task: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-def spread(work: Callable[[A], B], jobs: Sequence[A], task: str, progress: Progress = quiet) -> Iterator[B]:
+def spread(
+    work: Callable[[A], B],
+    jobs: Sequence[A],
+    task: str,
+    progress: Progress = quiet,
+) -> Iterator[B]:
     """`work` on each job, in order, on every core if there are enough jobs to pay for starting processes."""
     from joblib import Parallel, cpu_count, delayed
 

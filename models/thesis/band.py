@@ -45,7 +45,13 @@ class _Ready(NamedTuple):
     agrees: np.ndarray  # (inputs, symbols): how well each input suits each symbol
 
     @classmethod
-    def of(cls, layers: dict[str, Counts], network: Network, layer: Layer, context: str) -> "_Ready":
+    def of(
+        cls,
+        layers: dict[str, Counts],
+        network: Network,
+        layer: Layer,
+        context: str,
+    ) -> "_Ready":
         slot = Slot.of(network, layer, context)
         together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
         chain = layer_model(layers[str(slot)], slot, network.smoothing).chain
@@ -79,7 +85,12 @@ class ThesisBand:
         self._context = max(self._contexts, key=lambda c: (c == wanted, c[:5] == wanted[:5]))
         self._layers = self._contexts[self._context]
 
-    def phrases(self, key: Key, metre: Metre, rng: np.random.Generator) -> tuple[int, list[Phrase]] | None:
+    def phrases(
+        self,
+        key: Key,
+        metre: Metre,
+        rng: np.random.Generator,
+    ) -> tuple[int, list[Phrase]] | None:
         """A piece from the metre layer: its first place in the bar, and its phrases."""
         self._tune_to(key, metre)
         if not self._context.endswith(str(metre)):
@@ -126,7 +137,12 @@ class ThesisBand:
     def _counted(self) -> list[Layer]:
         return [layer for layer in self.network.layers[1:] if layer.table == "counts"]
 
-    def _compose(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
+    def _compose(
+        self,
+        cues: Sequence[Cue],
+        steering: Steering,
+        rng: np.random.Generator,
+    ) -> list[Tokens]:
         rate = self.network.rate
         samples = [cue for cue in cues if cue.place % rate == 0]
         lengths = [len(list(run)) for _, run in groupby(samples, lambda cue: cue.phrase)]
@@ -155,7 +171,12 @@ class ThesisBand:
             out.append(tokens)
         return self._decorate(np.array(out), cues, rng)
 
-    def _decorate(self, tokens: np.ndarray, cues: Sequence[Cue], rng: np.random.Generator) -> list[Tokens]:
+    def _decorate(
+        self,
+        tokens: np.ndarray,
+        cues: Sequence[Cue],
+        rng: np.random.Generator,
+    ) -> list[Tokens]:
         for layer in self.network.layers:
             voice = VOICES.index(layer.plays[0]) if layer.table == "passing" else None
             if voice is None or cues[0].given[voice] != UNHEARD:
@@ -171,7 +192,13 @@ class ThesisBand:
                 line[t + 1 : t + 4] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
         return [tuple(row) for row in tokens.tolist()]
 
-    def _tokens(self, symbols: dict[str, int], before: Tokens, cue: Cue, steering: Steering) -> Tokens:
+    def _tokens(
+        self,
+        symbols: dict[str, int],
+        before: Tokens,
+        cue: Cue,
+        steering: Steering,
+    ) -> Tokens:
         """The thesis has no register: take the octave that is in range and nearest."""
         tokens = []
         for voice, (name, given, last) in enumerate(zip(VOICES, cue.given, before)):
@@ -207,7 +234,12 @@ class ThesisBand:
                 symbols[part] = each.step(symbols[source], self._allowed(part, cue), rng)
         return filters, symbols
 
-    def propose(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> list[Tokens]:
+    def propose(
+        self,
+        cues: Sequence[Cue],
+        steering: Steering,
+        rng: np.random.Generator,
+    ) -> list[Tokens]:
         cue = cues[0]
         if cue in self._piece:
             return [self._piece[cue]]

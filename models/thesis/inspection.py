@@ -19,7 +19,12 @@ def phrase_graph(counts: Counts, shape: Hierarchy) -> np.ndarray:
     return moves / np.maximum(moves.sum(axis=1, keepdims=True), 1e-12)
 
 
-def transitions(counts: Counts, slot: Slot, origin: str, given: str) -> list[list[tuple[str, float]]]:
+def transitions(
+    counts: Counts,
+    slot: Slot,
+    origin: str,
+    given: str,
+) -> list[list[tuple[str, float]]]:
     """For each phrase state, where the pitch `origin` goes given an input, least likely first (Table 7.2)."""
     if slot.layer.table != "counts" or not slot.layer.hears:
         raise RipienoError("a transition table needs a layer that plays a voice")

@@ -1,7 +1,8 @@
 """Finding the pulse in the times of a player's notes.
 
-Each guess at the rhythm so far has its own Kalman filter for the time of the last note and the length of
-a step. A new note extends every guess by every note value, and the likeliest guesses are kept.
+Each guess at the rhythm so far has its own Kalman filter for the time of the last note and the
+length of a step. A new note extends every guess by every note value, and the likeliest guesses are
+kept.
 """
 
 from functools import cache
@@ -36,7 +37,9 @@ def _rhythms(metre: Metre) -> np.ndarray:
 
 
 class Follower:
-    """Follows from a first note at `time`. Its `place` in the bar and the `tempo` are hints, unless `sure`.
+    """Follows from a first note at `time`.
+
+    Its `place` in the bar and the `tempo` are hints, unless `sure`.
 
     No guess has a tempo that is not `within` a range.
     """
@@ -69,7 +72,8 @@ class Follower:
         self._weighed: tuple[np.ndarray, ...] | None = None  # the last note's candidates, not yet sorted
         self._tables: np.ndarray | None = None
         self.best = int(self._score.argmax())
-        # The best guess at the last note: its place in the bar, when that truly was, and steps since the one before.
+        # The best guess at the last note: its place in the bar, when that truly was, and steps
+        # since the one before.
         self.place = int(self._place[self.best])
         self.time = float(time)
         self.value = 0
@@ -118,7 +122,8 @@ class Follower:
             again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
             prior = self._score[:, None] + _rhythms(self.metre)[self._place] - 0.5 * np.log(spread)
             prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
-            # Of two tempos that both fit, the one nearer the expected; and minims rather than very slow crotchets.
+            # Of two tempos that both fit, the one nearer the expected; and minims rather than very
+            # slow crotchets.
             slower = np.log(step / self._expected)
             prior -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
             due = self._time[:, None] + _VALUES * step

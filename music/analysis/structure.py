@@ -16,7 +16,10 @@ _BLOCK = 4096  # notes whose phrases are weighed at once
 
 
 def find_metre(notes: Sequence[Note], stated: Metre | None = None) -> tuple[Metre, float]:
-    """The metre, and how far into a bar time 0 falls. Long, loud and thick chords mark strong beats."""
+    """The metre, and how far into a bar time 0 falls.
+
+    Long, loud and thick chords mark strong beats.
+    """
     steps = np.array([step_of(n.start) for n in notes])
     onsets, index = np.unique(steps, return_inverse=True)
     stress = np.bincount(index, [min(n.duration, 2) * n.velocity for n in notes]) ** 0.5
@@ -39,7 +42,10 @@ def find_metre(notes: Sequence[Note], stated: Metre | None = None) -> tuple[Metr
 
 
 def find_phrases(score: Score, marked: Sequence[float] = ()) -> tuple[float, ...]:
-    """Phrase ends: after long notes and before rests, about every two or four bars. `marked` ones stand."""
+    """Phrase ends: after long notes and before rests, about every two or four bars.
+
+    `marked` ones stand.
+    """
     line = score.melody
     gaps = np.diff([n.start for n in line], append=line[-1].end)
     usual = float(np.median(gaps))
@@ -68,8 +74,17 @@ def find_phrases(score: Score, marked: Sequence[float] = ()) -> tuple[float, ...
     return tuple(reversed(found))
 
 
-def _closing(score: Score, ends: np.ndarray, lengths: np.ndarray, usual: float, marked: Sequence[float]) -> np.ndarray:
-    """How much each note of the melody sounds like the last of a phrase. `lengths` are shares of the `usual`."""
+def _closing(
+    score: Score,
+    ends: np.ndarray,
+    lengths: np.ndarray,
+    usual: float,
+    marked: Sequence[float],
+) -> np.ndarray:
+    """How much each note of the melody sounds like the last of a phrase.
+
+    `lengths` are shares of the `usual`.
+    """
     pitches, starts, durations = np.array([note[:3] for note in score.melody]).T
     close = 1.5 * np.log2(np.clip(lengths, 0.5, 4)) + 1.5 * (ends - (starts + durations) >= usual / 2)
     close += 0.4 * np.isin((pitches - score.key.tonic) % 12, (0, 7)) - 1.3

@@ -8,7 +8,8 @@ from ..score import Note
 from ..theory.chords import Chord
 from ..theory.key import KEYS, Key, Mode
 
-# Roughly the share of its time that music spends on each degree. A mode is major or minor with a degree moved.
+# Roughly the share of its time that music spends on each degree. A mode is major or minor with a
+# degree moved.
 _PROFILES = {
     Mode.MAJOR: (21, 0.3, 14, 0.3, 16, 9, 1.2, 20, 0.5, 9, 0.7, 8),
     Mode.MINOR: (21, 0.4, 13, 14, 0.9, 11, 0.5, 20, 6, 2.2, 7, 4),
@@ -38,7 +39,8 @@ def find_key(
 ) -> Key:
     """The key that fits the notes and chords, and above all the last of them.
 
-    A signature settles close calls. It counts for more if it was `written` on a page, and stands if it was `named`.
+    A signature settles close calls. It counts for more if it was `written` on a page, and stands if
+    it was `named`.
     """
     lines = [line for line in voices.values() if line]
     notes = np.array([(note.pitch % 12, min(note.duration, 2)) for line in lines for note in line])

@@ -261,7 +261,10 @@ class Voice:
         self._verse = 0
 
 
-def _aligned(events: list[_Event], found: list[tuple[str, bool] | str | None]) -> list[tuple[_Event, tuple[str, bool]]]:
+def _aligned(
+    events: list[_Event],
+    found: list[tuple[str, bool] | str | None],
+) -> list[tuple[_Event, tuple[str, bool]]]:
     pairs = []
     index = 0
     bar = None  # of the last note that was passed

@@ -17,7 +17,10 @@ class Placed:
 
 
 def written_metres(bars: list[Bar]) -> list[Metre] | None:
-    """Each bar's metre. Where the page has none, the commonest bar gives it. None if there are no bars to go by."""
+    """Each bar's metre.
+
+    Where the page has none, the commonest bar gives it. None if there are no bars to go by.
+    """
     lengths = Counter(bar.length for bar in bars[1:-1] or bars[1:])
     usual = next((metre for length, _ in lengths.most_common(1) if (metre := _of_length(length))), None)
     stated = [Metre.playable(*bar.time) if bar.time else None for bar in bars]
@@ -45,7 +48,11 @@ def split_at_signs(bars: list[Bar]) -> list[Bar]:
     return result
 
 
-def lay_out(bars: list[Bar], order: list[int], metres: list[Metre]) -> tuple[list[Placed], list[tuple[int, Metre]]]:
+def lay_out(
+    bars: list[Bar],
+    order: list[int],
+    metres: list[Metre],
+) -> tuple[list[Placed], list[tuple[int, Metre]]]:
     """Where each played bar starts, and the changes of metre that put a bar line there."""
     order = [
         index
@@ -122,7 +129,10 @@ def _pieces_of_bar(bars: list[Bar], placed: list[Placed], first: int, whole: int
 
 
 def _mend(bars: list[Bar], group: list[Placed], following: list[Placed], whole: int) -> int:
-    """Make a bar at a join whole. Gives the rest that it needs, or else shortens its first piece."""
+    """Make a bar at a join whole.
+
+    Gives the rest that it needs, or else shortens its first piece.
+    """
     lacking = whole - sum(each.length for each in group)
     if len(group) > 1:
         group[0].length += min(lacking, 0)

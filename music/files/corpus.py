@@ -87,7 +87,12 @@ def _pack(s: Score) -> list[Any]:
 
 
 def _unpack(
-    voices: dict[str, list[Any]], key: str, metres: list[Any], ends: list[float], fermatas: list[float], title: str
+    voices: dict[str, list[Any]],
+    key: str,
+    metres: list[Any],
+    ends: list[float],
+    fermatas: list[float],
+    title: str,
 ) -> Score:
     lines = {name: tuple(Note(*note) for note in line) for name, line in voices.items()}
     first, *changes = ((at, Metre.parse(metre)) for at, metre in metres)

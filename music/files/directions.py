@@ -45,7 +45,10 @@ def number_in(text: str) -> float | None:
 
 
 def tempo_in(words: str, beat: float) -> float | None:
-    """Crotchets a minute, from words such as `Allegro (♩ = c. 132)`. With no note, it counts `beat` crotchets."""
+    """Crotchets a minute, from words such as `Allegro (♩ = c. 132)`.
+
+    With no note, it counts `beat` crotchets.
+    """
     match = _TEMPO.search(unicodedata.normalize("NFD", words.strip())) if len(words) <= _MAX_WORDS else None
     if not match:
         return None

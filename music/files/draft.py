@@ -31,7 +31,8 @@ class Draft:
     parts: list[Part]
     heading: Heading = field(default_factory=Heading)
     keys: list[tuple[float, Key]] = field(default_factory=list)
-    # Whether somebody chose the tonic. A bare signature is usually saved as a major key, whatever the piece is in.
+    # Whether somebody chose the tonic. A bare signature is usually saved as a major key, whatever
+    # the piece is in.
     keys_named: bool = False
     metres: list[tuple[float, Metre]] = field(default_factory=list)  # each starts a bar
     tempos: list[tuple[float, float]] = field(default_factory=list)

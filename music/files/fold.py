@@ -41,13 +41,22 @@ class PageBar:
         return self.end - self.start == Fraction(self.metre.bar, STEPS)
 
 
-def marks_within(marks: Sequence[tuple[Fraction, T]], start: Fraction, end: Fraction) -> Sequence[tuple[Fraction, T]]:
+def marks_within(
+    marks: Sequence[tuple[Fraction, T]],
+    start: Fraction,
+    end: Fraction,
+) -> Sequence[tuple[Fraction, T]]:
     first, last = (bisect_left(marks, time, key=lambda mark: mark[0]) for time in (start, end))
     return marks[first:last]
 
 
 class Folder:
-    def __init__(self, score: Score, voices: Mapping[str, list[Span]], tempos: list[tuple[Fraction, float]]) -> None:
+    def __init__(
+        self,
+        score: Score,
+        voices: Mapping[str, list[Span]],
+        tempos: list[tuple[Fraction, float]],
+    ) -> None:
         self._score = score
         self._voices = list(voices.values())
         self._tempos = tempos

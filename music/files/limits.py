@@ -1,4 +1,7 @@
-"""How large a score may be. Within these, any file is read in seconds and in well under a gigabyte."""
+"""How large a score may be.
+
+Within these, any file is read in seconds and in well under a gigabyte.
+"""
 
 from ...support.errors import RipienoError
 

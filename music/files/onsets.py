@@ -8,7 +8,8 @@ from ..theory.metre import Metre
 from .draft import Draft
 
 _TOGETHER = 0.06  # seconds within which notes are one chord
-# What each of the `signs` counts for. Fitted to chorales and Ryan's dance tunes, but for the third, a guess.
+# What each of the `signs` counts for. Fitted to chorales and Ryan's dance tunes, but for the third,
+# a guess.
 _WEIGHTS = np.array([45.0, 3.3, 20.0, 34.7, -11.9, 33.5, 4.8, 5.8, 1.3])
 
 

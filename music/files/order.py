@@ -53,7 +53,8 @@ def _with_repeats(sheet: Sheet, span: range, *, once: bool = False) -> list[int]
             body = order[start:]
             del order[start:]
             tails = _tails(bars, endings) if endings else [range(0)] * bar.times
-            # Tune books close a second ending with a repeat sign that means nothing. Elsewhere it leads back again.
+            # Tune books close a second ending with a repeat sign that means nothing. Elsewhere it
+            # leads back again.
             goes_on = index < span.stop and not bars[index].starts_repeat and not sheet.is_tune_book
             if len(endings) > 1 and bars[index - 1].times and goes_on:
                 tails.append(range(0))
@@ -98,7 +99,8 @@ def _end_of_ending(bars: list[Bar], span: range, earlier: list[Ending]) -> int:
         following = bars[index + 1] if index + 1 < span.stop else Bar(starts_repeat=True)
         if drawn is None and (bar.stops_ending or bar.double):
             drawn = index + 1
-        # People leave out the repeat sign between a first ending and a second, but not between later ones.
+        # People leave out the repeat sign between a first ending and a second, but not between
+        # later ones.
         goes_on = bool(following.ending) and 1 not in following.ending and (not earlier or bool(bar.times))
         if goes_on or (bar.times and (not earlier or index + 1 - span.start <= len(earlier[0].bars))):
             return index + 1

@@ -42,7 +42,10 @@ class Page:
         return marks_within(self._tempos, bar.start, bar.end)
 
     def heads(self, voice: str, *, under_marks: bool = False) -> list[list[Written]]:
-        """A voice's note heads in each bar. With `under_marks`, every chord symbol and tempo has a head to stand on."""
+        """A voice's note heads in each bar.
+
+        With `under_marks`, every chord symbol and tempo has a head to stand on.
+        """
         sings = voice in self.singers
         bars = []
         for bar, lyrics in zip(self.bars, self._lyrics):

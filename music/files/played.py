@@ -104,7 +104,10 @@ def _has_no_beat(track: _Track, pace: np.ndarray) -> bool:
 
 
 def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = None) -> None:
-    """Move the notes onto a grid. The tempo then changes note by note, so that they sound as played."""
+    """Move the notes onto a grid.
+
+    The tempo then changes note by note, so that they sound as played.
+    """
     onsets = Onsets.of(draft)
     times = onsets.times
     refuse_over(MAX_PLAYED, len(times), "notes or chords that were played with no click")

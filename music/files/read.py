@@ -67,7 +67,13 @@ def _pieces(
     return [partial(piece, n) for n in range(len(drafts))]
 
 
-def read(path: str | Path, *, part: str | None = None, metre: Metre | None = None, tempo: float | None = None) -> Score:
+def read(
+    path: str | Path,
+    *,
+    part: str | None = None,
+    metre: Metre | None = None,
+    tempo: float | None = None,
+) -> Score:
     """The first piece in a file. With `part`, that line alone, as the soprano.
 
     `metre` and `tempo` say how a MIDI file that had no click was played.

@@ -168,7 +168,10 @@ class _Tune:
             bar.signs += [(bar.length, sign) for sign in signs_in(remark)]
 
     def _voice(self, name: str | None = None) -> Voice:
-        """The voice of that name, which becomes the current one. Music before any V: is the first voice's."""
+        """The voice of that name, which becomes the current one.
+
+        Music before any V: is the first voice's.
+        """
         if name is None and self._current:
             return self._current
         name = next(iter(self._declared), "1") if name is None else name

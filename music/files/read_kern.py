@@ -227,7 +227,8 @@ class _Reader:
             elif spine.kind in _CHORDS:
                 self._bar.chords.append((self._now, parse_symbol(_symbol(token))))
         ends = [spine.busy_until for spine in self._spines if spine.busy_until > self._now]
-        # A line of grace notes, or of nothing but dynamics, takes no time while every note is still held.
+        # A line of grace notes, or of nothing but dynamics, takes no time while every note is still
+        # held.
         moved = any(spine.kind == _NOTES and token != "." for spine, token in zip(self._spines, tokens))
         if ends and moved and not graced:
             self._now = min(ends)
@@ -261,7 +262,10 @@ class _Reader:
 
 
 def _length(note: str) -> int:
-    """In ticks; 0 if it gives none. The number is a share of a semibreve, and each 0 doubles one."""
+    """In ticks; 0 if it gives none.
+
+    The number is a share of a semibreve, and each 0 doubles one.
+    """
     match = _LENGTH.search(note)
     if not match:
         return 0

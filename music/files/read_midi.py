@@ -42,7 +42,8 @@ def _parse(data: bytes) -> Any:
     if data[12:13] >= b"\x80":
         raise RipienoError("it is timed in SMPTE frames, so it has no beats: export it with bars and beats")
     refuse_over(MAX_PARTS, int.from_bytes(data[10:12]), "tracks")
-    # The parser takes kilobytes for each sound that a track uses. These bytes are at least the program changes.
+    # The parser takes kilobytes for each sound that a track uses. These bytes are at least the
+    # program changes.
     refuse_over(_MAX_SOUNDS, len(data) - len(data.translate(None, bytes(range(0xC0, 0xD0)))), "changes of sound")
     try:
         return symusic.Score.from_midi(data, sanitize_data=True)
@@ -82,7 +83,8 @@ def _draft(midi: Any) -> Draft:
 def _channel(track: Any, ticks: int) -> _Channel:
     notes = [Note(n.pitch, n.time / ticks, n.duration / ticks, n.velocity) for n in track.notes if n.duration > 0]
     sung = [(each.time / ticks, each.text) for each in track.lyrics if each.text.strip(" \r\n/\\-")]
-    # Some programs end a word with a space, and others mark a syllable that is not its last with a hyphen.
+    # Some programs end a word with a space, and others mark a syllable that is not its last with a
+    # hyphen.
     spaced = any(text[-1] == " " or text[0] == " " for _, text in sung)
     words = []
     for (at, text), (_, following) in zip(sung, [*sung[1:], (0, " ")]):

@@ -12,7 +12,15 @@ from ..theory.key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
 from ..theory.qualities import BY_MUSICXML, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
 from .draft import Drafts, Heading
-from .limits import MAX_BARS, MAX_PARTS, MAX_TAGS, MAX_UNPACKED, MAX_VERSES, MAX_WRITTEN, refuse_over
+from .limits import (
+    MAX_BARS,
+    MAX_PARTS,
+    MAX_TAGS,
+    MAX_UNPACKED,
+    MAX_VERSES,
+    MAX_WRITTEN,
+    refuse_over,
+)
 from .musicxml_time import align_metres, dotted, looks, time_of, whole_number
 from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, Sign, bar_length
 from .unfold import unfold
@@ -207,7 +215,10 @@ class _PartReader:
         self._bar.heads.append(head)
 
     def _share_out(self, length: int) -> None:
-        """Some programs save all the chords under a long note at its start. They are meant one after another."""
+        """Some programs save all the chords under a long note at its start.
+
+        They are meant one after another.
+        """
         chords = self._bar.chords
         stacked = list(takewhile(lambda mark: mark[0] == self._at, reversed(chords[-_MAX_STACKED:])))[::-1]
         if len(stacked) < 2 or len({chord for _, chord in stacked}) < 2:

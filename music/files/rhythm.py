@@ -57,7 +57,12 @@ def spans_within(spans: Sequence[Span], start: Fraction, end: Fraction) -> Itera
         index += 1
 
 
-def written(spans: Sequence[Span], edges: Iterable[Fraction], bar_line: Fraction, metre: Metre) -> list[Written]:
+def written(
+    spans: Sequence[Span],
+    edges: Iterable[Fraction],
+    bar_line: Fraction,
+    metre: Metre,
+) -> list[Written]:
     """The music from the first of `edges` to the last, with a new note head at each of them."""
     times = set(edges)
     start = min(times)

@@ -22,8 +22,16 @@ _MAX_KEYS = 200  # that are found from the notes; later signatures stand as writ
 T = TypeVar("T")
 
 
-def settle(draft: Draft, part: str | None = None, metre: Metre | None = None, tempo: float | None = None) -> Score:
-    """Beats, bar lines, voices, key and phrases, in that order. `metre` and `tempo` help where there was no click."""
+def settle(
+    draft: Draft,
+    part: str | None = None,
+    metre: Metre | None = None,
+    tempo: float | None = None,
+) -> Score:
+    """Beats, bar lines, voices, key and phrases, in that order.
+
+    `metre` and `tempo` help where there was no click.
+    """
     draft.parts = [each for each in draft.parts if each.notes]
     if not draft.parts:
         raise RipienoError("it has no pitched notes")

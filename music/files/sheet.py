@@ -69,7 +69,10 @@ class Bar:
     double: bool = False  # whether it closes with a double bar
 
     def add(self, other: "Bar", shift: int = 0) -> None:
-        """Take in what another part has in this bar, from `shift` ticks on. Where they differ, the first stands."""
+        """Take in what another part has in this bar, from `shift` ticks on.
+
+        Where they differ, the first stands.
+        """
         for head in other.heads:
             head.at += shift
         self.heads += other.heads

@@ -22,7 +22,11 @@ class Span(NamedTuple):
     fermata: bool
 
 
-def _exact(time: float, grids: Sequence[int] = _GRIDS, slack: float = _HALF_A_TICK) -> Fraction | None:
+def _exact(
+    time: float,
+    grids: Sequence[int] = _GRIDS,
+    slack: float = _HALF_A_TICK,
+) -> Fraction | None:
     return next((Fraction(round(time * n), n) for n in grids if abs(time - round(time * n) / n) < slack), None)
 
 

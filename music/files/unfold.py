@@ -74,7 +74,8 @@ def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[t
 
 def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
     parts: dict[Line, Part] = {}
-    # By staff, pitch and end: the notes that a tie could join, each with its part, its index there, and its head.
+    # By staff, pitch and end: the notes that a tie could join, each with its part, its index there,
+    # and its head.
     joinable: dict[tuple[int, int, int], list[tuple[Part, int, Head]]] = {}
     paused: list[tuple[Part, int]] = []
     for each, verses in zip(placed, _verses(sheet.bars, placed)):
@@ -105,7 +106,10 @@ def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
 
 
 def _tie_to(head: Head, before: list[tuple[Part, int, Head]]) -> tuple[Part, int] | None:
-    """The note that this one continues, taken out of those `before` it. Only one end of a tie may be marked."""
+    """The note that this one continues, taken out of those `before` it.
+
+    Only one end of a tie may be marked.
+    """
     for n, (part, index, earlier) in enumerate(before[:8]):
         marks = earlier.tied_to + head.tied_from
         if marks == 2 or (marks and earlier.line == head.line):
@@ -117,7 +121,8 @@ def _tie_to(head: Head, before: list[tuple[Part, int, Head]]) -> tuple[Part, int
 def _verses(bars: list[Bar], placed: list[Placed]) -> list[dict[int, int]]:
     """For each played bar, the lines of words that it sings, and the verse that each belongs to.
 
-    Under a repeat the lines take the passes in turn. Where a pass has no line, as in a refrain, it sings the first.
+    Under a repeat the lines take the passes in turn. Where a pass has no line, as in a refrain, it
+    sings the first.
     """
     lines = [{lyric.line for head in bar.heads for lyric in head.lyrics} for bar in bars]
     plays = Counter(each.index for each in placed)

@@ -114,7 +114,8 @@ def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> 
         if head.letter:
             octave = head.octave
             name = head.letter.lower() + "'" * (octave - 5) if octave > 4 else head.letter + "," * (4 - octave)
-            # Programs differ on how far an accidental reaches, so after one every such letter says its own.
+            # Programs differ on how far an accidental reaches, so after one every such letter says
+            # its own.
             if head.sharps != signature[head.letter] or head.letter in altered:
                 name = _SIGNS[head.sharps] + name
                 altered.add(head.letter)
@@ -137,7 +138,10 @@ def _tuplet(head: Written) -> str:
 
 
 def _words(notes: Sequence[Written]) -> Iterator[str]:
-    """A line for each verse. Music with none gets an empty one, so that the next words do not go under it."""
+    """A line for each verse.
+
+    Music with none gets an empty one, so that the next words do not go under it.
+    """
     count = max((lyric.line + 1 for note in notes for lyric in note.lyrics), default=1)
     for line in range(count):
         text = ""

@@ -43,7 +43,8 @@ def _time_signatures(score: Score) -> Iterator[tuple[float, tuple[int, int]]]:
 
 def midi_bytes(score: Score) -> bytes:
     meta = mido.MetaMessage
-    # The first voice's track also carries the marks, so that there is just one track for each voice.
+    # The first voice's track also carries the marks, so that there is just one track for each
+    # voice.
     marks: list[tuple[float, Any]] = []
     for at, key in ((0.0, score.key), *score.key_changes):
         marks.append((at, meta("key_signature", key=key.signature_name)))

@@ -38,7 +38,12 @@ def _add(parent: xml.Element, tag: str, text: object = None, **attributes: str) 
     return child
 
 
-def _group(parent: xml.Element, tag: str, children: Mapping[str, object], **attributes: str) -> xml.Element:
+def _group(
+    parent: xml.Element,
+    tag: str,
+    children: Mapping[str, object],
+    **attributes: str,
+) -> xml.Element:
     group = _add(parent, tag, **attributes)
     for name, text in children.items():
         _add(group, name, text)
@@ -114,7 +119,13 @@ class _PartWriter:
         if not len(attributes):
             measure.remove(attributes)
 
-    def _notes(self, measure: xml.Element, bar: PageBar, heads: Sequence[Written], held: set[tuple[int, int]]) -> None:
+    def _notes(
+        self,
+        measure: xml.Element,
+        bar: PageBar,
+        heads: Sequence[Written],
+        held: set[tuple[int, int]],
+    ) -> None:
         if bar.is_whole and not any(head.letter for head in heads):
             heads = [Written(bar.start, bar.end - bar.start)]
         joined = beams(heads, bar.bar_line, bar.metre)
@@ -145,7 +156,13 @@ class _PartWriter:
                 if at > head.start:
                     _add(harmony, "offset", (at - head.start) * self._divisions)
 
-    def _note(self, measure: xml.Element, head: Written, accidental: bool, whole_bar: bool) -> xml.Element:
+    def _note(
+        self,
+        measure: xml.Element,
+        head: Written,
+        accidental: bool,
+        whole_bar: bool,
+    ) -> xml.Element:
         note = _add(measure, "note")
         if head.letter:
             _group(note, "pitch", {"step": head.letter, "alter": head.sharps, "octave": head.octave})
@@ -173,7 +190,10 @@ class _PartWriter:
 
 
 def _held_syllables(heads: Sequence[Written]) -> set[tuple[int, int]]:
-    """Those that get a line after them, by head and line of words. Programs draw it up to the line's next syllable."""
+    """Those that get a line after them, by head and line of words.
+
+    Programs draw it up to the line's next syllable.
+    """
     sung = [n for n, head in enumerate(heads) if head.lyrics]
     return {
         (id(heads[n]), lyric.line)

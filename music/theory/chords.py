@@ -113,7 +113,8 @@ class Chord:
     def spellings(self, key: Key) -> dict[int, int]:
         """Each of its pitch classes on the line of fifths: as written, or else as near to the key as it can be."""
         tones = _tones(self.quality or "")
-        # A major chord out of the key is mostly borrowed from the flat side, and a diminished one leads up.
+        # A major chord out of the key is mostly borrowed from the flat side, and a diminished one
+        # leads up.
         flattest = key.sharps + (-1 if -6 in tones else -3 if -3 in tones else -5)
         root = self.written[0] if self.written else (self.root * 7 - flattest) % 12 + flattest
         found = {self.bass: key.spell(self.bass)} | {(self.root + 7 * tone) % 12: root + tone for tone in (*tones, 0)}

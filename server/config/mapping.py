@@ -7,7 +7,17 @@ from msgspec import Meta
 
 from ...agent.parameters import ACTIONS, PARAMETERS, parameter
 from ...music import RipienoError
-from ...support.toml import Pair, PlacedError, Table, Via, check_known, convert, one_of, under, within
+from ...support.toml import (
+    Pair,
+    PlacedError,
+    Table,
+    Via,
+    check_known,
+    convert,
+    one_of,
+    under,
+    within,
+)
 from ..notes_in import PITCH
 
 _PROTOCOLS = ("mqtt", "osc", "cc")

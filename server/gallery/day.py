@@ -23,7 +23,12 @@ class Gallery(Output):
 
     precise = False
 
-    def __init__(self, controls: Controls, room: str, wall: Callable[[], datetime] = datetime.now) -> None:
+    def __init__(
+        self,
+        controls: Controls,
+        room: str,
+        wall: Callable[[], datetime] = datetime.now,
+    ) -> None:
         super().__init__("")
         self._controls = controls
         self._room = room

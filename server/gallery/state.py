@@ -30,7 +30,13 @@ class State:
     learnt: Snapshot
 
     @classmethod
-    def of(cls, agent: Agent, changed: set[str], configured: dict[str, Value], controllers: dict[int, str]) -> "State":
+    def of(
+        cls,
+        agent: Agent,
+        changed: set[str],
+        configured: dict[str, Value],
+        controllers: dict[int, str],
+    ) -> "State":
         # Not the seed: the same music would then start again after every power cut.
         settings = {name: agent.settings[name] for name in changed - {"seed"}}
         return cls(settings, dict(configured), dict(controllers), agent.snapshot())

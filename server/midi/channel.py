@@ -22,7 +22,10 @@ class Held:
 
 
 class Level:
-    """A controller for loudness. Breath starts and ends each note at nothing, so it is read by its peaks."""
+    """A controller for loudness.
+
+    Breath starts and ends each note at nothing, so it is read by its peaks.
+    """
 
     def __init__(self) -> None:
         self._value = 0
@@ -60,6 +63,9 @@ class Channel:
         return self.wheel * self.bend_range + (self.master.bend if self.master else 0)
 
     def loudness(self, velocity: int, *, attack: bool = False) -> int | None:
-        """As a velocity: breath stands in its place, and expression scales it. None if neither is in use."""
+        """As a velocity: breath stands in its place, and expression scales it.
+
+        None if neither is in use.
+        """
         breath, expression = (self.levels[number].read(attack=attack) for number in (BREATH, EXPRESSION))
         return breath or (max(round(velocity * expression / 127), 1) if expression else None)

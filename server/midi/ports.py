@@ -1,4 +1,7 @@
-"""The server's MIDI ports. Each has a process of its own, `process.py`, which is started again if it dies."""
+"""The server's MIDI ports.
+
+Each has a process of its own, `process.py`, which is started again if it dies.
+"""
 
 import asyncio
 import contextlib
@@ -22,7 +25,10 @@ _ROOM = 0.004  # seconds
 Wanted = MidiSource | MidiTarget
 
 
-def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start_process(
+    client_name: str,
+    wanted: Wanted,
+) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Away from the terminal, so that Ctrl-C or a closed console reaches the server alone."""
     ours, theirs = socket.socketpair()
     port = None if wanted.name == VIRTUAL else wanted.name
@@ -34,7 +40,8 @@ def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[b
             return subprocess.Popen(
                 command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, start_new_session=True
             ), ours
-        # Windows hands a socket to a process by its id, which behind a launcher only the process itself knows.
+        # Windows hands a socket to a process by its id, which behind a launcher only the process
+        # itself knows.
         pipe = subprocess.PIPE
         process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=quiet, creationflags=subprocess.CREATE_NO_WINDOW
@@ -58,7 +65,12 @@ def _end_process(process: subprocess.Popen[bytes]) -> None:
 
 class _Port:
     def __init__(
-        self, controls: Controls, mapper: Mapper, client_name: str, wanted: Wanted, say: Callable[[str], None]
+        self,
+        controls: Controls,
+        mapper: Mapper,
+        client_name: str,
+        wanted: Wanted,
+        say: Callable[[str], None],
     ) -> None:
         self._controls = controls
         self._mapper = mapper

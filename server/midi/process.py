@@ -1,7 +1,8 @@
 """A small process that keeps one MIDI port open as devices come and go, so that no driver can stop the music.
 
-It talks to `ports.py` over a socket, a line at a time. Lines from the server are MIDI messages in hex. Lines to
-it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detail]. It ends when the socket does.
+It talks to `ports.py` over a socket, a line at a time. Lines from the server are MIDI messages in
+hex. Lines to it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detail]. It
+ends when the socket does.
 """
 
 import contextlib
@@ -25,7 +26,13 @@ _HUNG = 10.0  # seconds stuck in a driver, after which the process ends and the 
 
 
 class PortKeeper:
-    def __init__(self, server: socket.socket, client_name: str, inputs: bool, wanted: str | None) -> None:
+    def __init__(
+        self,
+        server: socket.socket,
+        client_name: str,
+        inputs: bool,
+        wanted: str | None,
+    ) -> None:
         self._server = server
         self._client_name = client_name
         self._inputs = inputs
@@ -38,7 +45,8 @@ class PortKeeper:
         self._ended = threading.Event()
 
     def run(self) -> None:
-        # The ports are looked at on the main thread, which is the only one that macOS tells of changes.
+        # The ports are looked at on the main thread, which is the only one that macOS tells of
+        # changes.
         for work in (self._read, self._write):
             threading.Thread(target=work, daemon=True).start()
         wait = 0.0
@@ -53,7 +61,10 @@ class PortKeeper:
             self._system.close()
 
     def _keep(self) -> float:
-        """Open or close the port, as it is there or not. Returns the seconds until the next look."""
+        """Open or close the port, as it is there or not.
+
+        Returns the seconds until the next look.
+        """
         if self._system and self._system.gone:
             self._report("no MIDI system", "the JACK server has gone; waiting for it to come back")
             system = self._system

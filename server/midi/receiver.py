@@ -4,7 +4,17 @@ from ...agent.events import LetGo, Pedal, Played, Swell
 from ..config.schema import USUAL_BEND_RANGE, MidiSource
 from ..controls import Controls
 from ..mappings import Mapper
-from .channel import BEND_RANGE, DATA, MPE_ZONE, NRPN_HIGH, NRPN_LOW, RPN_HIGH, RPN_LOW, Channel, Held
+from .channel import (
+    BEND_RANGE,
+    DATA,
+    MPE_ZONE,
+    NRPN_HIGH,
+    NRPN_LOW,
+    RPN_HIGH,
+    RPN_LOW,
+    Channel,
+    Held,
+)
 from .clock import CLOCK, CONTINUE, POSITION, START, STOP
 
 SUSTAIN = 64

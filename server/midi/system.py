@@ -1,4 +1,7 @@
-"""The machine's MIDI system, through RtMidi. The server uses it only from `process.py`, where a crash is harmless."""
+"""The machine's MIDI system, through RtMidi.
+
+The server uses it only from `process.py`, where a crash is harmless.
+"""
 
 import contextlib
 import ctypes
@@ -20,7 +23,10 @@ class MidiError(Exception):
 
 
 def find_port(wanted: str, ports: Sequence[str]) -> str | None:
-    """By its name, else by part of it, whatever address ALSA has given it this time. Never just any port."""
+    """By its name, else by part of it, whatever address ALSA has given it this time.
+
+    Never just any port.
+    """
 
     def stem(name: str) -> str:
         return re.sub(r"\s+\d+:\d+$", "", name).strip().lower()
@@ -95,9 +101,12 @@ class Port:
         return bytes(waiting[0]) if waiting else None
 
     def listen(self, listener: Listener) -> None:
-        """`listener` is called on RtMidi's thread. From now on, this process must open and close no other port.
+        """`listener` is called on RtMidi's thread.
 
-        RtMidi keeps Python's lock while it waits for JACK, and JACK would be waiting for the listener.
+        From now on, this process must open and close no other port.
+
+        RtMidi keeps Python's lock while it waits for JACK, and JACK would be waiting for the
+        listener.
         """
 
         def arrive(message: list[int], *_: object) -> None:
@@ -118,7 +127,8 @@ class Port:
             self._cancelled.set()
 
     def close(self) -> None:
-        # Cancelling frees a callback that may be about to run, so on a busy port the callback cancels itself.
+        # Cancelling frees a callback that may be about to run, so on a busy port the callback
+        # cancels itself.
         self._closing = True
         if self._listening and not self._cancelled.wait(0.03):
             self._cancel()
@@ -142,7 +152,8 @@ class MidiSystem:
             raise MidiError(f"no MIDI system: {cannot_load(error)}") from error
         self._rtmidi = rtmidi
         self._name = name
-        # By whether it is the input. Each is kept, since closing a JACK client can hang if another is just opening.
+        # By whether it is the input. Each is kept, since closing a JACK client can hang if another
+        # is just opening.
         self._clients: dict[bool, Any] = {}
         self._jack: _Jack | None = None
         self._open: dict[bool, Port] = {}

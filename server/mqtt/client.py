@@ -34,7 +34,12 @@ class Mqtt(Output):
     precise = False
 
     def __init__(
-        self, controls: Controls, mapper: Mapper, broker: Broker, room: str, health: Callable[[], dict[str, Any]]
+        self,
+        controls: Controls,
+        mapper: Mapper,
+        broker: Broker,
+        room: str,
+        health: Callable[[], dict[str, Any]],
     ) -> None:
         super().__init__(f"mqtt {broker.address}")
         self._controls = controls
@@ -120,7 +125,8 @@ class Mqtt(Output):
             topics |= {self._root + "status", self._root + "health"}
             if broker.accompany:
                 topics |= {f"ripieno/{broker.accompany[0]}/{tail}" for tail in ("out/note", "status")}
-            # With the retain flag as published, the clearing of a retained topic cannot pass for a command.
+            # With the retain flag as published, the clearing of a retained topic cannot pass for a
+            # command.
             # Without it, a sensor that always retains can be told from what the broker had stored.
             flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
             await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])

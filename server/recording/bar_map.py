@@ -7,7 +7,8 @@ from ...agent.events import Beat
 from ...music import STEPS
 
 _SAME_BEAT = 0.03  # seconds
-# How far the beats' own numbers may stretch or squeeze the tempo, before it is the bar that must be uneven.
+# How far the beats' own numbers may stretch or squeeze the tempo, before it is the bar that must be
+# uneven.
 _SLOWEST = 0.4
 _QUICKEST = 1.6
 
@@ -41,7 +42,10 @@ class BarMap:
 
     @staticmethod
     def _steps_since(last: Beat, seconds: float, beat: Beat) -> int:
-        """By the beats' numbers if the time agrees. It does not when a player sets out afresh in mid-bar."""
+        """By the beats' numbers if the time agrees.
+
+        It does not when a player sets out afresh in mid-bar.
+        """
         fewest, most = sorted(seconds * tempo * STEPS / 60 for tempo in (last.tempo, beat.tempo))
         bar = last.metre.bar
         numbered = ((beat.beat - 1) * beat.steps - (last.beat - 1) * last.steps - 1) % bar + 1

@@ -1,6 +1,7 @@
 """A stretch of a performance as a MIDI file, on the bars that were played and with the timing that they had.
 
-It is put together in arrays. With mido an hour takes a third of a second, for which the notes would have to wait.
+It is put together in arrays. With mido an hour takes a third of a second, for which the notes would
+have to wait.
 """
 
 import struct

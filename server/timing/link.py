@@ -1,4 +1,7 @@
-"""Ableton Link, through the optional aalink package. It joins a session only while `clock` is `link`."""
+"""Ableton Link, through the optional aalink package.
+
+It joins a session only while `clock` is `link`.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec

@@ -9,7 +9,10 @@ _BUSY = 0.5  # of a core
 
 
 def set_realtime(wanted: bool) -> bool:
-    """For this thread alone, at the lowest such priority, which is below any audio's. Returns whether it has it."""
+    """For this thread alone, at the lowest such priority, which is below any audio's.
+
+    Returns whether it has it.
+    """
     if sys.platform == "linux" and os.nice(0) <= 0:  # someone who has made it nice wants it to give way
         policy = os.SCHED_FIFO if wanted else os.SCHED_OTHER
         with contextlib.suppress(OSError):  # most users have the right only in the audio group

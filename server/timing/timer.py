@@ -6,7 +6,8 @@ import sys
 
 from ..conductor import Conductor
 
-# The loop's timer is set this much early, and the rest is spent going round the loop, still reading input.
+# The loop's timer is set this much early, and the rest is spent going round the loop, still reading
+# input.
 _EARLY = 0.017 if sys.platform == "win32" else 0.0022
 _BUSY = 0.0001  # the very last stretch is not worth another trip round the loop
 

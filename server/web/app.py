@@ -21,7 +21,12 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 class Web:
     def __init__(
-        self, controls: Controls, health: Callable[[], dict[str, Any]], token: str | None, name: str, osc_port: int
+        self,
+        controls: Controls,
+        health: Callable[[], dict[str, Any]],
+        token: str | None,
+        name: str,
+        osc_port: int,
     ) -> None:
         self._controls = controls
         self._health = health

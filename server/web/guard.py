@@ -31,7 +31,10 @@ def is_loopback(host: str) -> bool:
 
 
 def find_token(folder: Path | None) -> tuple[str, str]:
-    """The token, and where a person can read it. It is kept, so that a wall display survives a restart."""
+    """The token, and where a person can read it.
+
+    It is kept, so that a wall display survives a restart.
+    """
     if token := os.environ.get("RIPIENO_TOKEN"):
         return token, "RIPIENO_TOKEN"
     path = (folder or user_state_path("ripieno")) / "token"
