@@ -1,1 +1,1 @@
-"""The asyncio server: clocks, scheduling, OSC, MIDI, MQTT, the stage page, settings and saved state."""
+"""The asyncio server: clocks, OSC, MIDI, MQTT, the stage page, settings and saved state."""

@@ -21,6 +21,7 @@ from .timing.alarms import Alarms
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
 _FREE_TIME = 0.012  # seconds that must be free before anything that can wait is done
 _LONGEST_WAIT = 0.2  # after which a job is done even though there is never that much room
+_RECOVERY = 0.25  # of silence after a fault in the agent
 _SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
 
 
@@ -48,22 +49,27 @@ class Conductor:
         self._prepared = -math.inf
         self._beats: deque[float] = deque(maxlen=16)
         self._running = False
-        self._keys: dict[tuple[str, int], float] = {}  # the players' notes that the page and recorder have down
+        # When each player's key went down, for those that the page and recorder have down.
+        self._keys: dict[tuple[str, int], float] = {}
         self.agent.lead = LEAD
         self.every(0.2, self._release_lost_keys)
 
     def add(self, output: Output) -> None:
+        """Start sending to an output."""
         self.outputs.append(output)
-        self._guard(output, output.silence, self.now())  # a crash may have left notes sounding there
+        # A crash may have left notes sounding there.
+        self._guard(output, output.silence, self.now())
         self.update_lead()
 
     def remove(self, output: Output) -> None:
+        """Release an output's notes, and close it."""
         self._guard(output, output.silence, self.now())
         self._guard(output, output.close)
         self.outputs.remove(output)
         self.update_lead()
 
     def update_lead(self) -> None:
+        """Have the agent decide early enough for the output that sends earliest."""
         self.agent.lead = LEAD + max((max(o.ahead - o.offset, 0) for o in self.outputs), default=0)
 
     def every(self, period: float, work: Callable[[], object]) -> None:
@@ -74,13 +80,16 @@ class Conductor:
     def exact_due(self) -> float:
         """The next moment that can be heard."""
         due = self.agent.due() if self.agent.status.listening else math.inf
-        return min([due, self.alarms.due(), *(output.due() for output in self.outputs if output.precise)])
+        precise = (output.due() for output in self.outputs if output.precise)
+        return min([due, self.alarms.due(), *precise])
 
     def due(self) -> float:
+        """When `tick` should next be called."""
         own = min(self.agent.due(), self.alarms.due(), self._prepare, self._job_due)
         return min([own, *(output.due() for output in self.outputs)])
 
     def tick(self) -> None:
+        """Send what is due and advance the agent; then, if no note is near, do one small job."""
         self._flush()
         if self.alarms.due() <= self.now():
             self._contain("a timed message", self.alarms.pop())
@@ -110,6 +119,7 @@ class Conductor:
         self.wake()
 
     def submit(self, event: Event) -> None:
+        """Hand an event to the agent, unless it is an echo, and send the reply."""
         if isinstance(event, Played | LetGo) and self._holds_back(event):
             return
         self._hear(event)
@@ -136,10 +146,12 @@ class Conductor:
         self.submit(Do(self.now(), action))
 
     def announce(self, topic: str, *values: Any) -> None:
+        """Pass news from outside the music to every output, at once."""
         for output in self.outputs:
             self._guard(output, output.announce, topic, values)
 
     def fault(self, where: str, error: BaseException) -> None:
+        """Count and log an unexpected error, which the music has survived."""
         self.counts["faults"] += 1
         log.error("Fault in %s, which was contained: %s: %s", where, type(error).__name__, error)
 
@@ -149,10 +161,11 @@ class Conductor:
             self.remove(output)
 
     def _release_lost_keys(self) -> None:
-        """Those that went without a release: by a closed tab, an unplugged keyboard, a panic or a lost packet."""
+        """Release keys lost to a closed tab, an unplugged keyboard, a panic or a lost packet."""
         held = self.agent.status.keys_down
         now = self.now()
-        for source, pitch in [key for key, since in self._keys.items() if key not in held or now - since > STUCK]:
+        lost = [key for key, since in self._keys.items() if key not in held or now - since > STUCK]
+        for source, pitch in lost:
             del self._keys[source, pitch]
             self.announce("played", pitch, 0, source)
 
@@ -201,7 +214,7 @@ class Conductor:
             return work(*arguments) or []
         except Exception as error:
             self.fault("the agent", error)
-            self.agent.recover(self.now() + 0.25)
+            self.agent.recover(self.now() + _RECOVERY)
             return [Hush(self.now())]
 
     def _run(self, work: Callable[[Any], list[Out]], argument: Any) -> None:

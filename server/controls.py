@@ -22,9 +22,12 @@ from .timing.link import require_link
 
 COMMANDS = ("note", "chord", "preset", "learn")
 _ERRORS_A_SECOND = 50
+_MAX_ERROR_LENGTH = 300
+_MAX_CHORD_PITCHES = 32
 
 
 def load_band(style: str, network: str) -> tuple[Style, Network]:
+    """Load a style and a network by name. Raises RipienoError if they do not go together."""
     loaded = load_style(style), load_network(network)
     band_for(*loaded)  # refuses a network that the style has no layers for
     return loaded
@@ -38,6 +41,11 @@ def fires(name: str, arguments: Sequence[Any]) -> bool:
     if not abs(number) < float("inf"):
         raise RipienoError(f"{name} takes nothing, or a non-zero number, not {quoted(arguments[0])}")
     return number != 0
+
+
+def _takes_choice(name: str) -> bool:
+    """Whether a choice may follow the name in an address, as in `mode/duet`."""
+    return name in ("chord", "preset") or (name in PARAMETERS and bool(PARAMETERS[name].choices))
 
 
 def _by_index(name: str, choices: Sequence[str], value: Any) -> Any:
@@ -57,11 +65,14 @@ class _Glide(NamedTuple):
 
 
 class Controls:
+    """Turns named messages from any input into the agent's events, and announces changes."""
+
     def __init__(self, conductor: Conductor) -> None:
         self.conductor = conductor
         self.settings = conductor.agent.settings
         self.presets = dict(PRESETS)
-        self.set_by_hand: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
+        # When someone set each parameter whose value is still theirs.
+        self.set_by_hand: dict[str, float] = {}
         self.heard: dict[str, float] = {}  # when each input last spoke
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
@@ -72,7 +83,7 @@ class Controls:
         self._band = conductor.agent.status.style, conductor.agent.status.network
         self._wanted: dict[str, str] = {}
         self._loading: asyncio.Task[None] | None = None
-        self._errors = (0.0, 0)
+        self._errors = (0.0, 0)  # when this second began, and how many there have been in it
         conductor.every(0.1, self._announce_changes)
         conductor.every(0.1, self._move_glides)
 
@@ -89,13 +100,13 @@ class Controls:
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))
         elif name == "preset":
-            preset = _by_index(name, list(self.presets), arguments[0]) if len(arguments) == 1 else ""
+            preset = _by_index(name, [*self.presets], arguments[0]) if len(arguments) == 1 else ""
             if str(preset) not in self.presets:
                 raise unknown("preset", preset, self.presets)
             self.set_all(self.presets[str(preset)])
         elif name == "learn":
             self.learning = parameter(str(arguments[0])).name if arguments else None
-        elif choice and (head in ("chord", "preset") or (head in PARAMETERS and PARAMETERS[head].choices)):
+        elif choice and _takes_choice(head):
             if fires(name, arguments):  # a button for each choice
                 self.handle(head, [choice], source)
         elif name.replace("/", "_").replace("-", "_") not in PARAMETERS:
@@ -145,6 +156,7 @@ class Controls:
             self.set(name, value)
 
     def set(self, name: str, value: object, *, by_hand: bool = True) -> None:
+        """Check and set a parameter. One set `by_hand` is saved, and drift leaves it alone."""
         known = parameter(name)
         name = known.name
         value = known.checked(value)
@@ -170,13 +182,13 @@ class Controls:
         self._errors = (since, count + 1) if now - since < 1 else (now, 1)
         if self._errors[1] > _ERRORS_A_SECOND:
             return None
-        text = str(error)[:300]
+        text = str(error)[:_MAX_ERROR_LENGTH]
         log.warning("%s: %s", source, text)
         self.conductor.announce("error", text)
         return text
 
     async def _load(self) -> None:
-        """Files are read off the loop, and only the latest wish is."""
+        """Files are read off the loop, and only the latest that was asked for is."""
         try:
             while self._wanted:
                 wanted = self._wanted
@@ -187,7 +199,8 @@ class Controls:
                         style = await asyncio.to_thread(load_style, wanted["style"])
                     if "network" in wanted:
                         network = await asyncio.to_thread(load_network, wanted["network"])
-                    restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network, wanted)
+                    now = self.conductor.now()
+                    restyle = await asyncio.to_thread(Restyle, now, style, network, wanted)
                 except RipienoError as error:
                     self.refuse(error, "loading")
                     self._announced |= dict.fromkeys(wanted)  # so that controls spring back
@@ -208,6 +221,6 @@ class Controls:
 def _chord(arguments: Sequence[Any]) -> Chord | None:
     if len(arguments) == 1 and isinstance(arguments[0], str):
         return parse_symbol(arguments[0]) if arguments[0].strip() else None
-    if len(arguments) > 32:
-        raise RipienoError("a chord takes a name, or up to 32 pitches")
+    if len(arguments) > _MAX_CHORD_PITCHES:
+        raise RipienoError(f"a chord takes a name, or up to {_MAX_CHORD_PITCHES} pitches")
     return Chord.of([int(PITCH.checked(pitch)) for pitch in arguments]) if arguments else None

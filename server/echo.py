@@ -28,13 +28,14 @@ class _Run:
 
 class EchoGuard:
     def __init__(self) -> None:
-        self._sent: deque[tuple[float, int, int, set[str]]] = deque(maxlen=64)  # with the sources that returned it
+        # Each note's time, pitch and velocity, and the sources that have returned it.
+        self._sent: deque[tuple[float, int, int, set[str]]] = deque(maxlen=64)
         self._count = 0
         self._runs: dict[str, _Run] = {}
         self._player_velocities: deque[int] = deque(maxlen=2)
 
     def send(self, time: float, pitch: int, velocity: int) -> int:
-        """Note a note going out.
+        """Record a note going out.
 
         Returns its velocity, moved just off a player's so that the two can be told apart.
         """
@@ -55,7 +56,8 @@ class EchoGuard:
 
         If its source is a loop, it is an echo.
         """
-        self._runs = {source: run for source, run in self._runs.items() if self._count - run.sent <= _UNANSWERED}
+        oldest = self._count - _UNANSWERED
+        self._runs = {source: run for source, run in self._runs.items() if run.sent >= oldest}
         run = self._runs.get(note.source)
         copies = [
             (note.time - time, returned)

@@ -2,7 +2,8 @@
 
 
 def cannot_load(error: ImportError) -> str:
-    cause = str(error).strip().rpartition("\n")[2]  # numpy explains at length, and ends with the cause
+    # numpy explains at length, and ends with the cause.
+    cause = str(error).strip().rpartition("\n")[2]
     text = f"a library cannot be loaded ({cause})"
     if "DLL load failed" in str(error):
         return f"{text}: install the Microsoft Visual C++ Redistributable for this version of Windows"

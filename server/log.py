@@ -2,12 +2,12 @@
 
 import contextlib
 import logging
-import logging.handlers
 import os
 import queue
 import threading
 import time
 from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 log = logging.getLogger("ripieno")
@@ -56,7 +56,13 @@ class Log(logging.Handler):
             console = os.fdopen(2, "wb", buffering=0, closefd=False)
             self._writers.append(_Writer(lambda line: console.write(f"{line}\n".encode())))
         if file:
-            self._file = logging.handlers.RotatingFileHandler(file, "a", _FILE_BYTES, _FILES - 1, "utf-8", delay=True)
+            self._file = RotatingFileHandler(
+                file,
+                maxBytes=_FILE_BYTES,
+                backupCount=_FILES - 1,
+                encoding="utf-8",
+                delay=True,
+            )
             self._file.handleError = self._raise
             self._writers.append(_Writer(self._write_file))
 
@@ -92,7 +98,8 @@ class Log(logging.Handler):
         """Each line tries again, so a disk that is mounted late or mended is taken up."""
         try:
             Path(self._file.baseFilename).parent.mkdir(parents=True, exist_ok=True)
-            self._file.emit(logging.makeLogRecord({"msg": time.strftime("%Y-%m-%d %H:%M:%S ") + line}))
+            stamp = time.strftime("%Y-%m-%d %H:%M:%S")
+            self._file.emit(logging.makeLogRecord({"msg": f"{stamp} {line}"}))
             self.states = {"log": "ok"}
         except OSError as error:
             if self.states != (states := {"log": f"cannot write: {error.strerror}"}):

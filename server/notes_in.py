@@ -20,12 +20,13 @@ _DURATION = Parameter("duration", 1.0, "", 0.001, STUCK)
 class NotesIn:
     def __init__(self, conductor: Conductor) -> None:
         self._conductor = conductor
-        self._only_floats: set[str] = set()  # sources that send MIDI's velocities as floats, as Pure Data does
+        # The sources that send MIDI's velocities as floats, as Pure Data does.
+        self._only_floats: set[str] = set()
 
     def play(self, arguments: Sequence[Any], source: str) -> None:
         """A pitch and a velocity; then a voice's name, a duration in seconds, or both."""
         extras = [extra for extra in arguments[2:] if extra is not None]
-        names = [extra for extra in extras if isinstance(extra, str) and math.isnan(number_of(extra))]
+        names = [each for each in extras if isinstance(each, str) and math.isnan(number_of(each))]
         seconds = [extra for extra in extras if extra not in names]
         if len(arguments) < 2 or len(names) > 1 or len(seconds) > 1:
             raise RipienoError("note takes a pitch, a velocity (0 releases), and perhaps a voice and a duration")
@@ -49,6 +50,7 @@ class NotesIn:
             self._only_floats.add(protocol)
         elif 0 < number < 1:
             self._only_floats.discard(protocol)
-        if 0 < number < 1 or (number == 1 and isinstance(value, float) and protocol not in self._only_floats):
+        full_scale = number == 1 and isinstance(value, float) and protocol not in self._only_floats
+        if 0 < number < 1 or full_scale:
             number *= 127
         return max(round(number), int(number > 0))

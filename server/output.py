@@ -1,4 +1,4 @@
-"""What every output shares: a queue of what is due, and a ledger of the notes that it has left sounding."""
+"""What every output shares: a queue of what is due, and a ledger of its sounding notes."""
 
 import math
 from collections import deque
@@ -40,7 +40,8 @@ class Output:
         queue = self._queue
         while queue and queue[0][0] - self.ahead <= now:
             time, item = queue.popleft()
-            time = self._latest = max(time, self._latest)  # a release must never be dated before its note
+            # A release must never be dated before its note.
+            time = self._latest = max(time, self._latest)
             if isinstance(item, NoteOut):
                 self._release(item.voice, time)
                 if item.velocity:

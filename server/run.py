@@ -43,7 +43,8 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
             server = Server(agent, config, store, logs)
             server.controls.set_by_hand = dict.fromkeys(saved, server.conductor.now())
             server.mapper.learnt = state.controllers if state else {}
-            await _play(server, partial(_watch, server, path, flags, text) if path else None, browser)
+            watch = partial(_watch, server, path, flags, text) if path else None
+            await _play(server, watch, browser)
 
         sys.setswitchinterval(0.0005)  # so that no helper thread keeps the loop waiting
         # Windows' default loop cannot watch sockets, which OSC and MQTT need.
@@ -53,12 +54,13 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
 
 def _saved_settings(state: State, config: Config, flags: dict[str, Any]) -> dict[str, Value]:
     saved = state.overrides(config.parameters)
-    saved = {name: value for name, value in saved.items() if name not in flags.get("parameters", {})}
+    flagged = flags.get("parameters", {})
+    saved = {name: value for name, value in saved.items() if name not in flagged}
     try:
         _check(config.parameters | saved, saved)
     except RipienoError as error:
         log.warning("Not taking up the saved style, network or clock: %s", error)
-        return {name: value for name, value in saved.items() if name not in ("style", "network", "clock")}
+        return {n: value for n, value in saved.items() if n not in ("style", "network", "clock")}
     return saved
 
 

@@ -1,4 +1,4 @@
-"""The whole server: its parts put together from a config, kept up with edits to it, and taken apart."""
+"""The whole server: its parts put together from a config, kept up with edits, and taken apart."""
 
 import asyncio
 import contextlib
@@ -30,6 +30,12 @@ from .web.guard import find_token, is_loopback
 
 if TYPE_CHECKING:
     from .mqtt.client import Mqtt
+
+
+def _host_in_url(address: str) -> str:
+    """How a browser on this machine reaches the address that is listened on."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"[{host}]" if ":" in host else host
 
 
 class Server:
@@ -71,18 +77,20 @@ class Server:
         self.osc = undo.enter_context(
             contextlib.closing(OscIn(self.controls, self.mapper, config.host, config.osc.port))
         )
-        listener = undo.enter_context(bind(config.host, config.web.port, socket.SOCK_STREAM, "--web-port"))
+        listener = bind(config.host, config.web.port, socket.SOCK_STREAM, "--web-port")
+        undo.enter_context(listener)
         address, self.web_port = listener.getsockname()[:2]
         token, token_place = (None, "") if is_loopback(address) else find_token(config.state)
         self._disk = undo.enter_context(contextlib.closing(Disk()))
         self._keep_files()
         name = "Ripieno" if config.id == DEFAULT_ID else f"Ripieno {config.id}"
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-        self.url = f"http://{shown}:{self.web_port}/"
+        self.url = f"http://{_host_in_url(address)}:{self.web_port}/"
         self.token = token
         log.info("Listening for OSC on %s:%d", config.host, self.osc.port)
-        log.info("Sending OSC to %s", ", ".join(str(to.address) for to in config.osc.out) or "nobody")
-        log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
+        destinations = ", ".join(str(to.address) for to in config.osc.out)
+        log.info("Sending OSC to %s", destinations or "nobody")
+        about_token = f" (its token is in {token_place})" if token else ""
+        log.info("Stage page at %s%s", self.url, about_token)
 
         self.osc.send_to(config.osc.out)  # ahead of the other outputs, since it is the quickest
         self._midi = MidiPorts(self.controls, self.mapper, name)
@@ -129,7 +137,8 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        states = self._midi.states | self._disk.states | self._logs.states | self._clock_watch.states
+        parts = (self._midi, self._disk, self._logs, self._clock_watch)
+        states = {name: state for part in parts for name, state in part.states.items()}
         return health(self.controls, self._started, states) | {
             "open": self._gallery.open,
             "realtime": self._priority.realtime,
@@ -145,9 +154,9 @@ class Server:
         if store := self._store:
 
             def save() -> None:
-                state = State.of(
-                    conductor.agent, set(self.controls.set_by_hand), self.config.parameters, self.mapper.learnt
-                )
+                changed = set(self.controls.set_by_hand)
+                configured = self.config.parameters
+                state = State.of(conductor.agent, changed, configured, self.mapper.learnt)
                 self._disk.write("state", partial(store.save, state))
 
             conductor.every(config.save_every, save)

@@ -17,7 +17,8 @@ def stopping(stop: Callable[[], object]) -> Iterator[None]:
     """Inside, each such request calls `stop`, perhaps on another thread."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         # A hang-up that nohup has set aside stays so.
-        if (number := getattr(signal, name, None)) and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
             signal.signal(number, lambda *_: stop())
     if sys.platform != "win32":
         yield
@@ -26,7 +27,7 @@ def stopping(stop: Callable[[], object]) -> Iterator[None]:
 
     @ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)
     def on_console_event(event: int) -> bool:
-        """Windows ends the process as soon as this returns, so it waits for the note-offs and the saving."""
+        """Wait for the note-offs and the saving: Windows ends the process when this returns."""
         if event not in (_CONSOLE_CLOSED, _SHUTDOWN):
             return False
         stop()

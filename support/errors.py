@@ -18,5 +18,6 @@ def unknown(what: str, name: object, known: Iterable[str]) -> RipienoError:
     """An error for a name that is not among `known`, with the nearest one that is."""
     names = {k.lower(): k for k in known}
     near = get_close_matches(str(name)[:60].lower(), names, n=1)
-    hint = f"did you mean {names[near[0]]!r}?" if near else "choose from " + ", ".join(names.values())
+    listed = ", ".join(names.values())
+    hint = f"did you mean {names[near[0]]!r}?" if near else f"choose from {listed}"
     return RipienoError(f"unknown {what} {quoted(name)}: {hint}")

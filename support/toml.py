@@ -53,9 +53,8 @@ class PlacedError(RipienoError):
     def __init__(self, cause: object, *place: str | int) -> None:
         self.cause = cause
         self.place = place
-        steps = (
-            f"[{key}]" if isinstance(key, int) else f".{key if key.isprintable() else quoted(key)}" for key in place
-        )
+        keys = (quoted(k) if isinstance(k, str) and not k.isprintable() else k for k in place)
+        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
         super().__init__(f"{''.join(steps)[1:]}: {cause}")
 
 

@@ -8,6 +8,10 @@ B = TypeVar("B")
 Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 
+_MAX_PROCESSES = 8
+_JOBS_EACH = 8  # the fewest that pay for starting a process
+
+
 def quiet(task: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
@@ -18,10 +22,11 @@ def spread(
     task: str,
     progress: Progress = quiet,
 ) -> Iterator[B]:
-    """`work` on each job, in order, on every core if there are enough jobs to pay for starting processes."""
+    """Do `work` on each job, in order; on every core, if enough jobs pay for starting processes."""
     from joblib import Parallel, cpu_count, delayed
 
-    pool = Parallel(max(min(cpu_count(), 8, len(jobs) // 8), 1), return_as="generator", max_nbytes=None)
+    processes = max(min(cpu_count(), _MAX_PROCESSES, len(jobs) // _JOBS_EACH), 1)
+    pool = Parallel(processes, return_as="generator", max_nbytes=None)
     results: Any = pool(delayed(work)(job) for job in jobs)
     for done, result in enumerate(results, 1):
         progress(task, done, len(jobs))

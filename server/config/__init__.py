@@ -6,4 +6,13 @@ from .load import load_config
 from .mapping import Mapping
 from .schema import Config, Destination, MidiSource, MidiTarget
 
-__all__ = ["Address", "Broker", "Config", "Destination", "Mapping", "MidiSource", "MidiTarget", "load_config"]
+__all__ = [
+    "Address",
+    "Broker",
+    "Config",
+    "Destination",
+    "Mapping",
+    "MidiSource",
+    "MidiTarget",
+    "load_config",
+]

@@ -1,4 +1,4 @@
-"""The keys of the config file, with their types, limits and defaults. docs/config.md explains them."""
+"""The config file's keys, with their types, limits and defaults. docs/config.md explains them."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...agent.parameters import Value, parameter
 from ...music import VOICES
-from ...support.toml import PlacedError, Table, Via, convert_key, one_of, under, within
+from ...support.toml import PlacedError, Table, Via, one_of, under, within
 from ..gallery.drift import Drift, read_drift
 from ..gallery.hours import Hours, read_hours
 from ..presets import PRESETS
@@ -23,8 +23,12 @@ USUAL_BEND_RANGE = 2  # semitones
 
 
 def _parameters(table: dict[str, Any]) -> dict[str, Value]:
-    known = {key: parameter(key) for key in table}
-    return {p.name: convert_key(table, key, Annotated[Value, Via(Any, p.checked)]) for key, p in known.items()}
+    values = {}
+    for key, value in table.items():
+        known = parameter(key)
+        with under(key):
+            values[known.name] = known.checked(value)
+    return values
 
 
 _Parameters = Annotated[dict[str, Value], Via(dict, _parameters)]
@@ -71,7 +75,7 @@ class MidiTable(Table, frozen=True):
     @property
     def ports(self) -> list[MidiSource | MidiTarget]:
         """All that are to be opened, each output with its `clock` decided."""
-        virtual = [MidiSource(VIRTUAL), MidiTarget(VIRTUAL, clock=self.clock)] if self.virtual else []
+        virtual = [MidiSource(VIRTUAL), MidiTarget(VIRTUAL, clock=self.clock)] * self.virtual
         targets = [replace(t, clock=self.clock) if t.clock is None else t for t in self.targets]
         return [*virtual, *self.sources, *targets]
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from ..log import log
 
+_MAX_WAITING = 64  # writes
+
 
 class Disk:
     """One thread. Of several writes waiting under one name, only the newest is made."""
@@ -19,7 +21,7 @@ class Disk:
 
     def write(self, what: str, job: Callable[[], object], key: object = None) -> None:
         with self._changed:
-            if len(self._jobs) < 64:
+            if len(self._jobs) < _MAX_WAITING:
                 self._jobs[what, key] = (what, job)
             self._changed.notify()
 
@@ -34,7 +36,8 @@ class Disk:
                 job()
                 self.states[what] = "ok"
             except Exception as error:  # this thread must outlive any one job
-                if self.states.get(what) != (state := f"cannot write: {getattr(error, 'strerror', None) or error}"):
+                state = f"cannot write: {getattr(error, 'strerror', None) or error}"
+                if self.states.get(what) != state:
                     log.warning("The %s %s; the last good copy stands, and the music goes on", what, state)
                 self.states[what] = state
 

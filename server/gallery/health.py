@@ -11,6 +11,7 @@ from ..controls import Controls
 from ..log import log
 
 _CLOCK_PATIENCE = 2.0  # seconds
+_QUANTILES = {"median": 0.5, "p99": 0.99, "max": 1}
 
 
 class ClockWatch:
@@ -40,23 +41,25 @@ class ClockWatch:
             self._since = now
             self._step = conductor.agent.status.steps
             self.states = {}
-        elif now - self._since >= _CLOCK_PATIENCE and self.states != (states := {"clock": self._reason(now)}):
-            self.states = states
-            log.warning("Silent: %s", states["clock"])
-            conductor.announce("error", f"Silent: {states['clock']}")
+        elif now - self._since >= _CLOCK_PATIENCE:
+            reason = self._reason(now)
+            if self.states.get("clock") != reason:
+                self.states = {"clock": reason}
+                log.warning("Silent: %s", reason)
+                conductor.announce("error", f"Silent: {reason}")
 
 
 def health(controls: Controls, started: float, others: Mapping[str, str]) -> dict[str, Any]:
     conductor = controls.conductor
     now = conductor.now()
     late = sorted(conductor.lateness) or [0.0]
-    outputs = {output.name: output.state for output in conductor.outputs if output.name} | dict(others)
+    outputs = {output.name: output.state for output in conductor.outputs if output.name}
+    outputs.update(others)
+    lateness = {name: late[int(share * (len(late) - 1))] for name, share in _QUANTILES.items()}
     return {
         "running": conductor.agent.status.running,
         "uptime_s": round(now - started, 1),
-        "lateness_ms": {
-            n: round(1000 * late[int(q * (len(late) - 1))], 3) for n, q in (("median", 0.5), ("p99", 0.99), ("max", 1))
-        },
+        "lateness_ms": {name: round(1000 * seconds, 3) for name, seconds in lateness.items()},
         **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},
         "outputs": outputs,
         "inputs_heard_s_ago": {name: round(now - when, 1) for name, when in controls.heard.items()},
@@ -66,6 +69,7 @@ def health(controls: Controls, started: float, others: Mapping[str, str]) -> dic
 def tell_systemd(message: str) -> None:
     """Does nothing unless systemd started it."""
     if sys.platform != "win32" and (address := os.environ.get("NOTIFY_SOCKET")):
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
+        unix_datagrams = (socket.AF_UNIX, socket.SOCK_DGRAM)
+        with contextlib.suppress(OSError), socket.socket(*unix_datagrams) as notifier:
             notifier.setblocking(False)
             notifier.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

@@ -78,7 +78,7 @@ def read_hours(table: dict[str, Any]) -> Hours | None:
     by_day = {}
     for key in sorted(days, key=lambda key: -len(days[key])):
         with under(key):
-            texts = [text for text in convert(table[key], Texts) if text.strip().lower() != "closed"]
+            texts = [t for t in convert(table[key], Texts) if t.strip().lower() != "closed"]
             spans = [_span(part) for text in texts for part in text.split(",")]
         by_day |= dict.fromkeys(days[key], spans)
     with under("fade"):

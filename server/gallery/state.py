@@ -42,8 +42,9 @@ class State:
         return cls(settings, dict(configured), dict(controllers), agent.snapshot())
 
     def overrides(self, configured: Mapping[str, Value]) -> dict[str, Value]:
-        """The saved settings, but for those that the config file has been given a new value for since."""
-        return {n: v for n, v in self.settings.items() if configured.get(n) == self.configured.get(n)}
+        """The saved settings, but for those that have since been changed in the config file."""
+        before = self.configured
+        return {n: v for n, v in self.settings.items() if configured.get(n) == before.get(n)}
 
 
 class Store:
@@ -58,7 +59,8 @@ class Store:
         self._lock = FileLock(folder / "state.lock", blocking=False, thread_local=False)
 
     def __enter__(self) -> "Store":
-        with contextlib.suppress(OSError):  # a disk that cannot be written to is reported at each save
+        # A disk that cannot be written to is reported at each save.
+        with contextlib.suppress(OSError):
             self._claim()
         return self
 
@@ -115,6 +117,7 @@ def _read(path: Path) -> State:
             raise _Newer("it was saved by a newer Ripieno: upgrade, or use another --state folder")
         learnt = {name: archive[name] for name in archive.files if name != "manifest"}
     Improviser().restore(learnt)  # proves that it fits
-    controllers = {int(number): parameter(name).name for number, name in manifest["controllers"].items()}
+    controllers = {int(cc): parameter(name).name for cc, name in manifest["controllers"].items()}
     motifs = [tuple(map(int, motif)) for motif in manifest["motifs"]]
-    return State(checked(manifest["settings"]), dict(manifest["configured"]), controllers, Snapshot(motifs, learnt))
+    settings = checked(manifest["settings"])
+    return State(settings, dict(manifest["configured"]), controllers, Snapshot(motifs, learnt))

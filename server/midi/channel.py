@@ -1,4 +1,4 @@
-"""One channel of a MIDI input: its keys, and the bend and breath that say what those keys really sound."""
+"""One channel of a MIDI input: its keys, and the bend and breath that change what they sound."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ class Level:
         self._peak = max(self._peak, value)
 
     def read(self, *, attack: bool) -> int:
-        """The peak since the last reading; at an attack, the level of the note before. 0 if it is not in use."""
+        """The peak since the last reading, or at an attack the last note's level; 0 if unused."""
         peak = self._peak
         self._peak = self._value
         if attack:
@@ -67,5 +67,6 @@ class Channel:
 
         None if neither is in use.
         """
-        breath, expression = (self.levels[number].read(attack=attack) for number in (BREATH, EXPRESSION))
+        breath = self.levels[BREATH].read(attack=attack)
+        expression = self.levels[EXPRESSION].read(attack=attack)
         return breath or (max(round(velocity * expression / 127), 1) if expression else None)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...agent.events import Beat, Do, Event, Sync
+from .messages import fourteen_bits
 
 CLOCK = 0xF8
 START = 0xFA
@@ -57,7 +58,7 @@ class ClockIn:
                 yield Sync(time, self._next / _PER_CROTCHET, 60 / self._period / _PER_CROTCHET, 0.5)
                 self._next += 1
         elif status == POSITION:
-            self._next = (message[1] | message[2] << 7) * _PER_STEP
+            self._next = fourteen_bits(message[1], message[2]) * _PER_STEP
         elif status in (START, CONTINUE, STOP):
             self._running = status != STOP
             self._joining = False

@@ -16,12 +16,13 @@ from ..config.schema import VIRTUAL, MidiSource, MidiTarget
 from ..controls import Controls
 from ..log import log
 from ..mappings import Mapper
+from .messages import NOTE_OFF
 from .receiver import MidiIn
 from .sender import MidiOut
 
 _MAX_UNSENT = 1 << 16  # bytes, past which a port's process has stopped reading
 _PATIENCE = 2.0  # seconds for a port to open at start-up, or to close
-_ROOM = 0.004  # seconds
+_FREE_TIME = 0.004  # seconds before the next note that are enough for taking up a port
 Wanted = MidiSource | MidiTarget
 
 
@@ -44,7 +45,11 @@ def _start_process(
         # itself knows.
         pipe = subprocess.PIPE
         process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=quiet, creationflags=subprocess.CREATE_NO_WINDOW
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=quiet,
+            creationflags=subprocess.CREATE_NO_WINDOW,
         )
         assert process.stdin and process.stdout
         for end in (ours, theirs):  # there, the pair is TCP
@@ -80,7 +85,8 @@ class _Port:
         self._say = say
         self._input: MidiIn | None = None
         self._output: MidiOut | None = None
-        self._struck: set[tuple[int, int]] = set()  # channels and pitches, before the output was last lost
+        # The channels and pitches that were sent before the output was last lost.
+        self._struck: set[tuple[int, int]] = set()
         self._side = "in" if isinstance(wanted, MidiSource) else "out"
         self.label = f"midi {self._side} {wanted.name}"
         self.state = "opening"
@@ -124,10 +130,10 @@ class _Port:
         return ChildProcessError(f"the MIDI library ended with status {process.returncode}, and is being started again")
 
     async def _wait_for_gap(self) -> None:
-        """Taking up or dropping a port costs a millisecond or so, which a beat that is nearly due cannot spare."""
+        """Let a beat that is nearly due go first: taking up or dropping a port costs about 1 ms."""
         conductor = self._conductor
-        if (wait := conductor.exact_due() - conductor.now()) < _ROOM:
-            await asyncio.sleep(wait + _ROOM / 2)
+        if (wait := conductor.exact_due() - conductor.now()) < _FREE_TIME:
+            await asyncio.sleep(wait + _FREE_TIME / 2)
 
     def _hear(self, writer: asyncio.StreamWriter, kind: str, *values: object) -> None:
         match kind, values:
@@ -162,7 +168,7 @@ class _Port:
                 writer.write("".join(f"{bytes(message).hex()}\n" for message in messages).encode())
 
         # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
-        send(*((0x80 | channel, pitch, 0) for channel, pitch in self._struck))
+        send(*((NOTE_OFF | channel, pitch, 0) for channel, pitch in self._struck))
         self._output = MidiOut(self._wanted, self._controls.settings, send)
         self._conductor.add(self._output)
 
@@ -196,7 +202,8 @@ class MidiPorts:
             self._closing.add(task)
         for wanted in ports:
             if wanted not in self._ports:
-                self._ports[wanted] = _Port(self._controls, self._mapper, self._client_name, wanted, self._say)
+                port = _Port(self._controls, self._mapper, self._client_name, wanted, self._say)
+                self._ports[wanted] = port
 
     def _say(self, detail: str) -> None:
         """Once, however many ports it is true of."""
@@ -204,7 +211,7 @@ class MidiPorts:
             log.info("MIDI: %s", detail)
 
     async def settle(self) -> None:
-        """Wait until each port is open or known to be missing, so that the synths hear the first chord."""
+        """Wait until each port is open or known to be missing, so synths hear the first chord."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE):
                 for port in self._ports.values():

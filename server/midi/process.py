@@ -1,4 +1,4 @@
-"""A small process that keeps one MIDI port open as devices come and go, so that no driver can stop the music.
+"""A process that keeps one MIDI port open as devices come and go, so no driver can stop the music.
 
 It talks to `ports.py` over a socket, a line at a time. Lines from the server are MIDI messages in
 hex. Lines to it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detail]. It
@@ -22,7 +22,8 @@ from .system import MidiSystem, Port, find_port
 MAX_WAITING = 2048
 _SCAN = 0.1  # seconds between looks at the ports
 _RETRY = 1.0  # seconds between tries at what has failed
-_HUNG = 10.0  # seconds stuck in a driver, after which the process ends and the server starts another
+# Seconds stuck in a driver, after which the process ends and the server starts another.
+_HUNG = 10.0
 
 
 class PortKeeper:
@@ -76,12 +77,14 @@ class PortKeeper:
         name = None
         if self._wanted is not None:
             # The one that is open goes first, so that only a closer match takes its place.
-            present = sorted(system.ports(self._inputs), key=lambda each: not self._port or each != self._port.name)
+            current = self._port.name if self._port else None
+            present = sorted(system.ports(self._inputs), key=lambda each: each != current)
             name = find_port(self._wanted, present)
-            if not name or (self._port and (self._port.name != name or not system.connected(self._port))):
+            if not name or (self._port and (current != name or not system.connected(self._port))):
                 side = "input" if self._inputs else "output"
                 advice = "`ripieno doctor` lists the ports"
-                self._close_port("waiting", f"waiting for an {side} named {self._wanted!r}; {advice}")
+                detail = f"waiting for an {side} named {self._wanted!r}; {advice}"
+                self._close_port("waiting", detail)
                 return _SCAN
         if not self._port:
             self._port = system.open(name, inputs=self._inputs)

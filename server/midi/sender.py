@@ -8,7 +8,7 @@ from ...music import VOICES
 from ..config import MidiTarget
 from ..output import Output
 from .clock import ClockOut
-from .receiver import NOTES_OFF, SOUND_OFF, SUSTAIN
+from .messages import CONTROL, NOTE_OFF, NOTE_ON, NOTES_OFF, SOUND_OFF, SUSTAIN
 
 Send = Callable[[tuple[int, ...]], None]
 
@@ -18,7 +18,8 @@ class MidiOut(Output):
         super().__init__(f"midi {target.name}", target.offset_ms / 1000)
         self._settings = settings
         self._send = send
-        self._keys: dict[int, tuple[int, int, float]] = {}  # voice: the channel and pitch that were sent, and when
+        # By voice: the channel and pitch that were sent, and when.
+        self._keys: dict[int, tuple[int, int, float]] = {}
         self._channels: set[int] = set()  # used since the last silence
         self.struck: set[tuple[int, int]] = set()  # each channel and pitch that it has ever sent
         self._clock = ClockOut() if target.clock else None
@@ -36,15 +37,15 @@ class MidiOut(Output):
         sharers = [when for c, p, when in self._keys.values() if (c, p) == (channel, pitch)]
         if not velocity:
             if not sharers:
-                self._send((0x80 | channel, pitch, 0))
+                self._send((NOTE_OFF | channel, pitch, 0))
             return
         self._keys[voice] = (channel, pitch, time)
         self._channels.add(channel)
         self.struck.add((channel, pitch))
         if time not in sharers:
             if sharers:
-                self._send((0x80 | channel, pitch, 0))
-            self._send((0x90 | channel, pitch, velocity))
+                self._send((NOTE_OFF | channel, pitch, 0))
+            self._send((NOTE_ON | channel, pitch, velocity))
 
     def due(self) -> float:
         return min(super().due(), self._clock.due()) if self._clock else super().due()
@@ -63,11 +64,13 @@ class MidiOut(Output):
             self._send_all(self._clock.stop())
 
     def silence(self, now: float) -> None:
-        channels = sorted(self._channels | set(map(self._channel, range(4))))
+        channels = sorted(self._channels | set(map(self._channel, range(len(VOICES)))))
         self._channels = set()
-        self._send_all((0xB0 | channel, SUSTAIN, 0) for channel in channels)
+        self._send_all((CONTROL | channel, SUSTAIN, 0) for channel in channels)
         super().silence(now)
-        self._send_all((0xB0 | channel, control, 0) for channel in channels for control in (NOTES_OFF, SOUND_OFF))
+        for channel in channels:
+            self._send((CONTROL | channel, NOTES_OFF, 0))
+            self._send((CONTROL | channel, SOUND_OFF, 0))
 
     def close(self) -> None:
         self.announce("running", (False,))

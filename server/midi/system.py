@@ -42,35 +42,39 @@ def find_port(wanted: str, ports: Sequence[str]) -> str | None:
 
 
 def _without_indexes(names: Sequence[str]) -> list[str]:
-    """On Windows RtMidi ends each name with its place in the list, which changes as other devices come and go."""
+    """Drop the list position that RtMidi adds on Windows, which changes as devices come and go."""
     bare = [name.removesuffix(f" {index}") for index, name in enumerate(names)]
     twins = [bare[:index].count(name) for index, name in enumerate(bare)]
     return [f"{name} #{earlier + 1}" if earlier else name for name, earlier in zip(bare, twins)]
 
 
 def _load_jack() -> ctypes.CDLL:
-    return ctypes.CDLL("libjack.so.0", mode=ctypes.RTLD_GLOBAL)  # RtMidi looks for its symbols there
+    # Global, since RtMidi looks for its symbols there.
+    return ctypes.CDLL("libjack.so.0", mode=ctypes.RTLD_GLOBAL)
 
 
 class _Jack:
-    """What RtMidi does not tell: that the server has gone, or that a port has lost its connection."""
+    """What RtMidi does not tell: that the server has gone, or a port has lost its connection."""
 
     def __init__(self) -> None:
         self.gone = False
         library = self._library = _load_jack()
         library.jack_client_open.restype = library.jack_port_by_name.restype = ctypes.c_void_p
         library.jack_port_get_all_connections.restype = ctypes.POINTER(ctypes.c_char_p)
-        self._client = ctypes.c_void_p(library.jack_client_open(b"Ripieno watch", _JACK_NO_START_SERVER, None))
+        client = library.jack_client_open(b"Ripieno watch", _JACK_NO_START_SERVER, None)
+        self._client = ctypes.c_void_p(client)
         if not self._client:
             raise MidiError("there is no JACK server")
-        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: setattr(self, "gone", True))
+        callback_type = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+        self._callback = callback_type(lambda _: setattr(self, "gone", True))
         library.jack_on_shutdown(self._client, self._callback, None)
 
     def connections(self, name: str) -> list[bytes]:
         library = self._library
         found = []
         port = library.jack_port_by_name(self._client, name.encode())
-        if port and (names := library.jack_port_get_all_connections(self._client, ctypes.c_void_p(port))):
+        names = port and library.jack_port_get_all_connections(self._client, ctypes.c_void_p(port))
+        if names:
             while other := names[len(found)]:
                 found.append(other)
             library.jack_free(names)
@@ -172,7 +176,9 @@ class MidiSystem:
                     else:
                         rtmidi.MidiIn(api, f"{self._name} scout").get_port_count()
                     return api
-        cause = f"RIPIENO_MIDI asks for {only!r}" if only else "neither an ALSA sequencer nor a JACK server"
+        cause = "neither an ALSA sequencer nor a JACK server"
+        if only:
+            cause = f"RIPIENO_MIDI asks for {only!r}"
         raise MidiError(f"no MIDI system ({cause})")
 
     @property
@@ -199,10 +205,11 @@ class MidiSystem:
         return [port for port in self._names(inputs) if not own.match(port)]
 
     def connected(self, port: Port) -> bool:
-        """False if the other end has gone and come back under the same name, where the system can tell."""
+        """False if the system can tell that the other end has gone and come back."""
         if not (self._jack and port.name):
             return True
-        return any(name.endswith(f":{port.label}".encode()) for name in self._jack.connections(port.name))
+        ending = f":{port.label}".encode()
+        return any(name.endswith(ending) for name in self._jack.connections(port.name))
 
     def open(self, name: str | None, *, inputs: bool = False) -> Port:
         """With no `name`, a virtual port."""

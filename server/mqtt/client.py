@@ -25,7 +25,9 @@ from ..output import Output
 
 MAX_PAYLOAD = 1 << 16
 MAX_QUEUED = 1024
-HEALTH_EVERY = 10.0
+HEALTH_EVERY = 10.0  # seconds
+_FIRST_RETRY = 0.25  # seconds, doubled after each failure
+_LONGEST_RETRY = 4.0
 _QUIET = logging.getLogger("ripieno.paho")
 _QUIET.disabled = True
 
@@ -50,7 +52,8 @@ class Mqtt(Output):
         self._instance = secrets.token_hex(4)
         self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue(MAX_QUEUED)
         self._state_waits = self._closing = False
-        self._unreleased: dict[int, int] = {}  # voice: a pitch that listeners heard start, and have not heard end
+        # By voice: a pitch that listeners heard start, and have not heard end.
+        self._unreleased: dict[int, int] = {}
         self._valued: set[str] = set()  # mapped topics that have carried a value
         self.state = "connecting"
         self.topics = mapper.topics
@@ -60,20 +63,23 @@ class Mqtt(Output):
         if self.state != "ok":
             return False
         try:
-            self._outbox.put_nowait((topic, payload if isinstance(payload, str) else json.dumps(payload), retain))
+            text = payload if isinstance(payload, str) else json.dumps(payload)
+            self._outbox.put_nowait((topic, text, retain))
         except asyncio.QueueFull:
             self._controls.conductor.counts["dropped"] += 1
             return False
         return True
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
-        if self._publish("out/note", {"voice": VOICES[voice], "pitch": pitch, "velocity": velocity}) and velocity:
+        note = {"voice": VOICES[voice], "pitch": pitch, "velocity": velocity}
+        if self._publish("out/note", note) and velocity:
             self._unreleased[voice] = pitch
         elif self.state == "ok":
             self._unreleased.pop(voice, None)
 
     def beat(self, time: float, beat: Beat) -> None:
-        self._publish("out/beat", {"bar": beat.bar, "beat": beat.beat, "tempo": round(beat.tempo, 2)})
+        tempo = round(beat.tempo, 2)
+        self._publish("out/beat", {"bar": beat.bar, "beat": beat.beat, "tempo": tempo})
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "running") and not self._state_waits:
@@ -83,13 +89,14 @@ class Mqtt(Output):
 
     def close(self) -> None:
         self._closing = True
-        if self._publish("status", "offline", True) and not self._outbox.full():  # a clean exit sends no will
+        # A clean exit sends no will.
+        if self._publish("status", "offline", True) and not self._outbox.full():
             self._outbox.put_nowait(None)
         else:
             self.task.cancel()
 
     async def _stay_connected(self) -> None:
-        wait = 0.25
+        wait = _FIRST_RETRY
         while not self._closing:
             try:
                 await self._connection()
@@ -97,22 +104,40 @@ class Mqtt(Output):
                 cause: BaseException = error
                 while isinstance(cause, ExceptionGroup):
                     cause = cause.exceptions[0]
-                wait = 0.25 if self.state == "ok" else min(2 * wait, 4)
+                wait = _FIRST_RETRY if self.state == "ok" else min(2 * wait, _LONGEST_RETRY)
                 if self.state != (state := f"offline: {cause}"):
                     log.warning("MQTT broker %s is %s; playing on, and trying again", self._broker.address, state)
                 self.state = state
-                self._controls.conductor.submit(LetGo(self._controls.conductor.now(), "mqtt", gone=True))
+                self._release_keys()
                 await asyncio.sleep(0 if self._closing else wait)
+
+    def _release_keys(self) -> None:
+        conductor = self._controls.conductor
+        conductor.submit(LetGo(conductor.now(), "mqtt", gone=True))
+
+    def _subscriptions(self) -> list[tuple[str, SubscribeOptions]]:
+        roots = (self._root, "ripieno/all/")
+        topics = {root + tail for root in roots for tail in ("set/#", "do/#", "note")}
+        topics |= {self._root + "status", self._root + "health"}
+        if accompany := self._broker.accompany:
+            topics |= {f"ripieno/{accompany[0]}/{tail}" for tail in ("out/note", "status")}
+        # With the retain flag as published, the clearing of a retained topic cannot pass for a
+        # command. Without it, a sensor that always retains can be told from what the broker stored.
+        flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
+        return [(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()]
 
     async def _connection(self) -> None:
         broker = self._broker
-        tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file) if broker.tls else None
+        tls = None
+        if broker.tls:
+            tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file)
         async with aiomqtt.Client(
             broker.address.host,
             broker.address.port,
             username=broker.username,
             password=broker.password,
-            identifier=f"ripieno-{self._instance}",  # unique, so that two servers never push each other off
+            # Unique, so that two servers never push each other off.
+            identifier=f"ripieno-{self._instance}",
             protocol=aiomqtt.ProtocolVersion.V5,
             will=aiomqtt.Will(self._root + "status", "offline", 1, True),
             keepalive=15,
@@ -121,15 +146,7 @@ class Mqtt(Output):
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             logger=_QUIET,
         ) as client:
-            topics = {root + tail for root in (self._root, "ripieno/all/") for tail in ("set/#", "do/#", "note")}
-            topics |= {self._root + "status", self._root + "health"}
-            if broker.accompany:
-                topics |= {f"ripieno/{broker.accompany[0]}/{tail}" for tail in ("out/note", "status")}
-            # With the retain flag as published, the clearing of a retained topic cannot pass for a
-            # command.
-            # Without it, a sensor that always retains can be told from what the broker had stored.
-            flags = dict.fromkeys(topics, True) | dict.fromkeys(self.topics, False)
-            await client.subscribe([(topic, SubscribeOptions(retainAsPublished=flag)) for topic, flag in flags.items()])
+            await client.subscribe(self._subscriptions())
             self._outbox = asyncio.Queue(MAX_QUEUED)
             self._state_waits = False
             self.state = "ok"
@@ -139,7 +156,10 @@ class Mqtt(Output):
             for voice, pitch in list(self._unreleased.items()):
                 self.note(0, voice, pitch, 0)
             async with asyncio.TaskGroup() as group:
-                others = [group.create_task(self._listen(client)), group.create_task(self._report_health())]
+                others = [
+                    group.create_task(self._listen(client)),
+                    group.create_task(self._report_health()),
+                ]
                 await self._send(client)
                 for task in others:
                     task.cancel()
@@ -149,10 +169,10 @@ class Mqtt(Output):
             topic, payload, retain = message
             if topic == "state":
                 self._state_waits = False
-                payload = json.dumps(
-                    {"running": self._controls.conductor.agent.status.running} | self._controls.settings
-                )
-            await client.publish(self._root + topic, payload, qos=int(topic == "status"), retain=retain)
+                running = self._controls.conductor.agent.status.running
+                payload = json.dumps({"running": running} | self._controls.settings)
+            qos = int(topic == "status")
+            await client.publish(self._root + topic, payload, qos=qos, retain=retain)
 
     async def _report_health(self) -> None:
         while True:
@@ -172,32 +192,35 @@ class Mqtt(Output):
             self._controls.refuse(error, "MQTT")
 
     def _is_clearing(self, topic: str, text: str, retained: bool) -> bool:
-        """An empty payload is a trigger, unless it takes away a value that a sensor has left with the broker."""
+        """An empty payload is a trigger, unless it clears a value that a sensor had retained."""
         if text and len(self._valued) < MAX_QUEUED and self._mapper.matching("mqtt", topic):
             self._valued.add(topic)
         return not text and (retained or topic in self._valued)
 
     def _act(self, topic: str, text: str, retained: bool) -> None:
         controls = self._controls
-        if self._is_clearing(topic, text, retained) or self._mapper.hear("mqtt", topic, text or "on", stale=retained):
+        if self._is_clearing(topic, text, retained):
+            return
+        if self._mapper.hear("mqtt", topic, text or "on", stale=retained):
             return
         _, room, kind, name = (*topic.split("/", 3), "", "", "")[:4]
         if self._broker.accompany and room == self._broker.accompany[0]:
             if kind == "status":
-                controls.conductor.submit(LetGo(controls.conductor.now(), "mqtt", gone=True))
+                self._release_keys()
             elif not retained and (note := _note(text))[2] == self._broker.accompany[1]:
                 controls.handle("note", note, "mqtt")
         elif kind == "set":
             if text:
                 controls.handle(parameter(name).name, [text.strip('"')], "mqtt")
         elif kind == "status":
-            if text == "offline" and not self._closing:  # the will of a twin, or of our own last connection
+            # The will of a twin, or of our own last connection.
+            if text == "offline" and not self._closing:
                 self._publish("status", "online", True)
         elif kind == "health":
             if self._instance not in text and not retained:
                 log.warning("Another server also uses %s: give each its own --id", self._root)
         elif retained:
-            return  # an old command is not a new wish
+            return  # a stored command must not be done again
         elif kind == "note":
             controls.handle("note", _note(text), "mqtt")
         elif name in (*ACTIONS, "preset", "chord"):

@@ -16,10 +16,12 @@ MAX_DEPTH = 8
 MAX_MESSAGES = 256
 MAX_ARGUMENTS = 64
 _BUNDLE = b"#bundle\0"
-_NTP_EPOCH = 2208988800
+_NTP_EPOCH = 2208988800  # seconds from 1900 to 1970
+_AT_ONCE = 1  # the time tag that means no time
 _HEAD = re.compile(rb"(/[^\0]{0,255})\0{1,4}(?:,([^\0]*)\0{1,4})?")
 _SIZES = {"i": 4, "f": 4, "h": 8, "d": 8, "T": 0, "F": 0, "N": 0, "I": 0, "s": 4}
-Message = tuple[float | None, str, list[Any]]  # its time in Unix seconds if it has one, address, arguments
+# Its time in Unix seconds if it has one, its address and its arguments.
+Message = tuple[float | None, str, list[Any]]
 
 
 def decode(data: bytes) -> list[Message]:
@@ -39,17 +41,23 @@ def _walk(data: bytes, time: float | None, depth: int) -> Iterator[Message]:
     if depth >= MAX_DEPTH or len(data) < 16:
         raise RipienoError(f"an OSC bundle is cut short, or nested more than {MAX_DEPTH} deep")
     tag = int.from_bytes(data[8:16])
+    if tag > _AT_ONCE:
+        time = tag / 2**32 - _NTP_EPOCH
     at = 16
     while at < len(data):
         size = int.from_bytes(data[at : at + 4], signed=True)
         if not 0 < size <= len(data) - at - 4:
             raise RipienoError("an element of an OSC bundle has an impossible size")
-        yield from _walk(data[at + 4 : at + 4 + size], tag / 2**32 - _NTP_EPOCH if tag > 1 else time, depth + 1)
+        yield from _walk(data[at + 4 : at + 4 + size], time, depth + 1)
         at += 4 + size
 
 
 def _padded(length: int) -> int:
     return length // 4 * 4 + 4
+
+
+def _size(tag: str, value: Any) -> int:
+    return _padded(len(value.encode())) if tag == "s" else _SIZES[tag]
 
 
 def _message(data: bytes) -> tuple[str, list[Any]]:
@@ -65,12 +73,14 @@ def _message(data: bytes) -> tuple[str, list[Any]]:
     except (ParseError, ValueError, IndexError) as error:
         raise RipienoError("an OSC message is cut short, or its text is not UTF-8") from error
     arguments = message.params
-    sizes = (_padded(len(value.encode())) if tag == "s" else _SIZES[tag] for tag, value in zip(tags, arguments))
-    if len(arguments) != len(tags) or (tags and at - 1 + _padded(len(tags) + 1) + sum(sizes) > len(data)):
+    size = sum(_size(tag, value) for tag, value in zip(tags, arguments))
+    end = at - 1 + _padded(len(tags) + 1) + size
+    if len(arguments) != len(tags) or (tags and end > len(data)):
         raise RipienoError("an OSC message is cut short")
     # An impulse is a bare message, and a 32-bit 0.3 is meant as 0.3.
     typed = zip(tags.rstrip("I"), arguments)
-    return message.address, [float(str(np.float32(value))) if tag == "f" else value for tag, value in typed]
+    values = [float(str(np.float32(value))) if tag == "f" else value for tag, value in typed]
+    return message.address, values
 
 
 @lru_cache(4096, typed=True)

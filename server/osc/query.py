@@ -21,7 +21,11 @@ def host_info(name: str, osc_port: int) -> dict[str, Any]:
 
 def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
     methods: dict[str, dict[str, Any]] = {
-        "note": {"DESCRIPTION": "Pitch and velocity; 0 releases", "TYPE": "ii", "RANGE": [{"MIN": 0, "MAX": 127}] * 2},
+        "note": {
+            "DESCRIPTION": "Pitch and velocity; 0 releases",
+            "TYPE": "ii",
+            "RANGE": [{"MIN": 0, "MAX": 127}] * 2,
+        },
         "chord": {"DESCRIPTION": "A chord to play over", "TYPE": "s"},
         "preset": {"DESCRIPTION": "Apply a preset", "TYPE": "s"},
         **{name: {"DESCRIPTION": about} for name, about in ACTIONS.items()},
@@ -34,7 +38,9 @@ def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
             "VALUE": [int(settings[name]) if p.kind == "bool" else settings[name]],
             "RANGE": [{"VALS": choices_of(p)} if p.choices else {"MIN": p.low, "MAX": p.high}],
         }
-    contents = {name: {"FULL_PATH": f"/ripieno/{name}", "ACCESS": _WRITE} | method for name, method in methods.items()}
+    contents = {}
+    for name, method in methods.items():
+        contents[name] = {"FULL_PATH": f"/ripieno/{name}", "ACCESS": _WRITE} | method
     found: Any = {
         "FULL_PATH": "/",
         "ACCESS": 0,

@@ -21,6 +21,7 @@ from .wall_clock import WallClock
 
 PREFIX = "/ripieno/"
 HORIZON = 10.0  # seconds ahead that a bundle may be dated
+_AS_GOOD_AS_NOW = 0.0005  # seconds ahead
 MAX_WAITING = 4096
 MAX_SUBSCRIBERS = 16
 _PORT = Parameter("port", 1, "", 1, MAX_PORT)
@@ -67,7 +68,7 @@ class OscIn:
         controls.on_stop = self._drop_waiting
 
     def listen(self) -> None:
-        """Until this, messages wait in the socket, so that a `stop` during start-up is not undone by the start."""
+        """Start reading. Messages wait until now, so that the start cannot undo an early `stop`."""
         self._loop.add_reader(self._socket, self._read)
 
     def send_to(self, destinations: Iterable[Destination]) -> None:
@@ -98,7 +99,7 @@ class OscIn:
         try:
             for when, address, arguments in decode(data):
                 wait = 0 if when is None else when - self._wall.offset() - self._conductor.now()
-                if wait <= 0.0005:
+                if wait <= _AS_GOOD_AS_NOW:
                     self._act(address, arguments, sender)
                 elif wait > HORIZON or len(self._waiting) >= MAX_WAITING:
                     raise RipienoError(
@@ -120,8 +121,10 @@ class OscIn:
     def _act(self, address: str, arguments: list[Any], sender: Any) -> None:
         name = address.removeprefix(PREFIX)
         try:
-            if self._mapper.hear("osc", address, arguments[0] if arguments else 1) or name.startswith("out/"):
-                return  # never answer another server's output, or our own: that could go round for ever
+            if self._mapper.hear("osc", address, arguments[0] if arguments else 1):
+                return
+            if name.startswith("out/"):
+                return  # to answer a server's output, even our own, could go round for ever
             if name.endswith("/z"):
                 return  # TouchOSC's word that a finger is on a control
             while arguments and arguments[-1] is None:  # nil
@@ -147,7 +150,8 @@ class OscIn:
 
     def _reply(self, sender: Any, topic: str, *values: Any) -> None:
         """To the asker too, unless it is a destination and has heard already."""
-        if all(out.address != sender[:2] for out in (*self._fixed.values(), *self._subscribers.values())):
+        outputs = (*self._fixed.values(), *self._subscribers.values())
+        if all(output.address != sender[:2] for output in outputs):
             with contextlib.suppress(OSError):
                 self._socket.sendto(encode(f"{PREFIX}out/{topic}", *values), sender)
 

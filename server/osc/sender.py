@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from itertools import chain
 from typing import Any
 
 from ...agent.events import Beat
@@ -13,6 +14,8 @@ from .packets import bundle, encode
 from .wall_clock import WallClock
 
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
+_DIRT_ZERO = 60  # the pitch that SuperDirt calls 0
+_DIRT_FULL_VELOCITY = 400  # for an amplitude of 1, so that four voices together do not clip
 
 
 def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
@@ -24,7 +27,8 @@ def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
 
 class OscOut(Output):
     def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
-        super().__init__(f"osc {to.address}", to.offset_ms / 1000, 0 if to.kind == "plain" else AHEAD)
+        ahead = 0 if to.kind == "plain" else AHEAD
+        super().__init__(f"osc {to.address}", to.offset_ms / 1000, ahead)
         self.to = to
         self.precise = to.kind == "plain"
         self._wall = wall or WallClock()
@@ -98,8 +102,15 @@ class OscOut(Output):
         if self.to.kind != "dirt":
             self._send(encode("/ripieno/out/note", VOICES[voice], pitch, velocity), time)
         elif velocity:  # SuperDirt has no releases: each note is given a beat
-            fields = ("s", self.to.sound, "n", float(pitch - 60), "amp", velocity / 400, "sustain", self._beat_seconds)
-            self._send(encode("/dirt/play", *fields, "pan", 0.35 + 0.1 * voice, "orbit", 0), time)
+            fields = {
+                "s": self.to.sound,
+                "n": float(pitch - _DIRT_ZERO),
+                "amp": velocity / _DIRT_FULL_VELOCITY,
+                "sustain": self._beat_seconds,
+                "pan": 0.35 + 0.1 * voice,  # the four voices close round the centre
+                "orbit": 0,
+            }
+            self._send(encode("/dirt/play", *chain(*fields.items())), time)
 
     def beat(self, time: float, beat: Beat) -> None:
         self._beat_seconds = 15 * beat.steps / beat.tempo

@@ -4,9 +4,10 @@ import time
 
 
 class WallClock:
-    """On Windows before Python 3.13 the wall clock moves in ticks of 15.6 ms, which would jitter every tag.
+    """The offset between the two clocks, which moves only as far as a reading proves it wrong.
 
-    So the offset between the two is kept, and moves only as far as a reading proves it wrong.
+    On Windows before Python 3.13 the wall clock moves in ticks of 15.6 ms, which would otherwise
+    jitter every tag.
     """
 
     def __init__(self) -> None:

@@ -19,7 +19,8 @@ class BarMap:
     def __init__(self) -> None:
         self.times = array("d")
         self.places = array("d")
-        self.metres: list[tuple[int, int, int]] = []  # the place of each time signature, its count and its unit
+        # The place, count and unit of each time signature.
+        self.metres: list[tuple[int, int, int]] = []
         self.last: Beat | None = None
 
     def add(self, time: float, beat: Beat, *, replace: bool = False) -> None:
@@ -31,7 +32,8 @@ class BarMap:
         elif time - self.times[-1] < _SAME_BEAT:
             return
         else:
-            place = round(self.places[-1]) + self._steps_since(self.last, time - self.times[-1], beat)
+            steps = self._steps_since(self.last, time - self.times[-1], beat)
+            place = round(self.places[-1]) + steps
             if not within:
                 self._bar_line(place, beat)
             if replace:

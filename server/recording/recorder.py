@@ -1,4 +1,4 @@
-"""Keeping both sides of a performance: the last half hour for Save MIDI, and all of it for `--record`."""
+"""Keeping both sides of a performance: the last half hour for Save MIDI, and all for `--record`."""
 
 import math
 from array import array
@@ -34,8 +34,10 @@ class Recorder(Output):
         self._conductor = conductor
         self._notes = array("d")  # a row of COLUMNS for each, by its start
         self._forgotten = 0  # rows
-        self._open: dict[tuple[int, int], int] = {}  # by track and pitch, the row of each note that is sounding
-        self._holders: set[tuple[int, str]] = set()  # the pitch and source of each key that a player has down
+        # By track and pitch, the row of each note that is sounding.
+        self._open: dict[tuple[int, int], int] = {}
+        # The pitch and source of each key that a player has down.
+        self._holders: set[tuple[int, str]] = set()
         self._bars = BarMap()
         self._keys: list[tuple[float, str]] = []
         self._phrase_ends: list[float] = []
@@ -69,7 +71,8 @@ class Recorder(Output):
 
     def beat(self, time: float, beat: Beat) -> None:
         times = self._bars.times
-        self._bars.add(time, beat, replace=len(times) > 1 and times[-2] > self.last_sound + _SILENCE)
+        silent = len(times) > 1 and times[-2] > self.last_sound + _SILENCE
+        self._bars.add(time, beat, replace=silent)
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         silent_from = self.last_sound + _SILENCE
@@ -81,15 +84,18 @@ class Recorder(Output):
             self._phrase_ends.append(time)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
-        if topic in ("played", "pedal"):
-            pitch, velocity, source = values if topic == "played" else (PEDAL, 127 * values[0], values[1])
-            self._played(pitch, velocity, source)
+        if topic == "played":
+            self._played(*values)
+        elif topic == "pedal":
+            down, source = values
+            self._played(PEDAL, 127 * down, source)
 
     def _played(self, pitch: int, velocity: int, source: str) -> None:
         """The players share a track, so a pitch lasts until all of them have let it go."""
         if velocity:
             self._holders.add((pitch, source))
-            if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:  # a pedal sends many values on its way down
+            # A pedal sends many values on its way down.
+            if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:
                 self.note(self._conductor.now(), _PLAYER, pitch, velocity)
             return
         self._holders.discard((pitch, source))
@@ -115,7 +121,8 @@ class Recorder(Output):
             return None
         notes = np.array(self._notes).reshape(-1, len(COLUMNS))
         until = max(self.last_sound, notes[-1, START])
-        return Take(notes, self._bars.copy(), self._keys[:], self._phrase_ends[:], self.since, until)
+        bars = self._bars.copy()
+        return Take(notes, bars, self._keys[:], self._phrase_ends[:], self.since, until)
 
 
 class RecentRecorder(Recorder):
@@ -147,8 +154,8 @@ class FileRecorder(Recorder):
             path = self._path
             self._written = take.until
             self._disk.write("recording", lambda: write_atomically(path, take.midi()), path)
-        too_long = now - self._began > _LONGEST or now - self.last_sound > _BREAK or len(self) > MAX_NOTES // 2
-        if self._path and too_long:
+        full = now - self._began > _LONGEST or len(self) > MAX_NOTES // 2
+        if self._path and (full or now - self.last_sound > _BREAK):
             self._path = None
             self.forget(self._written)
 

@@ -1,4 +1,4 @@
-"""A stretch of a performance as a MIDI file, on the bars that were played and with the timing that they had.
+"""A stretch of a performance as a MIDI file, with the bars and the timing that were played.
 
 It is put together in arrays. With mido an hour takes a third of a second, for which the notes would
 have to wait.
@@ -16,12 +16,14 @@ import numpy as np
 from ...music import STEPS, VOICES, Key
 from ...music.files.read_midi import PHRASE_MARK
 from ...music.files.write_midi import TICKS
+from ..midi.messages import CONTROL, NOTE_OFF, NOTE_ON, SUSTAIN
 from .bar_map import BarMap
 
 TRACKS = (*VOICES, "player")
 PEDAL = 128  # in place of a pitch
 START, END, TRACK, PITCH, VELOCITY = COLUMNS = range(5)
 _WIDTH = 9  # bytes in the longest event
+_SET_TEMPO = (0xFF, 0x51, 3)  # followed by three bytes of microseconds to a crotchet
 _REAL_KEY = 48  # steps that a key must last, if it is more than a guess on the way to the player's
 
 
@@ -44,8 +46,10 @@ def _meta(kind: str, **fields: Any) -> bytes:
 
 
 def _marks(marks: list[tuple[float, bytes]]) -> Events:
-    data = np.frombuffer(b"".join(mark.ljust(_WIDTH) for _, mark in marks), np.uint8).reshape(-1, _WIDTH)
-    return Events(np.array([place for place, _ in marks], float), data, np.array([len(mark) for _, mark in marks], int))
+    places = np.array([place for place, _ in marks], float)
+    data = np.frombuffer(b"".join(mark.ljust(_WIDTH) for _, mark in marks), np.uint8)
+    sizes = np.array([len(mark) for _, mark in marks], int)
+    return Events(places, data.reshape(-1, _WIDTH), sizes)
 
 
 def _track(name: str, parts: Iterable[Events], origin: float) -> bytes:
@@ -54,7 +58,8 @@ def _track(name: str, parts: Iterable[Events], origin: float) -> bytes:
     ticks = np.maximum(np.round((places - origin) * (TICKS / STEPS)), 0).astype(np.int64)
     order = np.argsort(ticks, kind="stable")
     # A delta time is seven bits a byte, from its first byte that is not zero.
-    groups = np.diff(ticks[order], prepend=0).clip(max=(1 << 28) - 1)[:, None] >> np.array([21, 14, 7, 0])
+    gaps = np.diff(ticks[order], prepend=0).clip(max=(1 << 28) - 1)
+    groups = gaps[:, None] >> np.array([21, 14, 7, 0])
     deltas = (groups & 127 | np.array([128, 128, 128, 0])).astype(np.uint8)
     used = np.hstack([groups > np.array([0, 0, 0, -1]), np.arange(_WIDTH) < sizes[order, None]])
     body = b"\0" + _meta("track_name", name=name) + np.hstack([deltas, data[order]])[used].tobytes()
@@ -79,12 +84,13 @@ class Take:
         notes = notes[notes[:, END] > notes[:, START]]
         first = notes[:, START].min(initial=self.until)
         origin = self.bars.bar_start(float(self._places(first)))
-        marks = [self._tempos(origin), _marks([*self._metres(origin), *self._keys(first), *self._phrases(first)])]
+        others = [*self._metres(origin), *self._keys(first), *self._phrases(first)]
+        marks = [self._tempos(origin), _marks(others)]
         # As in every file that Ripieno writes, the first voice's track carries the marks.
-        tracks = [
-            _track(name, [*marks * (track == 0), self._notes(notes[notes[:, TRACK] == track], track)], origin)
-            for track, name in enumerate(TRACKS)
-        ]
+        tracks = []
+        for track, name in enumerate(TRACKS):
+            played = self._notes(notes[notes[:, TRACK] == track], track)
+            tracks.append(_track(name, [*marks, played] if track == 0 else [played], origin))
         return b"MThd" + struct.pack(">IHHH", 6, 1, len(tracks), TICKS) + b"".join(tracks)
 
     def _beats(self) -> tuple[np.ndarray, np.ndarray]:
@@ -106,18 +112,20 @@ class Take:
         pitch, velocity = np.tile(notes[:, [PITCH, VELOCITY]], (2, 1))[order].astype(int).T
         on = order >= len(notes)
         pedal = pitch == PEDAL
-        status = np.where(pedal, 0xB0, np.where(on, 0x90, 0x80)) | channel
-        return _events(self._places(times[order]), status, np.where(pedal, 64, pitch), velocity * on)
+        status = np.where(pedal, CONTROL, np.where(on, NOTE_ON, NOTE_OFF)) | channel
+        number = np.where(pedal, SUSTAIN, pitch)
+        return _events(self._places(times[order]), status, number, velocity * on)
 
     def _tempos(self, origin: float) -> Events:
         times, places = self._beats()
         first = max(int(np.searchsorted(places, origin, "right")) - 1, 0)
-        micros = np.round(1e6 * STEPS * np.diff(times) / np.diff(places)).clip(1, 0xFFFFFF).astype(int)[first:]
+        micros = np.round(1e6 * STEPS * np.diff(times) / np.diff(places))
+        micros = micros.clip(1, 0xFFFFFF).astype(int)[first:]
         changes = np.flatnonzero(np.diff(micros, prepend=0))
         at = places[first + changes]
         micros = micros[changes]
         at[0] = origin
-        return _events(at, 0xFF, 0x51, 3, micros >> 16, micros >> 8 & 255, micros & 255)
+        return _events(at, *_SET_TEMPO, *np.unravel_index(micros, (256, 256, 256)))
 
     def _metres(self, origin: float) -> Iterable[tuple[float, bytes]]:
         for place, count, unit in self.bars.metres[self.bars.metre_at(origin) :]:
@@ -131,7 +139,8 @@ class Take:
         before = None
         for index in np.flatnonzero(lengths >= min(_REAL_KEY, lengths.max(initial=0))):
             if before != (key := self.keys[index][1]):
-                yield self.bars.bar_start(start), _meta("key_signature", key=Key.parse(key).signature_name)
+                signature = _meta("key_signature", key=Key.parse(key).signature_name)
+                yield self.bars.bar_start(start), signature
             start = edges[index + 1]
             before = key
 

@@ -12,7 +12,8 @@ class Alarms:
     def __init__(self) -> None:
         self._queue: list[tuple[float, int, Hashable, Callable[[], object]]] = []
         self._places: dict[Hashable, tuple[float, int]] = {}
-        self._numbers = count()  # so that alarms for one moment ring in the order that they were set
+        # So that alarms for one moment ring in the order that they were set.
+        self._numbers = count()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._places

@@ -11,6 +11,8 @@ from ...agent.events import Sync
 from ...music import RipienoError
 from ..conductor import Conductor
 
+_INTERRUPTED = 0.0005  # seconds: a reading that took longer has no known time
+
 
 def require_link() -> None:
     if not find_spec("aalink"):
@@ -43,7 +45,7 @@ class LinkClock:
         before = now()
         beat = link.beat
         after = now()
-        if after - before < 0.0005:  # otherwise the reading was interrupted, and its time is not known
+        if after - before < _INTERRUPTED:
             self._conductor.submit(Sync((before + after) / 2, beat, link.tempo, 8.0))
         self._tempo = settings["tempo"]
 

@@ -1,4 +1,4 @@
-"""Real-time scheduling, without which any other process can take the processor for 3 ms just as a beat is due."""
+"""Real-time scheduling, without which another process can take 3 ms just as a beat is due."""
 
 import contextlib
 import os
@@ -13,7 +13,8 @@ def set_realtime(wanted: bool) -> bool:
 
     Returns whether it has it.
     """
-    if sys.platform == "linux" and os.nice(0) <= 0:  # someone who has made it nice wants it to give way
+    # Someone who has made it nice wants it to give way.
+    if sys.platform == "linux" and os.nice(0) <= 0:
         policy = os.SCHED_FIFO if wanted else os.SCHED_OTHER
         with contextlib.suppress(OSError):  # most users have the right only in the audio group
             os.sched_setscheduler(0, policy | os.SCHED_RESET_ON_FORK, os.sched_param(int(wanted)))
@@ -22,10 +23,11 @@ def set_realtime(wanted: bool) -> bool:
 
 
 class Priority:
-    """Keeps this thread real-time except while it is busy, so that a flood of messages cannot lock up the machine."""
+    """Keeps this thread real-time unless it is busy, so that a flood cannot lock up the machine."""
 
     def __init__(self) -> None:
-        chosen = sys.platform == "linux" and os.sched_getscheduler(0) != os.SCHED_OTHER  # by whoever started it
+        # Whoever started it may have chosen a scheduler.
+        chosen = sys.platform == "linux" and os.sched_getscheduler(0) != os.SCHED_OTHER
         self._allowed = not chosen and set_realtime(True)
         self.realtime = self._allowed
         self._last = (time.perf_counter(), time.thread_time())

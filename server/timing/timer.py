@@ -31,7 +31,8 @@ class Timer:
         self.cancel()
         wait = alarm - conductor.now()
         self._alarm = alarm
-        self._handle = self._loop.call_later(wait, self._ring) if wait > 0 else self._loop.call_soon(self._ring)
+        loop = self._loop
+        self._handle = loop.call_later(wait, self._ring) if wait > 0 else loop.call_soon(self._ring)
 
     def _ring(self) -> None:
         now = self._conductor.now

@@ -16,7 +16,12 @@ from .guard import guard
 from .stage import Stage
 
 PAGE = Path(__file__).parent / "page"
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 class Web:
@@ -33,7 +38,8 @@ class Web:
         self._token = token
         self._info = oscquery.host_info(name, osc_port)
         self._stage = Stage(controls, health)
-        self._files = {p.name: (p.read_bytes(), _TYPES[p.suffix]) for p in PAGE.iterdir() if p.suffix in _TYPES}
+        paths = [path for path in PAGE.iterdir() if path.suffix in _TYPES]
+        self._files = {path.name: (path.read_bytes(), _TYPES[path.suffix]) for path in paths}
         self._runners: list[web.AppRunner] = []
         controls.conductor.add(self._stage)
         self._recent = RecentRecorder(controls.conductor)
@@ -79,7 +85,8 @@ class Web:
         if not (take := self._recent.take()):
             raise web.HTTPNotFound(text="Nothing has been played yet.")
         headers = {"Content-Disposition": 'attachment; filename="ripieno.mid"'}
-        return web.Response(body=await asyncio.to_thread(take.midi), content_type="audio/midi", headers=headers)
+        body = await asyncio.to_thread(take.midi)
+        return web.Response(body=body, content_type="audio/midi", headers=headers)
 
     async def _query(self, request: web.Request) -> web.Response:
         if "HOST_INFO" in request.query:
@@ -87,4 +94,5 @@ class Web:
         if not (node := oscquery.node(request.path, self._controls.settings)):
             raise web.HTTPNotFound
         asked = [name for name in request.query if name != "token"]
-        return web.json_response({name: node[name] for name in asked if name in node} if asked else node)
+        answer = {name: node[name] for name in asked if name in node} if asked else node
+        return web.json_response(answer)

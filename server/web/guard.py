@@ -13,6 +13,7 @@ from platformdirs import user_state_path
 
 from ...music import RipienoError
 
+_COOKIE_SECONDS = 400 * 86400  # the longest that browsers allow
 _ASK = """<!doctype html><meta name="viewport" content="width=device-width"><title>Ripieno</title>
 <form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button></form>"""
 _HEADERS = {
@@ -49,7 +50,7 @@ def find_token(folder: Path | None) -> tuple[str, str]:
 
 
 def guard(token: str | None) -> Middleware:
-    """On loopback (no token) the Host must be a loopback name, which stops another site from posing as ours."""
+    """With no token the Host must be a loopback name, so that no other site can pose as ours."""
     cookie = hmac.new((token or "").encode(), b"cookie", "sha256").hexdigest()
     cookie_name = f"ripieno-{hmac.new(cookie.encode(), b'name', 'sha256').hexdigest()[:8]}"
 
@@ -74,7 +75,13 @@ def guard(token: str | None) -> Middleware:
                 raise web.HTTPUnauthorized(text=_ASK, content_type="text/html")
             if request.path == "/" and "text/html" in request.headers.get("Accept", ""):
                 onward = web.HTTPSeeOther(request.rel_url.without_query_params("token"))
-                onward.set_cookie(cookie_name, cookie, httponly=True, samesite="Strict", max_age=400 * 86400)
+                onward.set_cookie(
+                    cookie_name,
+                    cookie,
+                    httponly=True,
+                    samesite="Strict",
+                    max_age=_COOKIE_SECONDS,
+                )
                 raise onward
         response = await handler(request)
         if not response.prepared:

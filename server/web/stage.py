@@ -32,13 +32,18 @@ class Stage(Output):
         self._batch: list[Any] = []
         self._reports: dict[str, list[Any]] = {}  # the latest of each, for a new tab
         self._numbers = count(1)
-        self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health() | {"tabs": len(self._tabs)}))
+        self._health = health
+        self._conductor.every(1.0, self._send_health)
 
     def _add(self, *event: Any) -> None:
         if self._tabs:
             if not self._batch:
                 asyncio.get_running_loop().call_soon(self._broadcast)
             self._batch.append(event)
+
+    def _send_health(self) -> None:
+        if self._tabs:
+            self._add("health", 0, self._health() | {"tabs": len(self._tabs)})
 
     def _broadcast(self) -> None:
         text = json.dumps({"now": self._conductor.now(), "events": self._batch})
@@ -72,14 +77,26 @@ class Stage(Output):
 
     def _hello(self, source: str) -> str:
         table = [
-            {"name": p.name, "kind": p.kind, "help": p.help, "low": p.low, "high": p.high, "choices": choices_of(p)}
+            {
+                "name": p.name,
+                "kind": p.kind,
+                "help": p.help,
+                "low": p.low,
+                "high": p.high,
+                "choices": choices_of(p),
+            }
             for p in PARAMETERS.values()
         ]
         events = [
             [
                 "hello",
                 0,
-                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._controls.presets)},
+                {
+                    "source": source,
+                    "parameters": table,
+                    "actions": ACTIONS,
+                    "presets": list(self._controls.presets),
+                },
             ],
             ["running", 0, self._conductor.agent.status.running],
             *(["param", 0, *item] for item in self._controls.settings.items()),
@@ -94,7 +111,12 @@ class Stage(Output):
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if len(self._tabs) >= MAX_TABS:
             raise web.HTTPServiceUnavailable(text=f"At most {MAX_TABS} tabs may be open.")
-        socket = web.WebSocketResponse(heartbeat=5, max_msg_size=MAX_MESSAGE, compress=False, timeout=1)
+        socket = web.WebSocketResponse(
+            heartbeat=5,
+            max_msg_size=MAX_MESSAGE,
+            compress=False,
+            timeout=1,
+        )
         await socket.prepare(request)
         backlog = asyncio.Queue[str](MAX_BACKLOG)
         source = f"page {next(self._numbers)}"
