@@ -6,7 +6,8 @@ LOWEST = 36
 PITCHES = 48
 SILENCE = PITCHES  # the candidate after the 48 pitches
 FADE = 0.2  # so five notes are remembered
-_EDGES = np.cumsum([0, PITCHES + 1, 12, 25, 7, 4])  # pitch or rest, class, interval, its class, register
+# Where each group of cells starts: pitch or rest, pitch class, interval, interval class, octave.
+_EDGES = np.cumsum([0, PITCHES + 1, 12, 25, 7, 4])
 NOTE_CELLS = int(_EDGES[-1])
 
 
@@ -17,7 +18,9 @@ def faded(cells: np.ndarray) -> np.ndarray:
 def _raised() -> np.ndarray:
     last, pitch = np.indices((PITCHES, PITCHES))
     move = pitch - last
-    tokens = (pitch, pitch % 12, np.clip(move, -12, 12) + 12, np.minimum(move % 12, -move % 12), pitch // 12)
+    interval = np.clip(move, -12, 12) + 12
+    interval_class = np.minimum(move % 12, -move % 12)
+    tokens = (pitch, pitch % 12, interval, interval_class, pitch // 12)
     table = np.zeros((PITCHES, PITCHES + 1, NOTE_CELLS), np.float32)
     for edge, token in zip(_EDGES, tokens):
         table[last, pitch, edge + token] = 1

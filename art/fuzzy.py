@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_TINY = 1e-20  # values are kept above this or set to 0, since subnormal numbers are slow
+
 
 class Trial(NamedTuple):
     """For each candidate input, without learning from it."""
@@ -52,12 +54,13 @@ class FuzzyART:
         overlap = self._ones @ shared
         resonates = overlap / self.cells >= self.vigilance
         self.use *= 1 - 1 / len(self.use)
-        self.use += 1e-20  # keeps it out of the slow subnormal range
+        self.use += _TINY
         if resonates.any():
             size = self._ones @ self.store[:, : self.count]
             best = int(np.where(resonates, overlap / (self.choice + size), -1).argmax())
-            self.store[:, best] = self.rate * shared[:, best] + (1 - self.rate) * self.store[:, best]
-            self.store[self.store[:, best] < 1e-20, best] = 0
+            kept = (1 - self.rate) * self.store[:, best]
+            self.store[:, best] = self.rate * shared[:, best] + kept
+            self.store[self.store[:, best] < _TINY, best] = 0
             self.use[best] += 1
             return best, False
         new = self.count if self.count < len(self.use) else int(self.use.argmin())
@@ -67,13 +70,14 @@ class FuzzyART:
         return new, True
 
     def attempt(self, cells: np.ndarray, raised: np.ndarray) -> Trial:
-        """Try the inputs made by raising some `cells` to 1; `raised` (candidates, cells) marks which.
+        """Try, without learning, the inputs made by raising some `cells` to 1.
 
-        The overlap that all candidates share is found once. What each raised cell adds is one
-        product.
+        `raised` (candidates, cells) marks which. The overlap that all candidates share is found
+        once. What each raised cell adds is one product.
         """
         if not self.count:
-            return Trial(np.zeros(len(raised), int), np.zeros(len(raised)), np.zeros(len(raised), bool))
+            nothing = np.zeros(len(raised))
+            return Trial(nothing.astype(int), nothing, nothing.astype(bool))
         weights = self.store[:, : self.count]
         (_, shared) = self._overlap(cells)
         gain = weights[: self.cells] - shared[: self.cells]

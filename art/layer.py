@@ -1,4 +1,4 @@
-"""One novelty layer: a spatial code, the ART that sorts it, and the reward for what it would learn."""
+"""One novelty layer: a spatial code, the ART that sorts it, and the reward for learning."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from .fuzzy import FuzzyART
 
 @dataclass(frozen=True)
 class Tuning:
-    tolerance: float  # how far, summed over cells, an input may lie outside a category: sets the vigilance
+    # How far, summed over cells, an input may lie outside a category. It sets the vigilance.
+    tolerance: float
     rate: float
     ideal: float  # the change that is most rewarding: less is boring, more is chaos
     capacity: int
@@ -25,14 +26,22 @@ def reward(change: np.ndarray, resonates: np.ndarray, ideal: float) -> np.ndarra
 class NoveltyLayer:
     def __init__(self, cells: int, tuning: Tuning) -> None:
         self.tuning = tuning
-        self.art = FuzzyART(cells, 1 - tuning.tolerance / cells, tuning.rate, 0.001, tuning.capacity, np.float32)
+        vigilance = 1 - tuning.tolerance / cells
+        self.art = FuzzyART(
+            cells,
+            vigilance,
+            tuning.rate,
+            capacity=tuning.capacity,
+            dtype=np.float32,
+        )
         self.cells = np.zeros(cells, np.float32)
 
     def attempt(self, raised: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each candidate's reward, and the category that it would wake."""
+        """Each candidate's reward, and the category that it would fall in."""
         trial = self.art.attempt(faded(self.cells), raised)
         return reward(trial.change, trial.resonates, self.tuning.ideal), trial.category
 
     def learn(self, raised: np.ndarray) -> tuple[int, bool]:
+        """Raise these cells and learn the result. Returns its category, and whether that is new."""
         self.cells = np.maximum(faded(self.cells), raised)
         return self.art.learn(self.cells)

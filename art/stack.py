@@ -9,6 +9,16 @@ from .layer import NoveltyLayer, Tuning
 
 WEIGHTINGS = ("feedforward", "fixed", "policy")
 TUNINGS = (Tuning(14.0, 0.15, 5.0, 192), Tuning(4.0, 0.15, 1.5, 128), Tuning(4.0, 0.15, 1.5, 96))
+_USUAL_ALPHA = 1 / 3
+_MEAN_RATE = 0.05  # at which the running mean follows the top layer's reward
+_TREND_RATE = 0.3  # at which the trend follows that reward's distance from its mean
+
+# The `policy` weighting frees the note layer as the top layer's reward falls.
+_TREND_GAIN = 2
+_LOW_REWARD = 0.1
+_STALL_GAIN = 5
+_LEAST_ALPHA = 0.1
+_MOST_ALPHA = 0.9
 
 
 class Stack:
@@ -24,19 +34,20 @@ class Stack:
         self.weighting = weighting
         self.last = PITCHES // 2  # the last candidate that was not a rest
         self.rewards = [0.0] * len(tunings)  # of the last note, by layer
-        self.alphas = [1 / 3] * (len(tunings) - 1) + [1.0]
-        self.categories = [0] * len(tunings)  # woken by the last note
+        self.alphas = [_USUAL_ALPHA] * (len(tunings) - 1) + [1.0]
+        self.categories = [0] * len(tunings)  # of the last note, by layer
         self.trend = 0.0  # of the top layer's reward
-        self._slow = 0.0
+        self._mean_reward = 0.0
         self._tried: tuple[np.ndarray, list[np.ndarray]] | None = None
 
     def _try(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The rewards (layers, candidates), and each layer's blended with those above it."""
         if self._tried is None:
             raised = RAISED[self.last]
             rewards = []
             for layer, cells in zip(self.layers, self._cells):
-                gained, woken = layer.attempt(raised)
-                raised = cells[woken]
+                gained, categories = layer.attempt(raised)
+                raised = cells[categories]
                 rewards.append(gained)
             blended = [rewards[-1]]  # equations 4 and 5, from the top down
             for own, alpha in zip(rewards[-2::-1], self.alphas[-2::-1]):
@@ -49,6 +60,7 @@ class Stack:
         return self._try()[1][0]
 
     def learn(self, candidate: int) -> None:
+        """Pass one note, as `candidate_of` numbers it, up through the layers."""
         rewards, blended = self._try()
         self.rewards = rewards[:, candidate].tolist()
         self._tried = None
@@ -60,8 +72,8 @@ class Stack:
                 self.layers[n + 1].art.clear_cell(self.categories[n])
         if candidate != SILENCE:
             self.last = candidate
-        self._slow += 0.05 * (self.rewards[-1] - self._slow)
-        self.trend += 0.3 * (self.rewards[-1] - self._slow - self.trend)
+        self._mean_reward += _MEAN_RATE * (self.rewards[-1] - self._mean_reward)
+        self.trend += _TREND_RATE * (self.rewards[-1] - self._mean_reward - self.trend)
         self._reweigh(blended)
 
     def _reweigh(self, blended: list[np.ndarray]) -> None:
@@ -71,7 +83,9 @@ class Stack:
                 # becomes.
                 self.alphas[n] = 1 - float(blended[n].mean())
             elif self.weighting == "policy" and n == 0:
-                stalled = max(0.1 - self._slow, 0) * 5  # a reward that has fallen to nothing can fall no more
-                self.alphas[n] = min(max(1 / 3 - 2 * self.trend + stalled, 0.1), 0.9)
+                # A reward that has fallen to nothing can fall no more, so a low one counts too.
+                stalled = max(_LOW_REWARD - self._mean_reward, 0) * _STALL_GAIN
+                alpha = _USUAL_ALPHA - _TREND_GAIN * self.trend + stalled
+                self.alphas[n] = min(max(alpha, _LEAST_ALPHA), _MOST_ALPHA)
             else:
-                self.alphas[n] = 1 / 3
+                self.alphas[n] = _USUAL_ALPHA

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from copy import copy
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...music import REST, VOICES, Key, Metre, RipienoError
+from ...music import REST, STEPS, VOICES, Key, Metre, RipienoError
 from ..hmm.counts import Counts
 from ..hmm.sampling import Filter, Impossible, random_walk, sample_given
 from ..hmm.trellis import Chain
 from ..network import Layer, Network
 from ..voices.cues import Cue, Phrase
 from ..voices.ensemble import Tokens
-from ..voices.memory import HELD, RESTING, STRUCK, UNHEARD, held
+from ..voices.memory import HELD, RESTING, STRUCK, UNHEARD, held, pitch_of
 from ..voices.steering import Steering
 from .layers import CONTEXTS, Slot, context_of, layer_model, structure
 from .symbols import (
@@ -23,6 +23,7 @@ from .symbols import (
     END,
     FIRST_HELD,
     MARKS,
+    NO_DEGREE,
     OPEN,
     ORNAMENTS,
     PITCH_SYMBOLS,
@@ -36,7 +37,13 @@ from .symbols import (
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
-_OUT_OF_CHORD = 1e-6
+_OUT_OF_CHORD = 1e-6  # the weight of a note outside a given chord
+_TRIES = 100  # at drawing a piece that ends, and is long enough
+_MAX_SYMBOLS = 800
+_SHORTEST_PIECE = 32  # steps
+# A note takes the octave nearest to a mean of the last pitch and the two ends of its range.
+_LAST_PITCH_SHARE = 0.7
+_RANGE_END_SHARE = 0.15
 _Filters = dict[str, Filter]
 
 
@@ -55,24 +62,25 @@ class _Ready(NamedTuple):
         slot = Slot.of(network, layer, context)
         together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
         chain = layer_model(layers[str(slot)], slot, network.smoothing).chain
-        return cls(Chain(*(table.astype(np.float32) for table in chain)), together / together.sum(axis=1)[:, None])
+        single = Chain(*(table.astype(np.float32) for table in chain))
+        return cls(single, together / together.sum(axis=1)[:, None])
 
 
 class ThesisBand:
-    """Draws a whole piece with backward messages where it can, and otherwise filters a step at a time."""
+    """Draws a whole piece with backward messages where it can, or else filters step by step."""
 
     def __init__(self, layers: dict[str, Counts], network: Network) -> None:
         self.network = network
         self.voices = network.voices
         # All are made ready here, since that takes too long to do between two notes.
         self._contexts = {
-            context: {layer.name: _Ready.of(layers, network, layer, context) for layer in network.layers}
+            context: {each.name: _Ready.of(layers, network, each, context) for each in network.layers}
             for context in CONTEXTS
             if all(str(Slot.of(network, layer, context)) in layers for layer in network.layers)
         }
         if not self._contexts:
             raise RipienoError(f"this style has no layers for {network.name}: train it with --network")
-        self._tune_to(Key(), Metre())
+        self._choose_context(Key(), Metre())
         self.reset()
 
     def reset(self) -> None:
@@ -80,7 +88,7 @@ class ThesisBand:
         self._state: tuple[_Filters, Tokens] = ({}, (RESTING,) * 4)
         self._earlier = self._state
 
-    def _tune_to(self, key: Key, metre: Metre) -> None:
+    def _choose_context(self, key: Key, metre: Metre) -> None:
         wanted = context_of(key, metre)
         self._context = max(self._contexts, key=lambda c: (c == wanted, c[:5] == wanted[:5]))
         self._layers = self._contexts[self._context]
@@ -92,24 +100,28 @@ class ThesisBand:
         rng: np.random.Generator,
     ) -> tuple[int, list[Phrase]] | None:
         """A piece from the metre layer: its first place in the bar, and its phrases."""
-        self._tune_to(key, metre)
+        self._choose_context(key, metre)
         if not self._context.endswith(str(metre)):
             return None
         rate = self.network.rate
         chain = self._layers[self.network.layers[0].name].chain
-        for _ in range(100):
-            symbols = random_walk(chain, np.zeros(800, int), rng, END).tolist()
+        for _ in range(_TRIES):
+            symbols = random_walk(chain, np.zeros(_MAX_SYMBOLS, int), rng, END).tolist()
             beats = [s - len(MARKS) for s in symbols if s not in MARKS]
             # A flat layer forgets the beat at each bracket; the bar lines go on regardless.
-            lengths = [len(list(run)) * rate for mark, run in groupby(symbols, MARKS.__contains__) if not mark]
-            if symbols[-1] == END and lengths and sum(lengths) >= 32:
+            runs = groupby(symbols, MARKS.__contains__)
+            lengths = [len(list(run)) * rate for mark, run in runs if not mark]
+            if symbols[-1] == END and lengths and sum(lengths) >= _SHORTEST_PIECE:
                 ends = np.cumsum(lengths).tolist()
-                phrases = [Phrase(e - n, max(e - 4, e - n), e, None, e == ends[-1]) for n, e in zip(lengths, ends)]
+                phrases = [
+                    Phrase(start, max(end - STEPS, start), end, None, end == ends[-1])
+                    for start, end in pairwise([0, *ends])
+                ]
                 return beats[0] * rate % metre.bar, phrases
         return None
 
     def begin(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> None:
-        self._tune_to(cues[0].key or Key(), cues[0].metre)
+        self._choose_context(cues[0].key or Key(), cues[0].metre)
         filters = {name: Filter(layer.chain) for name, layer in self._layers.items()}
         self._state = self._earlier = (filters, self._state[1])
         self._piece = {}
@@ -120,17 +132,19 @@ class ThesisBand:
                 return  # the filters, which back off, will play it
 
     def _allowed(self, part: str, cue: Cue) -> np.ndarray:
-        """What a voice may do: just what is given, or else what suits the given voices that listen to it."""
+        """A weight for each symbol: the given one alone, or those that suit the given voices."""
         key = cue.key or Key()
         allowed = _NOTES
         if (token := cue.given[VOICES.index(part)]) != UNHEARD:
             return _ONLY[_symbol(token, key)]
         if chord := cue.given_chord:
             tones = 1 << chord.bass if part == "bass" else chord.mask
-            allowed = allowed * np.where((tones >> (DEGREE + key.tonic) % 12 & 1) & (DEGREE < 12), 1, _OUT_OF_CHORD)
-        for layer in self.network.layers:
+            in_chord = (tones >> (DEGREE + key.tonic) % 12 & 1) & (DEGREE != NO_DEGREE)
+            allowed = allowed * np.where(in_chord, 1, _OUT_OF_CHORD)
+        for layer in self._counted():
             for source, voice in zip(layer.hears, layer.plays):
-                if source == part and layer.table == "counts" and (token := cue.given[VOICES.index(voice)]) != UNHEARD:
+                token = cue.given[VOICES.index(voice)]
+                if source == part and token != UNHEARD:
                     allowed = allowed * self._layers[layer.name].agrees[:, _symbol(token, key)]
         return allowed
 
@@ -165,9 +179,8 @@ class ThesisBand:
         tokens = self._state[1]
         out = []
         for cue in cues:
-            tokens = self._tokens(
-                dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}, tokens, cue, steering
-            )
+            symbols = dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}
+            tokens = self._tokens(symbols, tokens, cue, steering)
             out.append(tokens)
         return self._decorate(np.array(out), cues, rng)
 
@@ -183,13 +196,17 @@ class ThesisBand:
                 continue
             chain = self._layers[layer.name].chain
             line = tokens[:, voice]
-            for t, cue in enumerate(cues[:-4]):
-                if cue.place % 4 or line[t] < HELD or line[t + 4] < STRUCK or cue.phrase != cues[t + 4].phrase:
+            for t, cue in enumerate(cues[:-STEPS]):
+                following = t + STEPS
+                if cue.place % STEPS or cue.phrase != cues[following].phrase:
                     continue
-                joins = between(line[t : t + 1] & 255, line[t + 4 : t + 5] & 255, cue.key or Key())
+                if line[t] < HELD or line[following] < STRUCK:
+                    continue
+                pitch = pitch_of(line[[t]])
+                joins = between(pitch, pitch_of(line[[following]]), cue.key or Key())
                 drawn = random_walk(chain, joins, rng)
-                pitches = (line[t] & 255) + np.array([0, *ORNAMENTS[drawn[0] if len(drawn) else PLAIN]])
-                line[t + 1 : t + 4] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
+                pitches = pitch + np.array([0, *ORNAMENTS[drawn[0] if len(drawn) else PLAIN]])
+                line[t + 1 : following] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
         return [tuple(row) for row in tokens.tolist()]
 
     def _tokens(
@@ -205,13 +222,16 @@ class ThesisBand:
             low, high = steering.ranges[voice]
             if given != UNHEARD or name not in symbols:
                 tokens.append(held(last) if given == UNHEARD else given)
-            elif DEGREE[symbols[name]] == 12:
+            elif DEGREE[symbols[name]] == NO_DEGREE:
                 tokens.append(RESTING)
             else:
                 first = low + (int(DEGREE[symbols[name]]) + (cue.key or Key()).tonic - low) % 12
-                near = (low + high) / 2 if last < HELD else 0.7 * (last & 255) + 0.15 * (low + high)
+                near = (low + high) / 2
+                if last >= HELD:
+                    near = _LAST_PITCH_SHARE * pitch_of(last) + _RANGE_END_SHARE * (low + high)
                 pitch = min(range(first, max(high, first) + 1, 12), key=lambda p: abs(p - near))
-                tokens.append(pitch + (HELD if symbols[name] >= FIRST_HELD and held(last) == pitch + HELD else STRUCK))
+                tied = symbols[name] >= FIRST_HELD and held(last) == pitch + HELD
+                tokens.append(pitch + (HELD if tied else STRUCK))
         return tuple(tokens)
 
     def _filtered(self, cue: Cue, rng: np.random.Generator) -> tuple[_Filters, dict[str, int]]:
@@ -249,9 +269,8 @@ class ThesisBand:
         self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator
     ) -> list[Tokens]:
         seed = rng.integers(2**32)
-        return [
-            self.propose([cue._replace(given=given)], steering, np.random.default_rng(seed))[0] for given in options
-        ]
+        cues = [cue._replace(given=given) for given in options]
+        return [self.propose([each], steering, np.random.default_rng(seed))[0] for each in cues]
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         filters, _ = self._filtered(cue._replace(given=tokens), np.random.default_rng(0))
@@ -263,4 +282,4 @@ class ThesisBand:
 
 
 def _symbol(token: int, key: Key) -> int:
-    return pitch_symbol(REST if token < HELD else token & 255, token >= STRUCK, key)
+    return pitch_symbol(REST if token < HELD else pitch_of(token), token >= STRUCK, key)

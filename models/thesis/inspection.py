@@ -11,10 +11,13 @@ from ..hmm.hierarchy import ROOT, Hierarchy
 from .layers import Slot, layer_model, state_of_symbol, structure
 from .symbols import PITCH_SYMBOLS, alphabet
 
+_LEAST_SHOWN = 5e-5  # a smaller chance would print as 0.0000
+
 
 def phrase_graph(counts: Counts, shape: Hierarchy) -> np.ndarray:
     """(phrase states + the end, the same): the moves on the middle level, over all inputs."""
-    top = np.roll(np.flatnonzero(shape.parent == ROOT), -1)  # the end, a production state, is numbered first
+    # The end, a production state, is numbered first.
+    top = np.roll(np.flatnonzero(shape.parent == ROOT), -1)
     moves = counts.tables(shape).horizontal.sum(axis=0)[np.ix_(top, top)]
     return moves / np.maximum(moves.sum(axis=1, keepdims=True), 1e-12)
 
@@ -25,7 +28,7 @@ def transitions(
     origin: str,
     given: str,
 ) -> list[list[tuple[str, float]]]:
-    """For each phrase state, where the pitch `origin` goes given an input, least likely first (Table 7.2)."""
+    """Table 7.2: for each phrase state, where `origin` goes given an input, least likely first."""
     if slot.layer.table != "counts" or not slot.layer.hears:
         raise RipienoError("a transition table needs a layer that plays a voice")
     inputs = alphabet(slot.layer.hears[0])
@@ -42,7 +45,8 @@ def transitions(
             tables.horizontal[u, at + emits[PITCH_SYMBOLS.index(origin)], : len(tables.emission[u])]
             @ tables.emission[u]
         )
-        columns.append([(PITCH_SYMBOLS[s], float(chance[s])) for s in np.argsort(chance) if chance[s] >= 5e-5])
+        shown = [s for s in np.argsort(chance) if chance[s] >= _LEAST_SHOWN]
+        columns.append([(PITCH_SYMBOLS[s], float(chance[s])) for s in shown])
     return columns
 
 

@@ -12,10 +12,11 @@ from ..hmm.hhmm import HHMM
 from ..hmm.hierarchy import Hierarchy, Tables, parents_of
 from ..hmm.sampling import Impossible
 from ..network import Layer, Network
-from .symbols import CLOSE, DEGREE, END, FIRST_HELD, OPEN, ORNAMENTS, Sampled, alphabet
+from .symbols import CLOSE, DEGREE, END, FIRST_HELD, NO_DEGREE, OPEN, ORNAMENTS, Sampled, alphabet
 
 # Each layer is trained apart for each mode and metre. The thesis has only the first.
 CONTEXTS = ("major 4/4", "minor 4/4", "major 3/4", "minor 3/4")
+_TOLERANCE = 5e-4  # at which training has converged
 
 
 def context_of(key: Key, metre: Metre) -> str:
@@ -41,7 +42,7 @@ class Slot(NamedTuple):
 def state_of_symbol(part: str) -> np.ndarray:
     """Within a phrase, the production state that emits each symbol. Enharmonic names share one."""
     symbols = np.arange(len(alphabet(part)))
-    states = symbols - 1 if part == "metre" else 2 + DEGREE + 13 * (symbols >= FIRST_HELD)
+    states = symbols - 1 if part == "metre" else 2 + DEGREE + (NO_DEGREE + 1) * (symbols >= FIRST_HELD)
     return np.array([OPEN, CLOSE, -1, *states[3:]])
 
 
@@ -50,7 +51,7 @@ def structure(slot: Slot, inputs: int | None = None) -> Hierarchy:
     layer = slot.layer
     phrases = slot.phrases
     if layer.table == "passing":
-        return Hierarchy.uniform([1], len(ORNAMENTS), inputs or 144)
+        return Hierarchy.uniform([1], len(ORNAMENTS), inputs or 12 * 12)  # pairs of pitch classes
     emits = state_of_symbol(layer.plays[0])
     size = int(emits.max()) + 1
     copies = max(phrases, 1)
@@ -81,7 +82,8 @@ def structure(slot: Slot, inputs: int | None = None) -> Hierarchy:
 
 def layer_model(counts: Counts, slot: Slot, smoothing: float) -> HHMM:
     """As in the thesis, only the pitch layers are smoothed."""
-    return counts.model(structure(slot), smoothing if slot.layer.hears and slot.layer.table == "counts" else 0)
+    plays_pitches = slot.layer.hears and slot.layer.table == "counts"
+    return counts.model(structure(slot), smoothing if plays_pitches else 0)
 
 
 def _train(job: tuple[Slot, list[tuple[np.ndarray, np.ndarray]]]) -> Counts | None:
@@ -89,7 +91,8 @@ def _train(job: tuple[Slot, list[tuple[np.ndarray, np.ndarray]]]) -> Counts | No
     outputs, inputs = zip(*pairs)
     seen = np.unique(np.concatenate(inputs))  # inputs that never occur need no tables
     try:
-        model = HHMM(structure(slot, len(seen))).fit(outputs, [seen.searchsorted(u) for u in inputs], tolerance=5e-4)
+        renumbered = [seen.searchsorted(each) for each in inputs]
+        model = HHMM(structure(slot, len(seen))).fit(outputs, renumbered, tolerance=_TOLERANCE)
     except Impossible:
         return None
     counts = Tables(*(np.zeros(table.shape) for table in structure(slot).tables))
@@ -99,12 +102,16 @@ def _train(job: tuple[Slot, list[tuple[np.ndarray, np.ndarray]]]) -> Counts | No
 
 
 def slots_of(networks: Iterable[Network], contexts: Sequence[str] = CONTEXTS) -> list[Slot]:
-    slots = (Slot.of(n, layer, c) for n in networks if not n.learnt for layer in n.layers for c in contexts)
+    """The distinct layers that these networks need, in each context."""
+    counted = [network for network in networks if not network.learnt]
+    slots = (Slot.of(n, layer, c) for n in counted for layer in n.layers for c in contexts)
     return list({str(slot): slot for slot in slots}.values())
 
 
 def sample_scores(scores: Sequence[Score], rate: int, context: str) -> list[Sampled]:
-    return [Sampled(s, rate) for s in scores if context_of(s.key, s.metre) == context and not s.metre_changes]
+    """The scores that stay in this mode and metre, as symbols."""
+    fitting = (score for score in scores if context_of(score.key, score.metre) == context)
+    return [Sampled(score, rate) for score in fitting if not score.metre_changes]
 
 
 def train_layers(
@@ -112,11 +119,11 @@ def train_layers(
 ) -> dict[str, Counts]:
     """Each layer for which there are at least `fewest` pieces."""
     sampled = {pair: sample_scores(scores, *pair) for pair in {(s.rate, s.context) for s in slots}}
-    jobs = [
-        (slot, pairs)
-        for slot in slots
-        if len(pairs := [p for piece in sampled[slot.rate, slot.context] if (p := piece.sequences(slot.layer))])
-        >= fewest
-    ]
+    jobs = []
+    for slot in slots:
+        sequences = (piece.sequences(slot.layer) for piece in sampled[slot.rate, slot.context])
+        pairs = [pair for pair in sequences if pair]
+        if len(pairs) >= fewest:
+            jobs.append((slot, pairs))
     trained = list(spread(_train, jobs, "Training the thesis's layers", progress))
     return {str(slot): counts for (slot, _), counts in zip(jobs, trained) if counts}

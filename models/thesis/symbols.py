@@ -1,4 +1,4 @@
-"""The thesis's representation: beat numbers, pitch names in C, held notes, phrase brackets and an end mark."""
+"""The thesis's symbols: beat numbers, pitch names in C, held notes, phrase brackets, an end mark."""
 
 from collections.abc import Sequence
 
@@ -16,11 +16,13 @@ _NAMES = [*(pitch_name(s) for s in _SPELLINGS), "P"]  # P is a rest
 PITCH_SYMBOLS = ["(", ")", "#", *_NAMES, *(f"[{name}]" for name in _NAMES)]
 BEAT_SYMBOLS = ["(", ")", "#", *(str(n) for n in range(1, 9))]
 FIRST_HELD = len(MARKS) + len(_NAMES)
-# The pitch class of each pitch symbol; 12 for a rest or a mark.
-DEGREE = np.array([12] * len(MARKS) + [*(s * 7 % 12 for s in _SPELLINGS), 12] * 2)
+NO_DEGREE = 12  # of a rest or a mark
+# The pitch class of each pitch symbol.
+DEGREE = np.array([NO_DEGREE] * len(MARKS) + [*(s * 7 % 12 for s in _SPELLINGS), NO_DEGREE] * 2)
 
 _TURN = 5  # a passing note lies within this many semitones of the note on the beat
-ORNAMENTS = np.array(list(np.ndindex(3 * (2 * _TURN + 1,)))) - _TURN  # for each sixteenth after the beat
+# (ornaments, 3): semitones from the note on the beat, for each sixteenth after it.
+ORNAMENTS = np.array(list(np.ndindex(3 * (2 * _TURN + 1,)))) - _TURN
 PLAIN = len(ORNAMENTS) // 2
 
 
@@ -29,10 +31,12 @@ def alphabet(part: str) -> list[str]:
 
 
 def beat_symbol(place: int, rate: int) -> int:
+    """The symbol for a step of the bar."""
     return len(MARKS) + place // rate % 8
 
 
 def pitch_symbol(pitch: int, struck: bool, key: Key, spelling: int | None = None) -> int:
+    """The symbol for a pitch or REST, named as if the key were on C."""
     if pitch == REST:
         name = len(_NAMES) - 1
     else:
@@ -64,16 +68,19 @@ class Sampled:
         grid = self.grid = Grid.of(score)
         self.key = score.key
         self.rows = np.flatnonzero(grid.place % rate == 0)
-        lengths = np.diff(np.searchsorted(self.rows, [0, *(p.end for p in phrases_of(score, grid))])).tolist()
-        self.parts = {"metre": bracketed([beat_symbol(p, rate) for p in grid.place[self.rows].tolist()], lengths)}
+        ends = [phrase.end for phrase in phrases_of(score, grid)]
+        lengths = np.diff(np.searchsorted(self.rows, [0, *ends])).tolist()
+        beats = [beat_symbol(place, rate) for place in grid.place[self.rows].tolist()]
+        self.parts = {"metre": bracketed(beats, lengths)}
         for name, line in score.voices.items():
             voice = VOICES.index(name)
-            spelt = np.array([n.spelling for n in line])[
-                np.searchsorted([step_of(n.start) - grid.first for n in line], self.rows, "right") - 1
-            ]
+            starts = [step_of(note.start) - grid.first for note in line]
+            sounding = np.searchsorted(starts, self.rows, "right") - 1
+            spelt = np.array([note.spelling for note in line])[sounding]
             pitch = grid.pitch[self.rows, voice]
             struck = grid.onset[self.rows, voice] | (np.diff(pitch, prepend=REST - 1) != 0)
-            symbols = [pitch_symbol(p, s, score.key, n) for p, s, n in zip(pitch.tolist(), struck.tolist(), spelt)]
+            samples = zip(pitch.tolist(), struck.tolist(), spelt)
+            symbols = [pitch_symbol(p, s, score.key, spelling) for p, s, spelling in samples]
             self.parts[name] = bracketed(symbols, lengths)
 
     def sequences(self, layer: Layer) -> tuple[np.ndarray, np.ndarray] | None:
@@ -83,7 +90,9 @@ class Sampled:
         if layer.table == "passing":
             return self._ornaments(VOICES.index(layer.plays[0]))
         outputs = interleaved([self.parts[part] for part in layer.plays])
-        return outputs, interleaved([self.parts[part] for part in layer.hears]) if layer.hears else 0 * outputs
+        if not layer.hears:
+            return outputs, np.zeros_like(outputs)
+        return outputs, interleaved([self.parts[part] for part in layer.hears])
 
     def _ornaments(self, voice: int) -> tuple[np.ndarray, np.ndarray] | None:
         rows = self.rows[self.rows + 4 < len(self.grid)]
