@@ -21,9 +21,9 @@ _LENGTH_WEIGHTS = np.array(
         [1, 0, 0, 0, 0, 0],
     ]
 )
-# (sixteenth of the beat, length, cell): the cells for a length, and for the sixteenth that it ends on.
+# (sixteenth of the beat, length, cell): a cell for the length, and one for where it ends.
 _BEAT_CELLS = np.array(
-    [np.hstack([np.eye(len(LENGTHS)), np.eye(STEPS)[(at + LENGTHS) % STEPS]]) for at in range(STEPS)],
+    [np.hstack([np.eye(len(LENGTHS)), np.eye(STEPS)[(n + LENGTHS) % STEPS]]) for n in range(STEPS)],
     np.float32,
 )
 _RHYTHM_TUNING = Tuning(tolerance=2.5, rate=0.15, ideal=0.6, capacity=32)
@@ -134,7 +134,8 @@ class Improviser:
         history = list(self._history)
         (_, middle, top) = self.stack.categories
         upper = (middle, top)
-        alike = [i for i, (_, _, m, t) in enumerate(history[:-_RECALL_GAP]) if m == middle or t == top]
+        earlier = history[:-_RECALL_GAP]
+        alike = [i for i, (_, _, m, t) in enumerate(earlier) if m == middle or t == top]
         if alike:
             best_place = len(history) - _BEST_AGE
             start = 1 + max(alike, key=lambda i: (history[i][2:] == upper, -abs(i - best_place)))

@@ -74,7 +74,7 @@ class ThesisBand:
         self.voices = network.voices
         # All are made ready here, since that takes too long to do between two notes.
         self._contexts = {
-            context: {each.name: _Ready.of(layers, network, each, context) for each in network.layers}
+            context: {n.name: _Ready.of(layers, network, n, context) for n in network.layers}
             for context in CONTEXTS
             if all(str(Slot.of(network, layer, context)) in layers for layer in network.layers)
         }

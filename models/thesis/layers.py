@@ -42,7 +42,9 @@ class Slot(NamedTuple):
 def state_of_symbol(part: str) -> np.ndarray:
     """Within a phrase, the production state that emits each symbol. Enharmonic names share one."""
     symbols = np.arange(len(alphabet(part)))
-    states = symbols - 1 if part == "metre" else 2 + DEGREE + (NO_DEGREE + 1) * (symbols >= FIRST_HELD)
+    if part == "metre":
+        return np.array([OPEN, CLOSE, -1, *(symbols[3:] - 1)])
+    states = 2 + DEGREE + (NO_DEGREE + 1) * (symbols >= FIRST_HELD)  # after the two brackets
     return np.array([OPEN, CLOSE, -1, *states[3:]])
 
 

@@ -1,4 +1,4 @@
-"""The thesis's symbols: beat numbers, pitch names in C, held notes, phrase brackets, an end mark."""
+"""The thesis's symbols: beat numbers, pitch names in C, held notes, brackets and an end mark."""
 
 from collections.abc import Sequence
 

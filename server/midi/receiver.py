@@ -46,7 +46,7 @@ class MidiIn:
         self._source = source
         self.name = f"midi {source.name}" + (f" channel {source.channel}" if source.channel else "")
         self._channels = [Channel(source.bend_range) for _ in range(16)]
-        self._zone_masters = (self._channels[0], self._channels[-1])  # the only ones that MPE allows
+        self._zone_masters = (self._channels[0], self._channels[-1])  # all that MPE allows
         self._bends: dict[Channel, int] = {}  # the whole semitones that each is settling on
 
     def hear(self, time: float, message: bytes) -> None:
