@@ -44,7 +44,8 @@ class Grid:
                 end = max(step_of(note.end), start + 1)
                 if onset[start, voice] and end == start + 1:
                     continue  # of several quick notes in one step, the first speaks for it
-                pitch[start : max(end, following) if following - end <= legato else end, voice] = note.pitch
+                until = max(end, following) if following - end <= legato else end
+                pitch[start:until, voice] = note.pitch
                 onset[start, voice] = True
         place = np.zeros(steps, int)
         metres = [score.metre] * steps

@@ -17,7 +17,8 @@ _NEAR = np.arange(-2, 4)  # the values tried, around the one that the time sugge
 _JITTER = 0.022  # seconds of error in any one note
 _STRETCH = 0.05  # of a beat: how much one beat is stretched without changing the tempo
 _WANDER = 0.05  # of the tempo, in a beat
-_ONSET = (0.025, 0.17, 0.78, 0.86, 0.94)  # the chance of a note, by the weight of its place in the bar
+# The chance of a note, by the weight of its place in the bar.
+_ONSET = (0.025, 0.17, 0.78, 0.86, 0.94)
 
 
 @cache
@@ -32,7 +33,8 @@ def _rhythms(metre: Metre) -> np.ndarray:
         # Once a note has outlasted a beat, it is a long one and may well go on.
         chance[metre.beat :] = np.minimum(chance[metre.beat :], 0.65)
         table[place] = chance * np.cumprod([1, *(1 - chance[:-1])])
-        table[place, metre.beat + 1 :] *= 1.4 if metre.weight(place) > 2 else 0.55  # long notes start on strong beats
+        # Long notes start on strong beats.
+        table[place, metre.beat + 1 :] *= 1.4 if metre.weight(place) > 2 else 0.55
     return np.log(table + 1e-7)
 
 
@@ -69,7 +71,8 @@ class Follower:
         self._value = np.zeros(size, int)
         self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
         self._pull = 0.0 if sure else 0.15
-        self._weighed: tuple[np.ndarray, ...] | None = None  # the last note's candidates, not yet sorted
+        # The last note's candidates, not yet sorted.
+        self._weighed: tuple[np.ndarray, ...] | None = None
         self._tables: np.ndarray | None = None
         self.best = int(self._score.argmax())
         # The best guess at the last note: its place in the bar, when that truly was, and steps
@@ -80,17 +83,20 @@ class Follower:
         self.step = float(self._step[self.best])  # seconds
         self.evidence = 0.0  # log likelihood of all the notes so far
         self.fit = 3.0  # of the last note alone
-        self.links = (self._value, self._value)  # for each guess, the one that it grew from and its note value
+        # For each guess, the one that it grew from and its note value.
+        self.links = (self._value, self._value)
 
     def hear(self, time: float) -> None:
         """Only what a reply needs. The rest waits for `prepare`."""
         tables = self.prepare()
-        value = np.minimum(np.maximum(((time - self._time) / self._step).astype(int)[:, None] + _NEAR, 1), len(_VALUES))
+        steps_since = ((time - self._time) / self._step).astype(int)
+        value = np.minimum(np.maximum(steps_since[:, None] + _NEAR, 1), len(_VALUES))
         cells = value + (len(_VALUES) * np.arange(len(value)) - 1)[:, None]
         due, spread, prior, _, ahead_ts = found = tables.take(cells, 1)
         error = time - due
         misfit = error * error / spread
-        score = prior - 3.0 * np.log1p(misfit / 5)  # heavy tails: a breath between phrases is not a new rhythm
+        # Heavy tails: a breath between phrases is not a new rhythm.
+        score = prior - 3.0 * np.log1p(misfit / 5)
         step = self._step[:, None] + ahead_ts * error / (spread * np.maximum(1, misfit / 6))
         step = np.minimum(np.maximum(step, self._shortest_step), self._longest_step)
         place = (self._place[:, None] + value) % self.metre.bar
@@ -116,7 +122,8 @@ class Follower:
             step = self._step[:, None]
             (tt, ts, ss) = self._cov[:, :, None]
             ahead_ts = ts + _VALUES * ss
-            ahead_tt = tt + _VALUES * (ts + ahead_ts) + (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
+            stretching = (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
+            ahead_tt = tt + _VALUES * (ts + ahead_ts) + stretching
             spread = ahead_tt + _JITTER**2
             # Players repeat their rhythms, from note to note and from bar to bar.
             again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
@@ -138,10 +145,14 @@ class Follower:
         keep = order[np.sort(np.unique(kind, return_index=True)[1])[:_GUESSES]]
         parent = keep // len(_NEAR)
         (_, spread, _, ahead_tt, ahead_ts) = found.reshape(5, -1)[:, keep]
-        self._place, self._step, self._time, self._value = (a.flat[keep] for a in (place, step, smoothed, value))
+        self._place = place.flat[keep]
+        self._step = step.flat[keep]
+        self._time = smoothed.flat[keep]
+        self._value = value.flat[keep]
         drift = (_WANDER * self._step) ** 2 * self._value / self.metre.beat
         doubt = _JITTER**2 / spread
-        self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, self._cov[2, parent] - ahead_ts**2 / spread + drift])
+        step_variance = self._cov[2, parent] - ahead_ts**2 / spread + drift
+        self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, step_variance])
         self._heard = (self._heard[parent] << self._value | 1) & (1 << 30) - 1
         self._score = score.flat[keep] - self.fit
         self.links = (parent, self._value)

@@ -71,7 +71,8 @@ def four_part(grids: Sequence[Grid], training: Iterable[Grid] = ()) -> dict[str,
                 not known.isdisjoint(_passages(grid)),
             )
         )
-    beats, chords, parallels, crossings, motion, cadences, variety, copied = np.sum(rows, axis=0).tolist()
+    totals = np.sum(rows, axis=0).tolist()
+    beats, chords, parallels, crossings, motion, cadences, variety, copied = totals
     return {
         "chords": 100 * chords / beats,
         "parallels": 100 * parallels / beats,

@@ -31,12 +31,14 @@ def find_metre(notes: Sequence[Note], stated: Metre | None = None) -> tuple[Metr
         weight = np.array([metre.weight(place) for place in range(metre.bar)], float)
         at = weight[(onsets + shift) % metre.bar]
         on_beat = np.minimum(at, 2).mean() - np.minimum(weight, 2).mean()
-        strong = np.where(weight >= 2, weight - weight[weight >= 2].mean(), 0)[(onsets + shift) % metre.bar]
+        by_place = np.where(weight >= 2, weight - weight[weight >= 2].mean(), 0)
+        strong = by_place[(onsets + shift) % metre.bar]
         # The file's own bar lines stand unless others are clearly better.
         habit = (0.05 + 1.5 / len(onsets)) * (shift == 0) * (1.0 if stated else 0.4)
         return float(on_beat + np.mean(stress * strong) + habit + 0.04 * (metre == Metre()))
 
-    choices = [(m, shift) for m in ([stated] if stated else COMMON_METRES) for shift in range(0, m.bar, 2)]
+    candidates = [stated] if stated else COMMON_METRES
+    choices = [(m, shift) for m in candidates for shift in range(0, m.bar, 2)]
     metre, shift = max(choices, key=lambda choice: fit(*choice))
     return metre, shift / STEPS
 
@@ -55,12 +57,14 @@ def find_phrases(score: Score, marked: Sequence[float] = ()) -> tuple[float, ...
     starts = np.array([note.start for note in line])
     ends = [*starts[1:].tolist(), score.end]
     closing = _closing(score, np.array(ends), gaps / usual, usual, marked).tolist()
-    best = np.full(_PHRASE_NOTES + len(line), -np.inf)  # of the music before each note, after some padding
+    # Of the music before each note, after some padding.
+    best = np.full(_PHRASE_NOTES + len(line), -np.inf)
     best[_PHRASE_NOTES - 1] = 0
     back = [0]
     for first in range(0, len(line), _BLOCK):
         last = np.arange(first, min(first + _BLOCK, len(line)))
-        lengths = np.array(ends[first : first + _BLOCK])[:, None] - starts[np.maximum(last[:, None] - _BEFORE, 0)]
+        openings = starts[np.maximum(last[:, None] - _BEFORE, 0)]
+        lengths = np.array(ends[first : first + _BLOCK])[:, None] - openings
         for i, shapes in zip(last.tolist(), _shapes(lengths, bar, span)):
             options = best[i : i + _PHRASE_NOTES][::-1] + shapes
             reach = int(options.argmax())
@@ -86,20 +90,23 @@ def _closing(
     `lengths` are shares of the `usual`.
     """
     pitches, starts, durations = np.array([note[:3] for note in score.melody]).T
-    close = 1.5 * np.log2(np.clip(lengths, 0.5, 4)) + 1.5 * (ends - (starts + durations) >= usual / 2)
+    before_rest = ends - (starts + durations) >= usual / 2
+    close = 1.5 * np.log2(np.clip(lengths, 0.5, 4)) + 1.5 * before_rest
     close += 0.4 * np.isin((pitches - score.key.tonic) % 12, (0, 7)) - 1.3
     close -= 3 * ((starts * STEPS + 0.5).astype(int) % score.metre.beat != 0)
-    return close + 100 * (np.searchsorted(marked, ends + 1e-3, "right") > np.searchsorted(marked, starts, "right"))
+    marks_by_end = np.searchsorted(marked, ends + 1e-3, "right")
+    return close + 100 * (marks_by_end > np.searchsorted(marked, starts, "right"))
 
 
 def _shapes(lengths: np.ndarray, bar: float, span: float) -> np.ndarray:
     """How likely a phrase is to have each length: whole bars, and about one `span`."""
-    whole_bars, whole_spans = (np.abs(lengths / unit - np.round(lengths / unit)) < 1e-3 for unit in (bar, span))
+    whole_bars = np.abs(lengths / bar - np.round(lengths / bar)) < 1e-3
+    whole_spans = np.abs(lengths / span - np.round(lengths / span)) < 1e-3
     return 1.0 * whole_bars + 0.6 * whole_spans - 1.6 * np.log2(lengths / (span * 1.15)) ** 2
 
 
 def find_chords(score: Score) -> tuple[tuple[float, Chord], ...]:
-    """Symbols for what the voices play: on each beat the first chord that they make, where it is a new one."""
+    """Symbols for what the voices play: the first chord on each beat, where it is a new one."""
     grid = Grid.of(score, legato=1)
     is_chord = IS_CHORD[masks_of(grid.pitch)].tolist()
     beats = grid.beats.tolist()
@@ -113,5 +120,6 @@ def find_chords(score: Score) -> tuple[tuple[float, Chord], ...]:
         # Under a held note of the tune, a new bass alone is not worth a symbol.
         turned = before and (before.root, before.quality) == (chord.root, chord.quality)
         if not turned or (before and before.bass != chord.bass and grid.onset[beat, 0]):
-            found.append(((grid.first + beat) / STEPS, Chord.on(chord.root, chord.quality or "", chord.bass)))
+            symbol = Chord.on(chord.root, chord.quality or "", chord.bass)
+            found.append(((grid.first + beat) / STEPS, symbol))
     return tuple(found)

@@ -22,7 +22,8 @@ _RARITY = {Mode.DORIAN: 1.5, Mode.MIXOLYDIAN: 2.0, Mode.PHRYGIAN: 6.0, Mode.LYDI
 # The degree that tells each mode from major or minor, in semitones.
 _COLOUR = {Mode.DORIAN: 9, Mode.MIXOLYDIAN: 10, Mode.PHRYGIAN: 1, Mode.LYDIAN: 6}
 _CANDIDATES = (*KEYS, *(Key(tonic, mode) for mode in _RARITY for tonic in range(12)))
-_FIT = np.array([np.roll(np.log(np.array(_PROFILES[key.mode]) / 100), key.tonic) for key in _CANDIDATES])
+_LOG_PROFILES = {mode: np.log(np.array(profile) / 100) for mode, profile in _PROFILES.items()}
+_FIT = np.array([np.roll(_LOG_PROFILES[key.mode], key.tonic) for key in _CANDIDATES])
 KEY_FIT = _FIT[: len(KEYS)]
 _FINAL = 4.0  # nats for ending on the tonic
 _LEADING = 3.0  # nats against a minor mode, for a tune that has a leading note
@@ -46,7 +47,8 @@ def find_key(
     notes = np.array([(note.pitch % 12, min(note.duration, 2)) for line in lines for note in line])
     time = np.bincount(notes[:, 0].astype(int), notes[:, 1], 12) / notes[:, 1].sum()
     if chords:
-        tones = (np.array([chord.mask for chord in chords])[:, None] >> np.arange(12) & 1).sum(axis=0)
+        masks = np.array([chord.mask for chord in chords])
+        tones = (masks[:, None] >> np.arange(12) & 1).sum(axis=0)
         time = 0.7 * time + 0.3 * tones / tones.sum()
     fit = _WEIGHT * _FIT @ time
     first = lines[-1][0].pitch
@@ -62,9 +64,13 @@ def find_key(
             # Programs write C major when nobody chose a key.
             trust = 100.0 if named else 2.0 if written else 0.3 if signature == Key() else 1.0
             fit[i] += trust * 2 * ((key.sharps - signature.sharps) % 12 == 0)
-            fit[i] += trust * (key.minor == signature.minor) if named else min(trust, 1) * (key == signature)
+            if named:
+                fit[i] += trust * (key.minor == signature.minor)
+            else:
+                fit[i] += min(trust, 1) * (key == signature)
             fit[i] += 3.0 * (named and key == signature)
     key = _CANDIDATES[int(fit.argmax())]
     if signature:  # G flat stays G flat
-        return Key.from_signature((key.sharps - signature.sharps + 6) % 12 - 6 + signature.sharps, key.mode)
+        nearest = (key.sharps - signature.sharps + 6) % 12 - 6 + signature.sharps
+        return Key.from_signature(nearest, key.mode)
     return key

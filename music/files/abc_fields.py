@@ -70,7 +70,8 @@ class Setting:
         elif not (_PROPERTY.match(text) or _CLEF.match(text) or text[0] in "^_="):
             raise RipienoError(f"{quoted(text)} is not a key: write one such as G, F#m or Edor")
         added = re.findall(r"(?<![A-Za-z]{3})(?<!\bm)(__|_|=|\^\^|\^)([A-Ga-g])(?![a-z]{2})", text)
-        self.signature = self.signature | {letter.upper(): ACCIDENTALS[sign] for sign, letter in added}
+        accidentals = {letter.upper(): ACCIDENTALS[sign] for sign, letter in added}
+        self.signature = self.signature | accidentals
         self.take_properties(text)
         return key, named and not added
 
@@ -91,7 +92,7 @@ def unit_of(text: str) -> float:
 
 
 def tempo_of(text: str, unit: float) -> float | None:
-    """Crotchets a minute, from `1/4=120`, `"Jig" 3/8=c. 110`, the old `C3=110`, or a bare number."""
+    """Crotchets a minute, from `1/4=120`, `"Jig" 3/8=c. 110`, the old `C3=110`, or a number."""
     text = text[:_MAX_FIELD]
     beats, _, rate = re.sub(r'"[^"]*"', "", text).rpartition("=")
     number = number_in(rate)
@@ -113,7 +114,8 @@ def parts_of(text: str) -> list[str]:
         if token == "(":
             groups.append([])
         elif token.isdigit():
-            refuse_over(MAX_BARS, sum(map(len, groups)) + len(last) * int(token), "parts in its P: field")
+            total = sum(map(len, groups)) + len(last) * int(token)
+            refuse_over(MAX_BARS, total, "parts in its P: field")
             groups[-1] += last * (int(token) - 1)
         elif token != ")" or len(groups) > 1:
             last = groups.pop() if token == ")" else [token]

@@ -31,13 +31,15 @@ class Voice:
         self.setting = setting
         self.bars = [Bar()]
         self.shorthand = _SHORTHAND
-        self.reach = "pitch"  # of an accidental in its bar: every octave of the pitch, one `octave`, or `not` at all
+        # Of an accidental in its bar: every octave of the pitch, one `octave`, or `not` at all.
+        self.reach = "pitch"
         self.notes = 0  # and rests
         self._line = Line(staff, "0")
         self._at = 0
         self._altered: dict[tuple[str, int], int] = {}
         self._tied: dict[tuple[str, int], int] = {}  # the sharps that ties carry over a bar line
-        self._written: list[tuple[str, int, int]] = []  # the last event's letters, octaves and sharps
+        # The last event's letters, octaves and sharps.
+        self._written: list[tuple[str, int, int]] = []
         self._last: _Event | None = None
         self._blank = (0, 0)  # the bar and time of the last empty chord symbol
         self._fermata = False
@@ -130,14 +132,16 @@ class Voice:
         for letter, octave, sharps, own, is_tied in notes:
             place = (letter, octave if self.reach == "octave" else 0)
             if sharps is None:
-                sharps = tied.get((letter, octave), self._altered.get(place, setting.signature.get(letter, 0)))
+                in_force = self._altered.get(place, setting.signature.get(letter, 0))
+                sharps = tied.get((letter, octave), in_force)
             elif self.reach != "not":
                 self._altered[place] = sharps
             if event.length and own and not setting.cue:
                 pitch = pitch_of(letter, sharps, octave) + setting.semitones
                 spelling = spelling_of(letter, sharps) + (7 * setting.transpose + 6) % 12 - 6
                 length = round(event.length * own / notes[0].factor)
-                event.heads.append(Head(self._line, event.at, length, pitch, spelling, fermata=fermata))
+                head = Head(self._line, event.at, length, pitch, spelling, fermata=fermata)
+                event.heads.append(head)
                 self._written.append((letter, octave, sharps))
                 if is_tied:
                     self._tie([len(event.heads) - 1])
@@ -248,7 +252,7 @@ class Voice:
             self.annotate(text, event)
 
     def _take_unsung(self, count: int) -> None:
-        """Words go under the last line of music, unless there are too many for it and earlier lines have none."""
+        """Words go under the last line of music, or spread to earlier bare lines if too many."""
         self._lines_under = 1 if self._unsung else self._lines_under + 1
         refuse_over(MAX_VERSES, self._lines_under, "verses")
         if not self._unsung:

@@ -22,18 +22,19 @@ def written_metres(bars: list[Bar]) -> list[Metre] | None:
     Where the page has none, the commonest bar gives it. None if there are no bars to go by.
     """
     lengths = Counter(bar.length for bar in bars[1:-1] or bars[1:])
-    usual = next((metre for length, _ in lengths.most_common(1) if (metre := _of_length(length))), None)
+    commonest = (_of_length(length) for length, _ in lengths.most_common(1))
+    usual = next(filter(None, commonest), None)
     stated = [Metre.playable(*bar.time) if bar.time else None for bar in bars]
     if len(bars) > 1 and stated[0] and stated[1] and stated[0].count == 1:
         stated[0] = None  # an upbeat with a signature of its own
-    current = next((metre for metre in stated[:2] if metre), usual) or next(filter(None, stated), None)
+    current = next(filter(None, stated[:2]), usual) or next(filter(None, stated), None)
     if current is None:
         return None
     return [current := metre or current for metre in stated]
 
 
 def split_at_signs(bars: list[Bar]) -> list[Bar]:
-    """A Fine before the next strain's upbeat, or a segno on an upbeat, stands in the middle of its bar."""
+    """Cut a bar at a Fine before the next strain's upbeat, or at a segno on an upbeat."""
     whole = bar_length(bars[0].time) if bars[0].time else bars[0].length
     upbeat = bars[0].length % whole
     result: list[Bar] = []
@@ -43,8 +44,9 @@ def split_at_signs(bars: list[Bar]) -> list[Bar]:
         onsets = {head.at for head in bar.heads} if signs else set()
         last_before = max((at for at in onsets if at < cut), default=0)
         open_ended = not (bar.double or bar.times)
-        fine = open_ended and any(sign is Sign.FINE and last_before <= at < cut for at, sign in signs)
-        result += bar.split(cut) if cut in onsets and (fine or (cut, Sign.SEGNO) in signs) else [bar]
+        fine = open_ended and any(s is Sign.FINE and last_before <= at < cut for at, s in signs)
+        splits = cut in onsets and (fine or (cut, Sign.SEGNO) in signs)
+        result += bar.split(cut) if splits else [bar]
     return result
 
 
@@ -84,7 +86,7 @@ def lay_out(
 
 
 def _ends_with(last: Bar, upbeat: Bar, whole: int) -> bool:
-    """Whether a whole bar already closes with the upbeat that it goes back to, which is then not played twice."""
+    """Whether a whole bar closes with the upbeat that it goes back to, which is played once."""
     if last.length != whole or upbeat.length > whole // 2 or not upbeat.heads:
         return False
     room = whole - upbeat.length
@@ -105,13 +107,14 @@ def _of_length(length: int, like: Metre | None = None) -> Metre | None:
 
 
 def _is_join(bars: list[Bar], before: Placed, after: Placed) -> bool:
-    """Whether one strain ends here and one begins, so that the two bars were not written to fit each other."""
+    """Whether one strain ends here and one begins, so the two bars were not written to fit."""
     bar = bars[after.index]
-    return after.index != before.index + 1 or bar.starts_repeat or bool(bars[before.index].times or bar.section)
+    jumps = after.index != before.index + 1
+    return jumps or bar.starts_repeat or bool(bars[before.index].times or bar.section)
 
 
 def _pieces_of_bar(bars: list[Bar], placed: list[Placed], first: int, whole: int) -> int:
-    """How many played bars make one: short ones that add up, or a strain's last and the upbeat after it."""
+    """How many played bars make one: short ones that add up, or a strain's last and an upbeat."""
     total = 0
     for count, each in enumerate(placed[first : first + 4], 1):
         total += each.length

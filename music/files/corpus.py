@@ -96,11 +96,20 @@ def _unpack(
 ) -> Score:
     lines = {name: tuple(Note(*note) for note in line) for name, line in voices.items()}
     first, *changes = ((at, Metre.parse(metre)) for at, metre in metres)
-    return Score(lines, Key.parse(key), first[1], 80.0, tuple(ends), title, tuple(changes), fermatas=tuple(fermatas))
+    return Score(
+        lines,
+        Key.parse(key),
+        first[1],
+        80.0,
+        tuple(ends),
+        title,
+        tuple(changes),
+        fermatas=tuple(fermatas),
+    )
 
 
 def _tune_marks(score: Score) -> set[tuple[int, ...]]:
-    """Runs of the melody's moves from beat to beat: what survives a new key, metre or decoration."""
+    """Runs of the melody's moves from beat to beat, which survive a new key, metre or ornament."""
     grid = Grid.of(replace(score, voices={"soprano": score.melody}))
     pitches = [p for p in grid.pitch[grid.beats, 0].tolist() if p != REST]
     moves = [b - a for a, b in zip(pitches, pitches[1:]) if a != b]
@@ -126,7 +135,8 @@ def split_by_tune(scores: Sequence[Score], share: float = 0.15) -> tuple[list[Sc
             seen_in[mark].append(i)
     sizes = Counter(root(i) for i in range(len(scores)))
     held: set[int] = set()
-    for group in sorted(sizes, key=lambda i: hashlib.sha256(repr(sorted(marks[i])).encode()).digest()):
+    digests = {i: hashlib.sha256(repr(sorted(marks[i])).encode()).digest() for i in sizes}
+    for group in sorted(sizes, key=digests.__getitem__):
         if sum(sizes[g] for g in held) + sizes[group] <= round(share * len(scores)):
             held.add(group)
     return (

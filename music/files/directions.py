@@ -49,7 +49,9 @@ def tempo_in(words: str, beat: float) -> float | None:
 
     With no note, it counts `beat` crotchets.
     """
-    match = _TEMPO.search(unicodedata.normalize("NFD", words.strip())) if len(words) <= _MAX_WORDS else None
+    if len(words) > _MAX_WORDS:
+        return None
+    match = _TEMPO.search(unicodedata.normalize("NFD", words.strip()))
     if not match:
         return None
     unit = _UNITS[match[1]] * (1.5 if match[2] else 1.0) if match[1] else beat

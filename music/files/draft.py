@@ -39,8 +39,10 @@ class Draft:
     chords: list[tuple[float, Chord | None]] = field(default_factory=list)
     repeats: list[Repeat] = field(default_factory=list)
     phrase_ends: list[float] = field(default_factory=list)
-    notated: bool = False  # from a page, so its signatures are meant and its phrase ends are fermatas
-    barred: bool = False  # whether time 0 is known to be a bar line, as in most MIDI files it is not
+    # From a page, so its signatures are meant and its phrase ends are fermatas.
+    notated: bool = False
+    # Whether time 0 is known to be a bar line, as in most MIDI files it is not.
+    barred: bool = False
 
     def move(self, shift: float) -> None:
         """Make everything later by some crotchets."""

@@ -60,11 +60,14 @@ class Folder:
         self._score = score
         self._voices = list(voices.values())
         self._tempos = tempos
-        self._lines = [(writable(start), metre) for start, _, metre in score.bars()] or [(Fraction(0), score.metre)]
-        self._changes = [(writable(next(run)[0]), chord) for chord, run in groupby(score.chords, lambda mark: mark[1])]
+        bar_lines = [(writable(start), metre) for start, _, metre in score.bars()]
+        self._lines = bar_lines or [(Fraction(0), score.metre)]
+        chord_runs = groupby(score.chords, lambda mark: mark[1])
+        self._changes = [(writable(next(run)[0]), chord) for chord, run in chord_runs]
         self._strain_starts = sorted(writable(time) for repeat in score.repeats for time in repeat)
         self._end = max(spans[-1].end for spans in self._voices if spans)
-        first = min([*(spans[0].start for spans in self._voices if spans), *(at for at, _ in self._changes[:1])])
+        entries = [spans[0].start for spans in self._voices if spans]
+        first = min([*entries, *(at for at, _ in self._changes[:1])])
         # An upbeat needs no rests before it, unless it is all there is.
         is_upbeat = len(self._lines) > 1 and first < self._lines[1][0] < self._end
         self._start = Fraction(first * 8 // 1, 8) if is_upbeat else Fraction(0)
@@ -106,8 +109,11 @@ class Folder:
 
     def _plain(self, start: Fraction, end: Fraction) -> list[PageBar]:
         """A stretch of time, cut at its bar lines."""
-        edges = sorted({start, end, *(at for at, _ in marks_within(self._lines, start, end))}) if start < end else []
-        return [PageBar(a, b, *self._line_before(a), self._score.key_at(float(a)), [a]) for a, b in pairwise(edges)]
+        if start >= end:
+            return []
+        edges = sorted({start, end, *(at for at, _ in marks_within(self._lines, start, end))})
+        key_at = self._score.key_at
+        return [PageBar(a, b, *self._line_before(a), key_at(float(a)), [a]) for a, b in pairwise(edges)]
 
     def _content(self, start: Fraction, end: Fraction) -> tuple[object, ...]:
         """All that is written there but the words and the first chord."""
@@ -121,7 +127,8 @@ class Folder:
         )
         line, metre = self._line_before(start)
         tempo = in_force(self._tempos, start, self._score.tempo)
-        return notes, chords, tempos, lines, start - line, metre, tempo, self._score.key_at(float(start))
+        key = self._score.key_at(float(start))
+        return notes, chords, tempos, lines, start - line, metre, tempo, key
 
     def _chord_at(self, time: Fraction) -> list[Chord | None]:
         """The chord in force, in a list that is empty before the first."""
@@ -130,7 +137,8 @@ class Folder:
 
     def _is_played_at(self, bar: PageBar, time: Fraction) -> bool:
         end = time + bar.end - bar.start
-        chord = self._chord_at(bar.start) or self._chord_at(time - Fraction(1, 1000))  # with none, the last goes on
+        # With none, the last goes on.
+        chord = self._chord_at(bar.start) or self._chord_at(time - Fraction(1, 1000))
         same = end <= self._end and chord == self._chord_at(time)
         return same and self._content(bar.start, bar.end) == self._content(time, end)
 
@@ -154,7 +162,8 @@ class Folder:
             return body, starts[-1] + shared
         if shared == min(lengths):  # every pass needs an ending
             shared = body.pop().start - starts[0]
-        if not body or max(lengths) - shared > max(shared, _LONGEST_ENDING) or starts[-1] + shared >= self._end:
+        endings_too_long = body and max(lengths) - shared > max(shared, _LONGEST_ENDING)
+        if not body or endings_too_long or starts[-1] + shared >= self._end:
             return None
         endings = [self._plain(a + shared, b) for a, b in pairwise(starts)]
         endings.append([self._last_ending(starts[-1] + shared)])
@@ -175,8 +184,8 @@ class Folder:
         kept: list[list[PageBar]] = []
         for number, bars in enumerate(endings, 1):
             before = kept[-1] if kept and number < len(endings) else []
-            same_cuts = [bar.end - bar.start for bar in before] == [bar.end - bar.start for bar in bars]
-            if same_cuts and all(self._is_played_at(old, new.start) for old, new in zip(before, bars)):
+            same_cuts = [b.end - b.start for b in before] == [b.end - b.start for b in bars]
+            if same_cuts and all(self._is_played_at(a, b.start) for a, b in zip(before, bars)):
                 for old, new in zip(before, bars):
                     old.passes.append(new.start)
             else:
@@ -189,7 +198,7 @@ class Folder:
         return [bar for bars in kept for bar in bars]
 
     def _da_capo(self, page: list[PageBar], starts: list[Fraction]) -> bool:
-        """If the rest of the piece is this page again from some bar on, with no repeats, mark it so."""
+        """If the rest of the piece is this page from some bar on, with no repeats, mark it so."""
         first = next((n for n, bar in enumerate(page) if starts[0] in bar.passes), None)
         if first is None:
             return False
@@ -197,7 +206,8 @@ class Folder:
         time = starts[1]
         for _, run in groupby(page[first:], key=lambda bar: bar.ending):
             bars = list(run)
-            for bar in bars if not (bars[-1].ending and bars[-1].times) else ():  # only last endings are taken
+            # Only last endings are taken.
+            for bar in bars if not (bars[-1].ending and bars[-1].times) else ():
                 if time < self._end:
                     if not self._is_played_at(bar, time):
                         return False

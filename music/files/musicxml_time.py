@@ -22,12 +22,14 @@ def looks(note: Element) -> float:
     length = dotted(note.findtext("type", ""), len(note.findall("dot")))
     if (ratio := note.find("time-modification")) is None:
         return length
-    return length * whole_number(ratio.findtext("normal-notes")) / (whole_number(ratio.findtext("actual-notes")) or 1)
+    actual = whole_number(ratio.findtext("actual-notes")) or 1
+    return length * whole_number(ratio.findtext("normal-notes")) / actual
 
 
 def time_of(time: Element) -> tuple[int, int] | None:
     """From 6/8, 3+2/8, or 2/4 and 3/8 together."""
-    counts = [sum(map(whole_number, (beats.text or "").split("+"))) for beats in time.findall("beats")]
+    terms = [(beats.text or "").split("+") for beats in time.findall("beats")]
+    counts = [sum(map(whole_number, each)) for each in terms]
     units = [whole_number(unit.text) for unit in time.findall("beat-type")]
     if not counts or not units or min(counts + units) <= 0:
         return None
@@ -47,9 +49,9 @@ def _in_force(part: Element) -> Iterator[tuple[Element, float, float]]:
 
 
 def align_metres(parts: list[Element]) -> None:
-    """Where parts share bars but not a metre, as 4/4 over 12/8, put every duration in the top part's terms.
+    """Where parts share bars but not a metre, put every duration in the top part's terms.
 
-    Programs save such bars in a mixture of the two, so only the notes' shapes can be trusted.
+    Programs save 4/4 over 12/8 in a mixture of the two, so only the notes' shapes can be trusted.
     """
     for bars in zip(*map(_in_force, parts)):
         wholes = [crotchets for _, _, crotchets in bars if crotchets]
@@ -59,9 +61,10 @@ def align_metres(parts: list[Element]) -> None:
             timed = [element for element in measure if element.find("duration") is not None]
             for is_backup, group in groupby(timed, key=lambda element: element.tag == "backup"):
                 run = list(group)
-                lengths = [looks(each) or float(each.findtext("duration") or 0) / divisions for each in run]
-                total = sum(length for each, length in zip(run, lengths) if each.find("chord") is None)
-                filled = next((whole for whole in wholes if abs(whole - total) < 0.01), max(own or wholes[0], total))
+                lengths = [looks(n) or float(n.findtext("duration") or 0) / divisions for n in run]
+                total = sum(length for n, length in zip(run, lengths) if n.find("chord") is None)
+                fitting = (whole for whole in wholes if abs(whole - total) < 0.01)
+                filled = next(fitting, max(own or wholes[0], total))
                 for element, length in zip(run, lengths):
                     crotchets = max(wholes) if is_backup else length * wholes[0] / filled
                     for duration in element.findall("duration"):

@@ -24,7 +24,8 @@ class Onsets(NamedTuple):
 
     @classmethod
     def of(cls, draft: Draft) -> "Onsets":
-        notes = np.array(sorted((n.start, n.end, n.pitch, n.velocity) for part in draft.parts for n in part.notes))
+        rows = ((n.start, n.end, n.pitch, n.velocity) for part in draft.parts for n in part.notes)
+        notes = np.array(sorted(rows))
         starts, ends = draft.seconds(notes[:, :2]).T
         # In slow music, a chord is spread more widely.
         usual = np.median(np.diff(_chord_times(starts, _TOGETHER), append=starts[-1] + 1))
@@ -38,14 +39,18 @@ class Onsets(NamedTuple):
         np.minimum.at(lowest, row, pitches)
         weight = np.bincount(row, np.minimum(ends - starts, 2) * notes[:, 3]) ** 0.5
         on_grid = ~_inside_triplets(np.array(times))
-        return cls(np.array(times)[on_grid], tones[on_grid], lowest[on_grid], weight[on_grid] / weight.mean(), spread)
+        relative = weight[on_grid] / weight.mean()
+        return cls(np.array(times)[on_grid], tones[on_grid], lowest[on_grid], relative, spread)
 
     def first(self, count: int) -> "Onsets":
-        return Onsets(self.times[:count], self.tones[:count], self.lowest[:count], self.weight[:count], self.spread)
+        columns = (self.times, self.tones, self.lowest, self.weight)
+        times, tones, lowest, weight = (column[:count] for column in columns)
+        return Onsets(times, tones, lowest, weight, self.spread)
 
     def signs(self, steps: np.ndarray, metre: Metre) -> np.ndarray:
         """Each is larger where these are the true places in the bar."""
-        strength = np.array([metre.weight(place) for place in range(metre.bar)], float)[steps % metre.bar]
+        by_place = np.array([metre.weight(place) for place in range(metre.bar)], float)
+        strength = by_place[steps % metre.bar]
         peaks = np.diff(np.sign(np.diff(self.lowest, prepend=0, append=0))) < 0
         # The foot of a broken chord is well below the notes on either side.
         padded = np.pad(self.lowest, 3, constant_values=127)
@@ -77,10 +82,12 @@ class Onsets(NamedTuple):
         """How much the music does the same from half a bar to four bars later."""
         moves = np.sign(np.diff(self.lowest, prepend=self.lowest[0]))
         likeness = []
-        for lag in (metre.bar // 2 if metre.beats != 3 else metre.bar, metre.bar, 2 * metre.bar, 4 * metre.bar):
+        shortest = metre.bar // 2 if metre.beats != 3 else metre.bar
+        for lag in (shortest, metre.bar, 2 * metre.bar, 4 * metre.bar):
             later = np.minimum(np.searchsorted(steps, steps + lag), len(steps) - 1)
             alike = 1.0 + (moves == moves[later]) + (self.lowest == self.lowest[later])
-            likeness.append(np.sum(alike * (steps[later] == steps + lag)) / max(np.sum(steps + lag <= steps[-1]), 8))
+            compared = max(np.sum(steps + lag <= steps[-1]), 8)
+            likeness.append(np.sum(alike * (steps[later] == steps + lag)) / compared)
         return float(np.mean(likeness)) / 3
 
 
@@ -98,7 +105,8 @@ def _inside_triplets(times: np.ndarray) -> np.ndarray:
     inside = np.zeros(len(times), bool)
     if len(gaps) < 16:
         return inside
-    usual = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(gaps, 24, "reflect"), 49), axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(gaps, 24, "reflect"), 49)
+    usual = np.median(windows, axis=1)
     shares = (gaps / usual).tolist()
     n = 0
     while n < len(shares) - 2:

@@ -22,7 +22,8 @@ def playing_order(sheet: Sheet) -> list[int]:
     """Each bar's index, as often as it is played."""
     bars = sheet.bars
     starts = [index for index, bar in enumerate(bars) if bar.section is not None]
-    spans = {bars[start].section: range(start, stop) for start, stop in zip(starts, [*starts[1:], len(bars)])}
+    stops = [*starts[1:], len(bars)]
+    spans = {bars[start].section: range(start, stop) for start, stop in zip(starts, stops)}
     if not sheet.sections or not set(sheet.sections) <= spans.keys():
         return _with_jumps(sheet)
     played = {name: _with_repeats(sheet, span) for name, span in spans.items()}
@@ -92,7 +93,7 @@ def _endings(bars: list[Bar], span: range) -> list[Ending]:
 
 
 def _end_of_ending(bars: list[Bar], span: range, earlier: list[Ending]) -> int:
-    """Brackets are often drawn short or left open, so an ending runs to its repeat sign or to the next ending."""
+    """An ending runs to its repeat sign or the next ending, since brackets are often short."""
     drawn = None
     for index in span:
         bar = bars[index]
@@ -101,8 +102,10 @@ def _end_of_ending(bars: list[Bar], span: range, earlier: list[Ending]) -> int:
             drawn = index + 1
         # People leave out the repeat sign between a first ending and a second, but not between
         # later ones.
-        goes_on = bool(following.ending) and 1 not in following.ending and (not earlier or bool(bar.times))
-        if goes_on or (bar.times and (not earlier or index + 1 - span.start <= len(earlier[0].bars))):
+        later_ending = bool(following.ending) and 1 not in following.ending
+        goes_on = later_ending and (not earlier or bool(bar.times))
+        short_enough = not earlier or index + 1 - span.start <= len(earlier[0].bars)
+        if goes_on or (bar.times and short_enough):
             return index + 1
         if bar.times or following.starts_repeat or following.ending:
             # What lies beyond the last ending is the next strain, whose repeat sign this may be.
@@ -147,18 +150,22 @@ def _with_jumps(sheet: Sheet) -> list[int]:
             continue  # an earlier jump has passed over it
         taken = len(ahead) - ahead[::-1].index(jump - 1)
         target = _target(lines, jump)
-        leaves = [line for line in (*lines[Sign.TO_CODA], *lines[Sign.CODA]) if target < line < jump]
+        coda_signs = (*lines[Sign.TO_CODA], *lines[Sign.CODA])
+        leaves = [line for line in coda_signs if target < line < jump]
         fines = [line for line in lines[Sign.FINE] if target < line <= jump]
         stop = min([*leaves[:1], *fines[-1:]], default=jump)
         again = straight if jump in lines[Sign.WITH_REPEATS] else once
         back = _between(again, target, stop)
         again_bars = set(again)  # a jump in a first ending is passed over the second time
-        order += ahead[:taken] + (back if stop < jump else [index for index in back if index in again_bars])
+        order += ahead[:taken]
+        order += back if stop < jump else [index for index in back if index in again_bars]
         refuse_over(MAX_BARS, len(order), _PLAYED)
-        coda = next((line for line in lines[Sign.CODA] if line >= jump), jump) if stop in leaves else jump
+        codas = (line for line in lines[Sign.CODA] if line >= jump)
+        coda = next(codas, jump) if stop in leaves else jump
         if stop in fines and jump == jumps[-1]:
             return order
-        ahead = straight[next((n for n, index in enumerate(straight) if index >= coda), len(straight)) :]
+        resumes = next((n for n, index in enumerate(straight) if index >= coda), len(straight))
+        ahead = straight[resumes:]
     return order + ahead
 
 

@@ -25,15 +25,19 @@ class Page:
         # A played file has a tempo for every note, which nobody wants to read.
         marked = len(score.tempo_changes) <= max(sum(1 for _ in score.bars()) / 2, 4)
         self._tempos = [(writable(at), tempo) for at, tempo in score.tempo_changes if marked]
-        self._chords = [(writable(at), chord) for at, chord in score.chords if not chord or chord.quality is not None]
+        named = [(at, c) for at, c in score.chords if not c or c.quality is not None]
+        self._chords = [(writable(at), chord) for at, chord in named]
         self._words = [(writable(word.start), word) for word in sorted(score.words)]
         self.bars = Folder(score, self._spans, self._tempos).bars()
         self._lyrics = list(self._lyrics_by_bar())
-        self.lines_of_words = max((each.line + 1 for bar in self._lyrics for at in bar for each in bar[at]), default=0)
+        word_lines = (each.line for bar in self._lyrics for at in bar for each in bar[at])
+        self.lines_of_words = max(word_lines, default=-1) + 1
         syllables = {at for at, _ in self._words}
-        sung = {voice: len(syllables & {span.start for span in spans}) for voice, spans in self._spans.items()}
+        starts = {voice: {span.start for span in spans} for voice, spans in self._spans.items()}
+        sung = {voice: len(syllables & times) for voice, times in starts.items()}
         # The voices that have a note for as many syllables as any has.
-        self.singers = [voice for voice, count in sung.items() if syllables and count == max(sung.values())]
+        most = max(sung.values(), default=0)
+        self.singers = [voice for voice, count in sung.items() if syllables and count == most]
 
     def chords(self, bar: PageBar) -> Sequence[tuple[Fraction, Chord | None]]:
         return marks_within(self._chords, bar.start, bar.end)
@@ -72,9 +76,11 @@ class Page:
         sung = [[self._words_of_pass(bar, start) for start in bar.passes] for bar in self.bars]
 
         def is_refrain(passes: list[list[Syllable]]) -> bool:
-            return all(words == passes[0] for words in passes) and all(word.verse == 1 for word in passes[0])
+            always_same = all(words == passes[0] for words in passes)
+            return always_same and all(word.verse == 1 for word in passes[0])
 
-        kinds = [(strain, len(passes), is_refrain(passes)) for strain, passes in zip(self._strains(), sung)]
+        strains = zip(self._strains(), sung)
+        kinds = [(strain, len(passes), is_refrain(passes)) for strain, passes in strains]
         for (_, count, same), run in groupby(zip(kinds, self.bars, sung), key=lambda each: each[0]):
             bars = [(bar, passes) for _, bar, passes in run]
             once = same and sum(bool(passes[0]) for _, passes in bars) > 1

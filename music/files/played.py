@@ -86,7 +86,8 @@ def _best_track(onsets: Onsets, metres: Sequence[Metre], tempo: float | None) ->
 
     def fit(track: _Track) -> float:
         recurrence = opening.recurrence(track.steps, track.metre)
-        return track.evidence / len(opening.times) + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
+        evidence = track.evidence / len(opening.times)
+        return evidence + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
 
     best = max((_track(opening.times, metre, tempo) for metre in metres), key=fit)
     found = 60 / _usual_pace(opening.times, best.steps) / STEPS
@@ -100,7 +101,8 @@ def _has_no_beat(track: _Track, pace: np.ndarray) -> bool:
     if len(pace) < _FEW:
         return False
     unsteady = np.median(np.abs(np.diff(np.log(pace))))
-    return bool(unsteady > _UNSTEADY or (unsteady > _UNSTEADY / 2 and track.evidence < _CHANCE * len(pace)))
+    by_chance = track.evidence < _CHANCE * len(pace)
+    return bool(unsteady > _UNSTEADY or (unsteady > _UNSTEADY / 2 and by_chance))
 
 
 def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = None) -> None:
@@ -115,7 +117,8 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
     if len(times) < 2:
         return
     stated = metre or (draft.metres[0][1] if draft.metres[0][1] != Metre() else None)
-    track = _on_its_bar_lines(onsets, _best_track(onsets, [stated] if stated else COMMON_METRES, tempo))
+    candidates = [stated] if stated else COMMON_METRES
+    track = _on_its_bar_lines(onsets, _best_track(onsets, candidates, tempo))
     _, steps, metre = track
     pace = np.diff(times) / np.diff(steps)
     usual = _usual_pace(times, steps)
@@ -131,7 +134,8 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
 
     for part in draft.parts:
         starts, ends = np.array([(n.start, n.end) for n in part.notes]).T
-        last = np.round(np.interp(draft.seconds(ends), [*times, times[-1] + 999 * usual], [*steps, steps[-1] + 999]))
+        onward_times = [*times, times[-1] + 999 * usual]
+        last = np.round(np.interp(draft.seconds(ends), onward_times, [*steps, steps[-1] + 999]))
         part.notes = [
             n._replace(start=a / STEPS, duration=max(b - a, 2 / 3 if a % 1 else 1) / STEPS)
             for n, a, b in zip(part.notes, step_at(starts).tolist(), last.tolist())
@@ -139,7 +143,8 @@ def find_beats(draft: Draft, metre: Metre | None = None, tempo: float | None = N
         sung = step_at(np.array([word.start + onsets.spread for word in part.words])).tolist()
         part.words = [word._replace(start=step / STEPS) for word, step in zip(part.words, sung)]
     draft.keys = draft.keys[:1]
-    changes = np.maximum(steps / STEPS, _TICK)  # the score's tempo is the usual one, not its first note's
+    # The score's tempo is the usual one, not its first note's.
+    changes = np.maximum(steps / STEPS, _TICK)
     draft.tempos = [(0.0, 60 / STEPS / usual), *zip(changes.tolist(), (60 / STEPS / pace).tolist())]
     draft.metres = [(0.0, metre)]
     draft.phrase_ends = []

@@ -97,7 +97,8 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 def scores_in(paths: Iterable[Path]) -> Iterator[Path]:
     """Those of `files_in` that are named as music is."""
-    return (path for path in files_in(paths) if path.suffix.lower() in _READERS and not path.name.startswith("._"))
+    known = (path for path in files_in(paths) if path.suffix.lower() in _READERS)
+    return (path for path in known if not path.name.startswith("._"))
 
 
 def _or_why_not(read: Callable[[], T]) -> T | str:
@@ -117,5 +118,7 @@ def read_many(paths: Iterable[Path], progress: Progress = quiet) -> tuple[list[S
     files = list(islice(files_in(paths), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise RipienoError(f"there are more than {MAX_FILES:,} files")
-    results = [each for found in spread(_read_or_explain, files, "Reading", progress) for each in found]
-    return [each for each in results if isinstance(each, Score)], [each for each in results if isinstance(each, str)]
+    by_file = spread(_read_or_explain, files, "Reading", progress)
+    results = [each for found in by_file for each in found]
+    scores = [each for each in results if isinstance(each, Score)]
+    return scores, [each for each in results if isinstance(each, str)]

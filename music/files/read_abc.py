@@ -60,9 +60,8 @@ def _draft(sheet: Callable[[], Sheet]) -> Draft:
 
 
 def _sheet(lines: list[str], header: list[int], span: range) -> Sheet:
-    refuse_over(
-        MAX_TEXT, len(span) + sum(len(lines[n]) for part in (header, span) for n in part), "characters in a tune"
-    )
+    characters = len(span) + sum(len(lines[n]) for part in (header, span) for n in part)
+    refuse_over(MAX_TEXT, characters, "characters in a tune")
     tune = _Tune()
     for number, line in _joined([(n + 1, lines[n]) for part in (header, span) for n in part]):
         try:
@@ -85,9 +84,11 @@ def _joined(lines: Lines) -> Lines:
         if in_text or raw.startswith("%"):
             continue
         # A title such as "50% proof" was not meant to have a comment.
-        line = without_comment(re.sub(r"(?<=\d)%", r"\\%", raw) if raw.startswith("T:") else raw).strip()
+        escaped = re.sub(r"(?<=\d)%", r"\\%", raw) if raw.startswith("T:") else raw
+        line = without_comment(escaped).strip()
         before = kept[-1][1] if kept else [""]
-        words_go_on = line.startswith("w:") and before[0].startswith("w:") and re.search(r"(?<!\\)\\$", before[-1][-2:])
+        both_words = line.startswith("w:") and before[0].startswith("w:")
+        words_go_on = both_words and re.search(r"(?<!\\)\\$", before[-1][-2:])
         if words_go_on or (line.startswith("+:") and _FIELD.match(before[0])):
             before[-1] = before[-1].removesuffix("\\")
             before.append(line[2:].strip())
@@ -103,7 +104,8 @@ def _without_prose(line: str) -> str:
     # One odd letter before a note is somebody's ornament.
     plain = [word for word in words if len(set(_NOT_A_NOTE.findall(word[0]))) > 1 or _NOT_A_NOTE.match(word[0][-1])]
     last_bar = bare.rfind("|")
-    is_sentence = len(plain) > 1 and 3 * len(plain) >= len(bare.split()) and plain[0].start() < last_bar
+    enough_words = len(plain) > 1 and 3 * len(plain) >= len(bare.split())
+    is_sentence = enough_words and plain[0].start() < last_bar
     if is_sentence or (words and last_bar < 0):
         return ""
     if plain and plain[0].start() > last_bar:
@@ -163,7 +165,8 @@ class _Tune:
                 self._notes += voice.notes - before
                 refuse_over(MAX_WRITTEN, self._notes, "notes and rests")
         self._continued = line.endswith("\\")
-        if self._current and re.fullmatch(r"(?i)\W*(d\.? ?[cs]\b|da capo|dal segno|fine).{0,14}", remark):
+        is_direction = re.fullmatch(r"(?i)\W*(d\.? ?[cs]\b|da capo|dal segno|fine).{0,14}", remark)
+        if self._current and is_direction:
             bar = next((bar for bar in self._current.bars[:-3:-1] if bar.length), self._current.bar)
             bar.signs += [(bar.length, sign) for sign in signs_in(remark)]
 
@@ -282,6 +285,7 @@ def _together(voices: list[list[Bar]]) -> list[Bar]:
         for own, start in zip(bars, accumulate((bar.length for bar in bars), initial=0)):
             index = bisect_right(starts, start) - 1
             if start > starts[index] or own.length != joined[index].length:
-                own = Bar(heads=own.heads, chords=own.chords)  # its signs are not on these bar lines
+                # Its signs are not on these bar lines.
+                own = Bar(heads=own.heads, chords=own.chords)
             joined[index].add(own, start - starts[index])
     return joined

@@ -20,7 +20,13 @@ from .unfold import unfold
 _NOTES = "**kern"
 _WORDS = ("**text", "**silbe", "**lyrics")
 _CHORDS = ("**mxhm", "**jazz", "**chord", "**chords")
-_VOICES = {"*Isoprn": "soprano", "*Ialto": "alto", "*Itenor": "tenor", "*Ibass": "bass", "*Ivox": "voice"}
+_VOICES = {
+    "*Isoprn": "soprano",
+    "*Ialto": "alto",
+    "*Itenor": "tenor",
+    "*Ibass": "bass",
+    "*Ivox": "voice",
+}
 _MAX_VOICES = 8  # on a staff; further ones share the last
 _LENGTH = re.compile(r"(\d{1,4})(?:%(\d{1,4}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
@@ -128,7 +134,8 @@ class _Reader:
         if kind == _NOTES:
             self._sheet.staves.append("")
         staff = max(len(self._sheet.staves) - 1, 0)
-        return _Spine(kind, staff, sum(s.staff == staff and s.kind in _WORDS for s in self._spines if kind in _WORDS))
+        verses = sum(s.staff == staff and s.kind in _WORDS for s in self._spines)
+        return _Spine(kind, staff, verses if kind in _WORDS else 0)
 
     def _comment(self, line: str) -> None:
         heading = self._sheet.heading
@@ -140,7 +147,8 @@ class _Reader:
                 heading.composer = heading.composer or text
         for words in re.findall(r"!LO:TX[^\t]{0,200}?:t=([^:\t]*)", line):
             self._bar.signs += [(self._now, sign) for sign in signs_in(words)]
-            words = words.replace("[quarter]", "♩").replace("[quarter-dot]", "♩.").replace("[eighth]", "♪")
+            for name, glyph in (("[quarter]", "♩"), ("[quarter-dot]", "♩."), ("[eighth]", "♪")):
+                words = words.replace(name, glyph)
             if tempo := tempo_in(html.unescape(words), beat_of(self._time)):
                 self._bar.tempos.append((self._now, tempo))
 
@@ -164,7 +172,8 @@ class _Reader:
             if self._now:
                 self._bar_line("=")
             self._bar.section = token[2:]
-            self._bar.ending = frozenset({int(token[2:])} if re.fullmatch(r"\*>[1-9]", token) else ())
+            is_ending = re.fullmatch(r"\*>[1-9]", token)
+            self._bar.ending = frozenset({int(token[2:])} if is_ending else ())
         elif token.startswith('*I"'):
             sheet.staves[spine.staff] = token[3:]
         elif token in _VOICES:
@@ -179,7 +188,8 @@ class _Reader:
         swapped = [spine for spine, token in zip(self._spines, tokens) if token == "*x"]
         for spine, token, before in zip(self._spines, tokens, ["", *tokens]):
             if token == "*^":
-                number = next(n for n in range(_MAX_VOICES + 1) if (spine.staff, n) not in taken or n == _MAX_VOICES)
+                free = (n for n in range(_MAX_VOICES) if (spine.staff, n) not in taken)
+                number = next(free, _MAX_VOICES)
                 taken.add((spine.staff, number))
                 spines += [spine, replace(spine, number=number)]
             elif token == "*v" and before == "*v" and spines[-1].staff == spine.staff:
@@ -229,7 +239,7 @@ class _Reader:
         ends = [spine.busy_until for spine in self._spines if spine.busy_until > self._now]
         # A line of grace notes, or of nothing but dynamics, takes no time while every note is still
         # held.
-        moved = any(spine.kind == _NOTES and token != "." for spine, token in zip(self._spines, tokens))
+        moved = any(s.kind == _NOTES and token != "." for s, token in zip(self._spines, tokens))
         if ends and moved and not graced:
             self._now = min(ends)
 
@@ -250,7 +260,8 @@ class _Reader:
             sharps = note.count("#") - note.count("-")
             octave = 3 + len(pitch[0]) if pitch[1].islower() else 4 - len(pitch[0])
             line = Line(spine.staff, str(spine.number))
-            head = Head(line, self._now, length, pitch_of(letter, sharps, octave), spelling_of(letter, sharps))
+            sounding = pitch_of(letter, sharps, octave)
+            head = Head(line, self._now, length, sounding, spelling_of(letter, sharps))
             head.tied_to = "[" in note or "_" in note
             head.tied_from = "]" in note or "_" in note
             head.fermata = ";" in note
@@ -279,4 +290,5 @@ def _symbol(token: str) -> str:
     if not match:
         return "N.C." if token.strip("0123456789.;") == "r" else token
     bass = f"/{match[4]}" if match[4] else ""
-    return match[1] + match[2].replace("-", "b") + f"({BY_MUSICXML.get(match[3], match[3].replace(':', ''))})" + bass
+    quality = BY_MUSICXML.get(match[3], match[3].replace(":", ""))
+    return match[1] + match[2].replace("-", "b") + f"({quality})" + bass

@@ -44,7 +44,8 @@ def _parse(data: bytes) -> Any:
     refuse_over(MAX_PARTS, int.from_bytes(data[10:12]), "tracks")
     # The parser takes kilobytes for each sound that a track uses. These bytes are at least the
     # program changes.
-    refuse_over(_MAX_SOUNDS, len(data) - len(data.translate(None, bytes(range(0xC0, 0xD0)))), "changes of sound")
+    program_changes = len(data) - len(data.translate(None, bytes(range(0xC0, 0xD0))))
+    refuse_over(_MAX_SOUNDS, program_changes, "changes of sound")
     try:
         return symusic.Score.from_midi(data, sanitize_data=True)
     except (RuntimeError, ValueError) as error:
@@ -56,7 +57,8 @@ def _draft(midi: Any) -> Draft:
     if ticks <= 0:
         raise RipienoError("the MIDI header gives no ticks to a beat")
     tracks = [track for track in midi.tracks if not track.is_drum]
-    marks = (midi.tempos, midi.time_signatures, midi.key_signatures, midi.markers, *(t.lyrics for t in tracks))
+    lyrics = [track.lyrics for track in tracks]
+    marks = (midi.tempos, midi.time_signatures, midi.key_signatures, midi.markers, *lyrics)
     refuse_over(MAX_NOTES, sum(len(track.notes) for track in tracks), "notes")
     refuse_over(MAX_NOTES, sum(map(len, marks)), "tempo marks, signatures, markers and syllables")
     refuse_over(MAX_PARTS, len(tracks), "parts")
@@ -67,7 +69,8 @@ def _draft(midi: Any) -> Draft:
     channels = [_channel(track, ticks) for track in tracks]
     times = {m.time / ticks: (m.numerator, m.denominator) for m in midi.time_signatures}
     # In one of ours, tick 0 is a bar line and every note is meant.
-    draft.barred = bool(times and draft.phrase_ends) and all(channel.name in VOICES for channel in channels)
+    named_as_ours = all(channel.name in VOICES for channel in channels)
+    draft.barred = bool(times and draft.phrase_ends) and named_as_ours
     # A score that was given no key and no phrases is written in C, which then says nothing.
     is_bare = len(draft.phrase_ends) == 1 and [key for _, key in draft.keys] == [Key()]
     draft.keys_named = draft.barred and not is_bare
@@ -81,14 +84,16 @@ def _draft(midi: Any) -> Draft:
 
 
 def _channel(track: Any, ticks: int) -> _Channel:
-    notes = [Note(n.pitch, n.time / ticks, n.duration / ticks, n.velocity) for n in track.notes if n.duration > 0]
+    sounding = (n for n in track.notes if n.duration > 0)
+    notes = [Note(n.pitch, n.time / ticks, n.duration / ticks, n.velocity) for n in sounding]
     sung = [(each.time / ticks, each.text) for each in track.lyrics if each.text.strip(" \r\n/\\-")]
     # Some programs end a word with a space, and others mark a syllable that is not its last with a
     # hyphen.
     spaced = any(text[-1] == " " or text[0] == " " for _, text in sung)
     words = []
     for (at, text), (_, following) in zip(sung, [*sung[1:], (0, " ")]):
-        goes_on = text.endswith("-") or (spaced and not text[-1].isspace() and following[0] not in " \r\n/\\")
+        no_space = spaced and not text[-1].isspace() and following[0] not in " \r\n/\\"
+        goes_on = text.endswith("-") or no_space
         words.append(Syllable(at, text.strip(" \r\n/\\-"), hyphen=goes_on))
     return _Channel(track.name, track.program, notes, words)
 
@@ -112,16 +117,19 @@ def _without_blips(channels: list[_Channel], draft: Draft) -> list[_Channel]:
     times = np.array([(note.start, note.end) for note in notes])
     seconds = np.diff(draft.seconds(times))[:, 0]
     lengths = np.diff(times)[:, 0]
-    written = (np.abs(lengths * 16 - np.round(lengths * 16)) < TINY) | (np.abs(lengths * 12 - 1) < TINY)
-    written &= np.isin(np.round(times[:, 1], 4), np.round(times[:, 0], 4))  # it leads into another note
+    written = np.abs(lengths * 16 - np.round(lengths * 16)) < TINY
+    written |= np.abs(lengths * 12 - 1) < TINY
+    # It leads into another note.
+    written &= np.isin(np.round(times[:, 1], 4), np.round(times[:, 0], 4))
     kept = iter((written | (seconds >= min(_BLIP, np.percentile(seconds, 75) / 3))).tolist())
-    return [channel._replace(notes=[note for note in channel.notes if next(kept)]) for channel in channels]
+    return [each._replace(notes=[note for note in each.notes if next(kept)]) for each in channels]
 
 
 def _is_one_line(channels: Sequence[_Channel]) -> bool:
     """Whether they take turns, give or take some legato."""
-    notes = sorted((note for channel in channels for note in channel.notes), key=lambda note: note.start)
-    clashes = sum(b.start - a.start < min(a.duration, b.duration) / 2 for a, b in zip(notes, notes[1:]))
+    notes = sorted((note for each in channels for note in each.notes), key=lambda note: note.start)
+    pairs = zip(notes, notes[1:])
+    clashes = sum(b.start - a.start < min(a.duration, b.duration) / 2 for a, b in pairs)
     return clashes <= len(notes) / 20
 
 
@@ -140,15 +148,22 @@ def _parts(channels: list[_Channel]) -> list[Part]:
     place = {id(channel): n for n, channel in enumerate(channels)}
     groups.sort(key=lambda group: place[id(group[0])])
     parts = [
-        Part(group[0].name, [n for each in group for n in each.notes], staff, [w for each in group for w in each.words])
+        Part(
+            group[0].name,
+            [n for each in group for n in each.notes],
+            staff,
+            [w for each in group for w in each.words],
+        )
         for staff, group in enumerate(groups)
     ]
     # A karaoke file has its words on a track of their own.
     if words := next((part.words for part in parts if part.words and not part.notes), None):
         sung = {word.start for word in words}
-        max(
-            parts, key=lambda part: len(sung & {note.start for note in part.notes}) / (len(sung) + len(part.notes))
-        ).words = words
+
+        def fit(part: Part) -> float:
+            return len(sung & {note.start for note in part.notes}) / (len(sung) + len(part.notes))
+
+        max(parts, key=fit).words = words
     return parts
 
 

@@ -55,7 +55,8 @@ def _document(path: Path) -> Element:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             # Programs write broken lists of contents, and the score is the largest document anyway.
-            items = [item for item in archive.infolist() if re.fullmatch(r"(?i)(?!META-INF/).*xml", item.filename)]
+            is_score = re.compile(r"(?i)(?!META-INF/).*xml").fullmatch
+            items = [item for item in archive.infolist() if is_score(item.filename)]
             if not items:
                 raise RipienoError("it is an archive with no MusicXML in it")
             with archive.open(max(items, key=lambda item: item.file_size)) as packed:
@@ -75,12 +76,13 @@ def _document(path: Path) -> Element:
 
 def musicxml_sheet(path: Path) -> Sheet:
     root = _document(path)
-    refuse_over(
-        MAX_WRITTEN, sum(1 for tag in ("note", "harmony", "direction") for _ in root.iter(tag)), "notes and marks"
-    )
+    written = sum(1 for tag in ("note", "harmony", "direction") for _ in root.iter(tag))
+    refuse_over(MAX_WRITTEN, written, "notes and marks")
     refuse_over(MAX_WRITTEN, sum(1 for _ in root.iter("measure")), "bars in all its parts")
-    names = {part.get("id"): " ".join(part.findtext("part-name", "").split()) for part in root.iter("score-part")}
-    sheet = Sheet(heading=_heading(root), keys_named=root.findtext("identification/encoding/software") == SOFTWARE)
+    listed = root.iter("score-part")
+    names = {part.get("id"): " ".join(part.findtext("part-name", "").split()) for part in listed}
+    is_ours = root.findtext("identification/encoding/software") == SOFTWARE
+    sheet = Sheet(heading=_heading(root), keys_named=is_ours)
     rests: list[int] = []  # for each bar, its length in the parts that only rest
     refuse_over(MAX_PARTS, len(root.findall("part")), "parts")
     align_metres(root.findall("part"))
@@ -99,7 +101,8 @@ def musicxml_sheet(path: Path) -> Sheet:
                 sheet.bars[index].length = max(sheet.bars[index].length, bar.length)
             elif not (sheet.bars[index].heads and measure.get("implicit") == "yes"):
                 # A bar's rest is often saved as a semibreve, whatever the metre.
-                rests[index] = max(rests[index], min(bar.length, whole) or whole * (not sheet.bars[index].length))
+                rest = min(bar.length, whole) or whole * (not sheet.bars[index].length)
+                rests[index] = max(rests[index], rest)
             sheet.bars[index].add(bar)
         sheet.staves += [names.get(part.get("id"), "")] * reader.staves
         refuse_over(MAX_PARTS, len(sheet.staves), "staves")
@@ -120,8 +123,10 @@ def _heading(root: Element) -> Heading:
     if re.search(r"\.(mxl|xml|musicxml)$", movement) and work:
         movement = ""
     title = ": ".join(filter(None, dict.fromkeys([work, movement]))) or credits.get("title", "")
-    composers = [each.text.strip() for each in root.findall("identification/creator[@type='composer']") if each.text]
-    more_words = root.findtext(f"part/measure/direction[@id='{MORE_WORDS}']/direction-type/words", "")
+    creators = root.findall("identification/creator[@type='composer']")
+    composers = [each.text.strip() for each in creators if each.text]
+    words_path = f"part/measure/direction[@id='{MORE_WORDS}']/direction-type/words"
+    more_words = root.findtext(words_path, "")
     return Heading(title, "\n".join(composers) or credits.get("composer", ""), more_words)
 
 
@@ -151,7 +156,8 @@ class _PartReader:
             if element.tag == "note":
                 self._note(element)
             elif element.tag in ("backup", "forward"):
-                self._move(self._ticks(element.findtext("duration")) * (-1 if element.tag == "backup" else 1))
+                ticks = self._ticks(element.findtext("duration"))
+                self._move(-ticks if element.tag == "backup" else ticks)
             elif element.tag == "attributes":
                 self._attributes(element)
             elif element.tag in ("direction", "sound"):
@@ -200,12 +206,15 @@ class _PartReader:
         voice = note.findtext("voice", "1")
         is_sung = is_cue and pitch is not None and (bool(lyrics) or self._sung_cue == voice)
         self._sung_cue = voice if is_sung else ""
-        if pitch is None or (is_cue and not is_sung) or length <= 0 or note.findtext("notehead") == "slash":
+        is_slash = note.findtext("notehead") == "slash"
+        if pitch is None or (is_cue and not is_sung) or length <= 0 or is_slash:
             return
         letter = pitch.findtext("step", "").strip().upper()
         sharps = whole_number(pitch.findtext("alter"))
-        sounding = pitch_of(letter, sharps, whole_number(pitch.findtext("octave"))) + self._semitones
-        head = Head(self._line(note), self._struck, length, sounding, spelling_of(letter, sharps) + self._fifths)
+        octave = whole_number(pitch.findtext("octave"))
+        sounding = pitch_of(letter, sharps, octave) + self._semitones
+        spelling = spelling_of(letter, sharps) + self._fifths
+        head = Head(self._line(note), self._struck, length, sounding, spelling)
         ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
         head.tied_to = bool(ties & {"start", "continue"})
         head.tied_from = bool(ties & {"stop", "continue"})
@@ -220,16 +229,19 @@ class _PartReader:
         They are meant one after another.
         """
         chords = self._bar.chords
-        stacked = list(takewhile(lambda mark: mark[0] == self._at, reversed(chords[-_MAX_STACKED:])))[::-1]
+        newest_first = reversed(chords[-_MAX_STACKED:])
+        stacked = list(takewhile(lambda mark: mark[0] == self._at, newest_first))[::-1]
         if len(stacked) < 2 or len({chord for _, chord in stacked}) < 2:
             return
-        beat = round(CROTCHET * min(beat_of(self.time), 1.5 if self.time and self.time[1] == 8 else 1))
+        longest = 1.5 if self.time and self.time[1] == 8 else 1
+        beat = round(CROTCHET * min(beat_of(self.time), longest))
         step = length // len(stacked)
         if step % beat and length > beat * (len(stacked) - 1):  # the later ones take the last beats
             times = [0, *range(length - beat * (len(stacked) - 1), length, beat)]
         else:
             times = [n * step for n in range(len(stacked))]
-        chords[-len(stacked) :] = [(self._at + time, chord) for time, (_, chord) in zip(times, stacked)]
+        spread = [(self._at + time, chord) for time, (_, chord) in zip(times, stacked)]
+        chords[-len(stacked) :] = spread
 
     def _line(self, note: Element) -> Line:
         staff = max(whole_number(note.findtext("staff")), 1) - 1
@@ -243,14 +255,16 @@ class _PartReader:
     def _lyrics(self, note: Element) -> tuple[Lyric, ...]:
         found: dict[int, Lyric] = {}
         for lyric in note.findall("lyric"):
-            pieces = [each.text or " " * (each.tag == "elision") for each in lyric if each.tag in ("text", "elision")]
+            texts = (each for each in lyric if each.tag in ("text", "elision"))
+            pieces = [each.text or " " * (each.tag == "elision") for each in texts]
             text = " ".join("".join(pieces).split())
             number = re.search(r"(\d{1,2})\D*$", lyric.get("number", "")[-20:])
             line = max(int(number[1]) - 1, 0) if number else 0
             while line in found:
                 line += 1
             refuse_over(MAX_VERSES, line + 1, "verses")
-            goes_on = [each.text for each in lyric.findall("syllabic")][-1:] in (["begin"], ["middle"])
+            syllabics = [each.text for each in lyric.findall("syllabic")]
+            goes_on = syllabics[-1:] in (["begin"], ["middle"])
             if text:
                 found[line] = Lyric(line, text, goes_on)
         return tuple(found.values())
@@ -276,12 +290,15 @@ class _PartReader:
         at = max(self._at + self._ticks(direction.findtext("offset")), 0)
         words = "".join(each.text or "" for each in direction.iter("words"))
         sound = next((each.attrib for each in direction.iter("sound")), {})
-        signs = signs_in(words) + [sign for name, sign in _SOUNDS.items() if sound.get(name, "no") != "no"]
+        sounded = [sign for name, sign in _SOUNDS.items() if sound.get(name, "no") != "no"]
+        signs = signs_in(words) + sounded
         # Beside words such as "D.S. al", a sign is part of the sentence.
         if not signs:
-            signs = [_SOUNDS[name] for name in ("segno", "coda") if next(direction.iter(name), None) is not None]
+            drawn = (name for name in ("segno", "coda") if direction.find(f".//{name}") is not None)
+            signs = [_SOUNDS[name] for name in drawn]
         self._bar.signs += [(self._at, sign) for sign in signs]
-        tempo = number_in(sound.get("tempo", "")) or _metronome(direction) or tempo_in(words, beat_of(self.time))
+        tempo = number_in(sound.get("tempo", "")) or _metronome(direction)
+        tempo = tempo or tempo_in(words, beat_of(self.time))
         if tempo:
             self._bar.tempos.append((at, tempo))
 
@@ -297,21 +314,22 @@ class _PartReader:
         text = _KINDS.get(name, kind.get("text", name))
         changes = [_degree(each) for each in harmony.findall("degree")[:12]]
         if "no3" in changes:  # with a second or a fourth in its place, it is suspended
-            suspended = [change.replace("add", "sus") if change in ("add2", "add4") else change for change in changes]
+            suspended = [{"add2": "sus2", "add4": "sus4"}.get(change, change) for change in changes]
             changes = [change for change in suspended if change != "no3" or suspended == changes]
-        quality = quality_of(f"{text}({','.join(changes)})") or quality_of(text) if name in _KINDS else quality_of(text)
+        quality = quality_of(f"{text}({','.join(changes)})") if name in _KINDS else None
+        quality = quality or quality_of(text)
         if quality is None:
             raise RipienoError(f"bar {quoted(measure)} has an unknown kind of chord, {quoted(text)}")
         root, bass = (self._chord_note(harmony, part) for part in ("root", "bass"))
-        self._bar.chords.append((at, Chord.spelt(root or 0, str(quality), (root or 0) if bass is None else bass)))
+        chord = Chord.spelt(root or 0, str(quality), (root or 0) if bass is None else bass)
+        self._bar.chords.append((at, chord))
 
     def _chord_note(self, harmony: Element, part: str) -> int | None:
         letter = harmony.findtext(f"{part}/{part}-step", "").strip()
-        return (
-            spelling_of(letter, whole_number(harmony.findtext(f"{part}/{part}-alter"))) + self._fifths
-            if letter
-            else None
-        )
+        if not letter:
+            return None
+        sharps = whole_number(harmony.findtext(f"{part}/{part}-alter"))
+        return spelling_of(letter, sharps) + self._fifths
 
     def _barline(self, barline: Element) -> None:
         bar = self._bar
@@ -327,7 +345,8 @@ class _PartReader:
                 bar.ending = max(numbered, passes_in(ending.text or ""), key=len) or frozenset({1})
             else:
                 bar.stops_ending = True
-        bar.double |= not on_left and barline.findtext("bar-style") in ("light-light", "light-heavy")
+        is_double = barline.findtext("bar-style") in ("light-light", "light-heavy")
+        bar.double |= is_double and not on_left
         for name in ("segno", "coda"):
             if barline.find(name) is not None:
                 bar.signs.append((0 if on_left else max(bar.length, 1), _SOUNDS[name]))
@@ -337,7 +356,8 @@ def _metronome(direction: Element) -> float | None:
     mark = next(direction.iter("metronome"), None)
     if mark is None or not (number := number_in(mark.findtext("per-minute", ""))):
         return None
-    return number * (dotted(mark.findtext("beat-unit", ""), len(mark.findall("beat-unit-dot"))) or 1)
+    unit = dotted(mark.findtext("beat-unit", ""), len(mark.findall("beat-unit-dot")))
+    return number * (unit or 1)
 
 
 def _degree(degree: Element) -> str:

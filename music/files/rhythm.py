@@ -13,7 +13,8 @@ from .sheet import Lyric
 from .spans import Span
 
 # Lengths in crotchets that one note head can show, longest first, each with its dots.
-_SHAPES = {Fraction(8, 2**n) * share: dots for n in range(14) for share, dots in ((Fraction(3, 2), 1), (1, 0))}
+_DOTTINGS = ((Fraction(3, 2), 1), (1, 0))  # a note's share of its plain length, and its dots
+_SHAPES = {Fraction(8, 2**n) * share: dots for n in range(14) for share, dots in _DOTTINGS}
 _LONGEST_TUPLET = 4
 
 
@@ -99,16 +100,18 @@ def _heads(times: list[Fraction], beat: Fraction) -> Iterator[Written]:
 
 
 def _tuplets(run: list[Fraction]) -> Iterator[list[Fraction]]:
-    """Times off the plain grid, between two on it: as one tuplet if they divide it evenly, or else beat by beat."""
+    """Times between two on the plain grid: one tuplet if they are even, or else beat by beat."""
     first = run[0]
     last = run[-1]
     count = _odd_part(run)
-    even = last - first <= _LONGEST_TUPLET and all(((time - first) * count / (last - first)) % 1 == 0 for time in run)
+    places = ((time - first) * count / (last - first) for time in run)
+    even = last - first <= _LONGEST_TUPLET and all(place % 1 == 0 for place in places)
     if len(run) == 2 or even:
         yield run
         return
     beats = {Fraction(rounded(time)) for time in run[1:-1] for rounded in (floor, ceil)}
-    for start, end in pairwise(sorted({first, last, *(time for time in beats if first < time < last)})):
+    inner_beats = (time for time in beats if first < time < last)
+    for start, end in pairwise(sorted({first, last, *inner_beats})):
         yield [start, *(time for time in run if start < time < end), end]
 
 
@@ -147,7 +150,7 @@ def _tied(start: Fraction, end: Fraction, beat: Fraction) -> Iterator[Written]:
 
 
 def beams(heads: Sequence[Written], bar_line: Fraction, metre: Metre) -> list[bool]:
-    """For each head, whether a beam joins it to the one before: short notes within a beat or a tuplet."""
+    """For each head, whether a beam joins it to the one before, within a beat or a tuplet."""
     beat = Fraction(2) if metre.unit == 2 else Fraction(max(metre.beat, STEPS), STEPS)
     joined = [False]
     for before, head in pairwise(heads):

@@ -71,7 +71,8 @@ def settle(
     marked = sorted({at for at in draft.phrase_ends if score.start < at < score.end - 1})
     if marked and (score.end - score.start) / (len(marked) + 1) <= _LONGEST_PHRASE:
         return replace(score, phrase_ends=(*marked, score.end))
-    return replace(score, phrase_ends=find_phrases(score, marked))  # a stray fermata does not mark them all
+    # A stray fermata does not mark them all.
+    return replace(score, phrase_ends=find_phrases(score, marked))
 
 
 def _in_order(marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
@@ -107,5 +108,6 @@ def _keys(score: Score, draft: Draft) -> list[tuple[float, Key]]:
         elif any(voices.values()):
             first, last = (bisect_left(score.chords, at, key=lambda mark: mark[0]) for at in (start, end))
             chords = [chord for _, chord in score.chords[first:last] if chord]
-            keys.append((start, find_key(voices, signature, chords, written=draft.notated, named=draft.keys_named)))
+            key = find_key(voices, signature, chords, written=draft.notated, named=draft.keys_named)
+            keys.append((start, key))
     return _changes(keys)

@@ -92,14 +92,20 @@ class Bar:
         """Two short bars. A note belongs to the one that it starts in."""
         first = Bar(cut, time=self.time, key=self.key, section=self.section, ending=self.ending)
         first.starts_repeat = self.starts_repeat
-        second = Bar(self.length - cut, times=self.times, stops_ending=self.stops_ending, double=self.double)
+        second = Bar(
+            self.length - cut,
+            times=self.times,
+            stops_ending=self.stops_ending,
+            double=self.double,
+        )
         for head in self.heads:
             (first if head.at < cut else second).heads.append(head)
         for head in second.heads:
             head.at -= cut
         for name in ("chords", "tempos", "signs"):
             setattr(first, name, [(at, mark) for at, mark in getattr(self, name) if at < cut])
-            setattr(second, name, [(at - cut, mark) for at, mark in getattr(self, name) if at >= cut])
+            moved = [(at - cut, mark) for at, mark in getattr(self, name) if at >= cut]
+            setattr(second, name, moved)
         return first, second
 
 
@@ -109,8 +115,10 @@ class Sheet:
     staves: list[str] = field(default_factory=list)  # their names, from the top
     heading: Heading = field(default_factory=Heading)
     keys_named: bool = False
-    sections: list[str] = field(default_factory=list)  # the order of playing, where the file lists one
-    is_tune_book: bool = False  # with ABC's habits: a repeat that has no start sign goes back to a double bar
+    # The order of playing, where the file lists one.
+    sections: list[str] = field(default_factory=list)
+    # With ABC's habits: a repeat that has no start sign goes back to a double bar.
+    is_tune_book: bool = False
 
 
 def bar_length(time: tuple[int, int]) -> int:

@@ -27,7 +27,8 @@ def _exact(
     grids: Sequence[int] = _GRIDS,
     slack: float = _HALF_A_TICK,
 ) -> Fraction | None:
-    return next((Fraction(round(time * n), n) for n in grids if abs(time - round(time * n) / n) < slack), None)
+    near = (n for n in grids if abs(time - round(time * n) / n) < slack)
+    return next((Fraction(round(time * n), n) for n in near), None)
 
 
 def _nearest(time: float) -> Fraction:
@@ -53,7 +54,8 @@ def spans_of(score: Score, voice: str) -> list[Span]:
     snap = writable if typed else _nearest
     starts = [snap(note.start) for note in line]
     spans = []
-    for note, start, following, spelling in zip(line, starts, [*starts[1:], None], _spell(line, score)):
+    next_starts = [*starts[1:], None]
+    for note, start, following, spelling in zip(line, starts, next_starts, _spell(line, score)):
         limit = _last_end(score) if following is None else following
         end = min(_end(note, start, limit, typed), limit)
         if end > start:
@@ -71,8 +73,9 @@ def _last_end(score: Score) -> Fraction:
 
 
 def _end(note: Note, start: Fraction, following: Fraction, typed: bool) -> Fraction:
-    """A sequencer's nine tenths of a crotchet is no quintuplet, so an end counts as typed less readily."""
-    on_a_page = note.spelling is not None or start.denominator % 3 == 0 or 48 % start.denominator != 0
+    """An end counts as typed less readily: nine tenths of a crotchet is no quintuplet."""
+    in_tuplet = start.denominator % 3 == 0 or 48 % start.denominator != 0
+    on_a_page = note.spelling is not None or in_tuplet
     end = _as_typed(note.end) if on_a_page else _exact(note.end, (16, 12, 5), TINY / 100)
     if typed and end is not None and (end.denominator != 5 or on_a_page or note.duration < 0.5):
         return end
@@ -82,7 +85,7 @@ def _end(note: Note, start: Fraction, following: Fraction, typed: bool) -> Fract
 
 
 def _spell(line: Sequence[Note], score: Score) -> Iterator[int]:
-    """As the source spelt it; or as the chord has it; or by the key and the way that the line goes."""
+    """As the source spelt it; or as the chord has it; or by the key and the line's direction."""
     for note, following in zip(line, [*line[1:], None]):
         if note.spelling is not None and abs(letter_and_sharps(note.spelling)[1]) <= 2:
             yield note.spelling

@@ -58,7 +58,8 @@ def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
 
 def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[tuple[float, T]]:
     """From each bar's marks. Going back brings back the one that was in force there."""
-    marks = [sorted(dict(reversed(own)).items()) for own in marks]  # of two at one time, the upper part's stands
+    # Of two at one time, the upper part's stands.
+    marks = [sorted(dict(reversed(own)).items()) for own in marks]
     in_force = list(accumulate(marks, lambda before, own: own[-1:] or before, initial=[]))
     found: list[tuple[float, T]] = []
     before = -1
@@ -67,7 +68,8 @@ def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[t
         for _, mark in in_force[each.index] if each.index <= before and 0 not in own else ():
             if not found or mark != found[-1][1]:
                 found.append((each.start / CROTCHET, mark))
-        found += [((each.start + at) / CROTCHET, mark) for at, mark in own.items() if at < each.length]
+        heard = ((at, mark) for at, mark in own.items() if at < each.length)
+        found += [((each.start + at) / CROTCHET, mark) for at, mark in heard]
         before = each.index
     return found
 
@@ -89,20 +91,26 @@ def _add_notes(draft: Draft, sheet: Sheet, placed: list[Placed]) -> None:
                 end = min(end, each.start + each.length)
             for lyric in head.lyrics:
                 if lyric.line in verses:
-                    part.words.append(Syllable(start / CROTCHET, lyric.text, verses[lyric.line], lyric.hyphen))
+                    verse = verses[lyric.line]
+                    part.words.append(Syllable(start / CROTCHET, lyric.text, verse, lyric.hyphen))
             if tie := _tie_to(head, joinable.get((head.line.staff, head.pitch, start), [])):
                 part, index = tie
                 held = part.notes[index]
-                part.notes[index] = held._replace(duration=(end - round(held.start * CROTCHET)) / CROTCHET)
+                duration = (end - round(held.start * CROTCHET)) / CROTCHET
+                part.notes[index] = held._replace(duration=duration)
             else:
                 index = len(part.notes)
-                part.notes.append(Note(head.pitch, start / CROTCHET, (end - start) / CROTCHET, spelling=head.spelling))
+                duration = (end - start) / CROTCHET
+                note = Note(head.pitch, start / CROTCHET, duration, spelling=head.spelling)
+                part.notes.append(note)
             joinable.setdefault((head.line.staff, head.pitch, end), []).append((part, index, head))
             if head.fermata:
                 paused.append((part, index))
-    draft.parts = [parts[line] for line in sorted(parts, key=lambda line: (line.staff, len(line.voice), line.voice))]
+    top_down = sorted(parts, key=lambda line: (line.staff, len(line.voice), line.voice))
+    draft.parts = [parts[line] for line in top_down]
     top = min((part.staff for part, _ in paused), default=0)
-    draft.phrase_ends = sorted({part.notes[index].end for part, index in paused if part.staff == top})
+    pauses = {part.notes[index].end for part, index in paused if part.staff == top}
+    draft.phrase_ends = sorted(pauses)
 
 
 def _tie_to(head: Head, before: list[tuple[Part, int, Head]]) -> tuple[Part, int] | None:
@@ -148,7 +156,8 @@ def _verses(bars: list[Bar], placed: list[Placed]) -> list[dict[int, int]]:
 
 def _sung(written: list[set[int]], turn: int, passes: int) -> Iterator[dict[int, int]]:
     """For a run of bars on one pass, given the lines that each has."""
-    for lacking, group in groupby(written, key=lambda lines: all(line % passes != turn for line in lines)):
+    runs = groupby(written, key=lambda lines: all(line % passes != turn for line in lines))
+    for lacking, group in runs:
         run = list(group)
         own = turn
         # One bar with no syllable is only a long note.

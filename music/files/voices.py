@@ -1,4 +1,4 @@
-"""From any number of parts, with or without chords, to at most four single lines, with the melody first."""
+"""From any number of parts, with or without chords, to at most four lines, the melody first."""
 
 import re
 from bisect import bisect_right
@@ -28,7 +28,8 @@ def single_line(notes: Sequence[Note], *, lowest: bool = False) -> Line:
     for note in sorted(notes, key=lambda n: (round(n.start, 3), sign * n.pitch)):
         if line and (overlap := line[-1].end - note.start) > TINY:
             legato = overlap < min(line[-1].duration, note.duration) / 2
-            if note.start - line[-1].start < 1e-3 or (sign * (note.pitch - line[-1].pitch) > 0 and not legato):
+            together = note.start - line[-1].start < 1e-3
+            if together or (sign * (note.pitch - line[-1].pitch) > 0 and not legato):
                 continue
             line[-1] = line[-1]._replace(duration=note.start - line[-1].start)
         line.append(note)
@@ -59,7 +60,8 @@ def _from_chords(notes: list[Note]) -> list[Line]:
                     continue
                 line[-1] = Note(before.pitch, before.start, now - before.start, *before[3:])
             if is_new or voice in (1, 2):
-                line.append(note if note.start == now else Note(note.pitch, now, note.end - now, *note[3:]))
+                remainder = Note(note.pitch, now, note.end - now, *note[3:])
+                line.append(note if note.start == now else remainder)
     return [tuple(line) for line in lines]
 
 
@@ -90,19 +92,24 @@ def _gathered(parts: Sequence[Part]) -> tuple[list[Part], list[Note]]:
             notes = list(full[0].notes)
             for note in (note for part in strays for note in part.notes):
                 before = bisect_right(starts, note.end - TINY) - 1
-                (spare if before >= 0 and line[before].end > note.start + TINY else notes).append(note)
-            full[0] = replace(full[0], notes=notes, words=[*full[0].words, *(w for p in strays for w in p.words)])
+                overlaps = before >= 0 and line[before].end > note.start + TINY
+                (spare if overlaps else notes).append(note)
+            all_words = [*full[0].words, *(word for stray in strays for word in stray.words)]
+            full[0] = replace(full[0], notes=notes, words=all_words)
         gathered += full
     return gathered, spare
 
 
 def _melody_of(parts: Sequence[Part]) -> Part:
-    """The part that is named so, or has the words, or is named as a singer; of several, or failing all, the highest."""
+    """The part that is named as the melody, or has the words, or is named as a singer.
+
+    Of several, or failing all, it is the highest.
+    """
     parts = [part for part in parts if not _ABOVE_THE_TUNE.search(part.name)] or parts
     most_words = max(len({word.start for word in part.words}) for part in parts)
     candidates = (
         [part for part in parts if _MELODY.search(part.name)]
-        or [part for part in parts if part.words and len({word.start for word in part.words}) >= most_words / 2]
+        or [p for p in parts if p.words and len({w.start for w in p.words}) >= most_words / 2]
         or [part for part in parts if _SUNG.match(part.name)]
         or parts
     )
@@ -121,7 +128,8 @@ def find_voices(parts: Sequence[Part]) -> tuple[dict[str, Line], Words]:
     parts, spare = _gathered(parts)
     named = {part.name.strip().lower(): part for part in parts}
     if len(named) == len(parts) and named.keys() <= set(VOICES):
-        voices = {name: single_line(named[name].notes, lowest=name == "bass") for name in VOICES if name in named}
+        present = (name for name in VOICES if name in named)
+        voices = {name: single_line(named[name].notes, lowest=name == "bass") for name in present}
         sung = max((named[name] for name in voices), key=lambda part: len(part.words))
         return voices, _words_of(sung)
     melody = _melody_of(parts)
@@ -145,19 +153,22 @@ def _accompaniment(parts: list[Part], spare: list[Note], tune: Line) -> list[Lin
     lines = [single_line(part.notes, lowest=part is ordered[-1]) for part in ordered]
     has_chords = any(len(line) < 0.8 * len(part.notes) for line, part in zip(lines, ordered))
     if len(parts) < 3 and (has_chords or len(spare) > len(tune) / 4):
-        top, _, inner, bottom = _from_chords([*spare, *(note for part in parts for note in part.notes)])
+        all_notes = [*spare, *(note for part in parts for note in part.notes)]
+        top, _, inner, bottom = _from_chords(all_notes)
         return [line for line in dict.fromkeys([top, inner, bottom]) if line]
     if len(lines) > 3:
         # Parts that double another add nothing. Of the rest, keep the lowest and the fullest two.
-        distinct = {tuple((round(n.start, 2), n.pitch % 12) for n in line): line for line in [*lines[::-1], tune]}
+        upward = [*lines[::-1], tune]
+        distinct = {tuple((round(n.start, 2), n.pitch % 12) for n in line): line for line in upward}
         lines = [line for line in reversed(distinct.values()) if line is not tune]
-        fullest = sorted(range(len(lines) - 1), key=lambda i: -sum(n.duration for n in lines[i]))[:2]
+        filled = [sum(note.duration for note in line) for line in lines[:-1]]
+        fullest = sorted(range(len(filled)), key=lambda i: -filled[i])[:2]
         lines = [lines[i] for i in sorted(fullest)] + lines[-1:]
     return lines
 
 
 def pick_part(parts: Sequence[Part], wanted: str) -> tuple[Line, Words]:
-    """One line and its words: by its staff's number (from 1) or name, or by the voice that it is."""
+    """One line and its words: by its staff's number (from 1) or name, or by its voice."""
     staves = [next(group) for _, group in groupby(_gathered(parts)[0], key=lambda part: part.staff)]
     if wanted.isdecimal():
         if not 1 <= int(wanted) <= len(staves):

@@ -23,8 +23,10 @@ _LOWEST_IN_TREBLE = 53  # for the middle of a voice
 
 def abc_bytes(score: Score) -> bytes:
     page = Page(score)
-    lines = ["X:1", f"T:{escape(score.title)}", *(f"C:{escape(line)}" for line in score.composer.splitlines())]
-    lines += [f"M:{score.metre}", "L:1/8", _tempo(score.tempo, score.metre), *_staves(score, page), _key(score.key)]
+    lines = ["X:1", f"T:{escape(score.title)}"]
+    lines += [f"C:{escape(line)}" for line in score.composer.splitlines()]
+    lines += [f"M:{score.metre}", "L:1/8", _tempo(score.tempo, score.metre)]
+    lines += [*_staves(score, page), _key(score.key)]
     for number, voice in enumerate(page.voices, 1):
         lines.append(f"V:{number}")
         lines += _voice(score, page, voice)
@@ -33,11 +35,12 @@ def abc_bytes(score: Score) -> bytes:
 
 
 def _staves(score: Score, page: Page) -> Iterator[str]:
-    """With words, four voices share two staves, as in a hymn book, and the words stand between them."""
+    """With words, four voices share two staves, as in a hymn book, with the words between."""
     if len(page.voices) == len(VOICES):
         yield "%%score [(1 2) (3 4)]" if page.singers else "%%score [1 2 3 4]"
     for number, voice in enumerate(page.voices, 1):
-        low = voice in VOICES[2:] or median(note.pitch for note in score.voices[voice]) < _LOWEST_IN_TREBLE
+        pitches = (note.pitch for note in score.voices[voice])
+        low = voice in VOICES[2:] or median(pitches) < _LOWEST_IN_TREBLE
         yield f'V:{number} name="{voice.title()}"' + " clef=bass" * low
 
 
@@ -54,7 +57,8 @@ def _tempo(tempo: float, metre: Metre) -> str:
 def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
     on_top = voice == page.voices[0]
     heads = page.heads(voice, under_marks=on_top)
-    busy = len({word.start for word in score.words}) > _SYLLABLES_A_BAR * sum(len(bar.passes) for bar in page.bars)
+    played_bars = sum(len(bar.passes) for bar in page.bars)
+    busy = len({word.start for word in score.words}) > _SYLLABLES_A_BAR * played_bars
     in_a_line = _BARS_A_LINE // (1 + busy)
     metre = score.metre
     key = score.key
@@ -62,14 +66,17 @@ def _voice(score: Score, page: Page, voice: str) -> Iterator[str]:
     in_line = list[Written]()
     whole_bars = 0
     for bar, following, own in zip(page.bars, [*page.bars[1:], None], heads):
-        text += "|:" * (bar.starts_repeat and not text) + f"[{','.join(map(str, bar.ending))}" * bar.opens_ending
-        text += f" [M:{bar.metre}]" * (bar.metre != metre) + f" [{_key(bar.key)}]" * (str(bar.key) != str(key))
+        text += "|:" * (bar.starts_repeat and not text)
+        text += f"[{','.join(map(str, bar.ending))}" * bar.opens_ending
+        text += f" [M:{bar.metre}]" * (bar.metre != metre)
+        text += f" [{_key(bar.key)}]" * (str(bar.key) != str(key))
         metre = bar.metre
         key = bar.key
         text += _bar(bar, own, _marks(page, bar, own) if on_top else {})
         in_line += own
         whole_bars += (bar.end - bar.start) / Fraction(metre.bar, 4)
-        ends_line = following is None or whole_bars > in_a_line - 0.5 or following.starts_repeat and whole_bars > 1
+        is_full = whole_bars > in_a_line - 0.5
+        ends_line = following is None or is_full or (following.starts_repeat and whole_bars > 1)
         ends_line &= not (following and following.opens_ending and whole_bars < in_a_line + 1.5)
         text += " " + _bar_line(bar, following, ends_line)
         if ends_line:
@@ -102,7 +109,9 @@ def _bar_line(bar: PageBar, following: PageBar | None, ends_line: bool) -> str:
         return ":" * (1 if bar.ending else bar.times - 1) + "|" + ":" * opens
     if opens:
         return "|:"
-    return "|]" if following is None else "||" if bar.closes_ending or Sign.FINE in bar.signs else "|"
+    if following is None:
+        return "|]"
+    return "||" if bar.closes_ending or Sign.FINE in bar.signs else "|"
 
 
 def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> str:
@@ -113,15 +122,17 @@ def _bar(bar: PageBar, heads: Sequence[Written], marks: dict[Fraction, str]) -> 
         name = "z"
         if head.letter:
             octave = head.octave
-            name = head.letter.lower() + "'" * (octave - 5) if octave > 4 else head.letter + "," * (4 - octave)
+            letter = head.letter.lower() if octave > 4 else head.letter
+            name = letter + "'" * (octave - 5) + "," * (4 - octave)
             # Programs differ on how far an accidental reaches, so after one every such letter says
             # its own.
             if head.sharps != signature[head.letter] or head.letter in altered:
                 name = _SIGNS[head.sharps] + name
                 altered.add(head.letter)
         field, bracket, symbols = marks.get(head.start, "").rpartition("]")
-        text += " " * (not joined) + field + bracket + _tuplet(head) + "(" * head.opens_slur + symbols
-        text += "!fermata!" * head.fermata + name + _length(head) + "-" * head.tied_to + ")" * head.closes_slur
+        text += " " * (not joined) + field + bracket + _tuplet(head) + "(" * head.opens_slur
+        text += symbols + "!fermata!" * head.fermata + name + _length(head)
+        text += "-" * head.tied_to + ")" * head.closes_slur
     return text + marks.get(bar.end, "")
 
 
@@ -134,7 +145,8 @@ def _tuplet(head: Written) -> str:
     if not head.ratio or not head.opens_tuplet:
         return ""
     count, normal = head.ratio
-    return "(3" if (count, normal, head.opens_tuplet) == (3, 2, 3) else f"({count}:{normal}:{head.opens_tuplet}"
+    is_triplet = (count, normal, head.opens_tuplet) == (3, 2, 3)
+    return "(3" if is_triplet else f"({count}:{normal}:{head.opens_tuplet}"
 
 
 def _words(notes: Sequence[Written]) -> Iterator[str]:

@@ -17,7 +17,8 @@ def track_of(events: Iterable[tuple[float, Any]]) -> mido.MidiTrack:
     """From messages at times in crotchets. Those at the same tick keep their order."""
     track = mido.MidiTrack()
     before = 0
-    for tick, message in sorted(((round(at * TICKS), m) for at, m in events), key=lambda event: event[0]):
+    in_ticks = ((round(at * TICKS), message) for at, message in events)
+    for tick, message in sorted(in_ticks, key=lambda event: event[0]):
         message.time = tick - before
         before = tick
         track.append(message)
@@ -31,7 +32,7 @@ def midi_file(tracks: list[mido.MidiTrack]) -> bytes:
 
 
 def _time_signatures(score: Score) -> Iterator[tuple[float, tuple[int, int]]]:
-    """A bar that is cut short gets one of its own, since programs put no bar line at a signature in mid-bar."""
+    """A short bar gets its own signature, since programs put no bar line at one in mid-bar."""
     changes = [(0.0, score.metre), *score.metre_changes]
     for (at, metre), (until, _) in zip(changes, [*changes[1:], changes[-1]]):
         short = round((until - at) * STEPS) % metre.bar
@@ -54,7 +55,7 @@ def midi_bytes(score: Score) -> bytes:
         marks.append((at, meta("set_tempo", tempo=mido.bpm2tempo(max(tempo, 4)))))
     marks += [(at, meta("marker", text=PHRASE_MARK)) for at in score.phrase_ends or [score.end]]
     sung = (word for word in score.words if word.verse == 1)  # it can hold only one
-    marks += [(word.start, meta("lyrics", text=word.text + " " * (not word.hyphen))) for word in sung]
+    marks += [(w.start, meta("lyrics", text=w.text + " " * (not w.hyphen))) for w in sung]
     tracks = []
     for channel, voice in enumerate(VOICES):
         if voice not in score.voices:
@@ -62,7 +63,8 @@ def midi_bytes(score: Score) -> bytes:
         events = [(0.0, meta("track_name", name=voice)), *marks]
         marks = []
         for note in score.voices[voice]:
-            for at, kind, velocity in ((note.start, "note_on", note.velocity), (note.end, "note_off", 0)):
-                events.append((at, mido.Message(kind, channel=channel, note=note.pitch, velocity=velocity)))
+            on = mido.Message("note_on", channel=channel, note=note.pitch, velocity=note.velocity)
+            off = mido.Message("note_off", channel=channel, note=note.pitch, velocity=0)
+            events += [(note.start, on), (note.end, off)]
         tracks.append(track_of(events))
     return midi_file(tracks)

@@ -25,8 +25,17 @@ _TREBLE = ("G", 2, 0)
 _TENOR = ("G", 2, -1)
 _BASS = ("F", 4, 0)
 _LOWEST_IN_TREBLE = 57  # for the middle of a voice
-_SOUNDS = {Sign.FINE: {"fine": "yes"}, Sign.DA_CAPO: {"dacapo": "yes"}, Sign.DAL_SEGNO: {"dalsegno": "segno"}}
-_SYLLABIC = {(False, False): "single", (False, True): "begin", (True, True): "middle", (True, False): "end"}
+_SOUNDS = {
+    Sign.FINE: {"fine": "yes"},
+    Sign.DA_CAPO: {"dacapo": "yes"},
+    Sign.DAL_SEGNO: {"dalsegno": "segno"},
+}
+_SYLLABIC = {
+    (False, False): "single",
+    (False, True): "begin",
+    (True, True): "middle",
+    (True, False): "end",
+}
 _BEAMS = {(False, True): "begin", (True, True): "continue", (True, False): "end"}
 _LINES_FOR_ALL = 2  # with more lines of words than this, only one voice has them
 _NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -61,7 +70,8 @@ def musicxml_bytes(score: Score) -> bytes:
     listing = _add(root, "part-list")
     _group(listing, "part-group", {"group-symbol": "bracket"}, type="start")
     for voice in page.voices:
-        _group(listing, "score-part", {"part-name": voice.title(), "part-abbreviation": voice[0].upper()}, id=voice)
+        names = {"part-name": voice.title(), "part-abbreviation": voice[0].upper()}
+        _group(listing, "score-part", names, id=voice)
         _PartWriter(score, page, voice).write(_add(root, "part", id=voice))
     _add(listing, "part-group", type="stop")
     xml.indent(root)
@@ -74,7 +84,8 @@ class _PartWriter:
         self._page = page
         self._voice = voice
         self._on_top = voice == page.voices[0]
-        self._has_words = voice in page.singers[: None if page.lines_of_words <= _LINES_FOR_ALL else 1]
+        singers = page.singers if page.lines_of_words <= _LINES_FOR_ALL else page.singers[:1]
+        self._has_words = voice in singers
         self._heads = page.heads(voice)
         marks = [at for bar in page.bars for at, _ in (*page.chords(bar), *page.tempos(bar))]
         lengths = [head.length for heads in self._heads for head in heads]
@@ -114,7 +125,8 @@ class _PartWriter:
             _group(attributes, "time", {"beats": bar.metre.count, "beat-type": bar.metre.unit})
         if before is None:
             low = median(note.pitch for note in self._score.voices[self._voice]) < _LOWEST_IN_TREBLE
-            clef = _BASS if self._voice == "bass" else _TENOR if low or self._voice == "tenor" else _TREBLE
+            as_tenor = low or self._voice == "tenor"
+            clef = _BASS if self._voice == "bass" else _TENOR if as_tenor else _TREBLE
             _group(attributes, "clef", dict(zip(("sign", "line", "clef-octave-change"), clef)))
         if not len(attributes):
             measure.remove(attributes)
@@ -135,7 +147,8 @@ class _PartWriter:
             if self._on_top:
                 self._marks(measure, bar, head)
             place = (head.letter, head.octave)
-            shown = not head.tied_from and head.sharps != altered.get(place, signature.get(head.letter, 0))
+            in_force = altered.get(place, signature.get(head.letter, 0))
+            shown = not head.tied_from and head.sharps != in_force
             if shown:
                 altered[place] = head.sharps
             note = self._note(measure, head, shown, whole_bar=bar.is_whole and len(heads) == 1)
@@ -165,7 +178,8 @@ class _PartWriter:
     ) -> xml.Element:
         note = _add(measure, "note")
         if head.letter:
-            _group(note, "pitch", {"step": head.letter, "alter": head.sharps, "octave": head.octave})
+            pitch = {"step": head.letter, "alter": head.sharps, "octave": head.octave}
+            _group(note, "pitch", pitch)
         else:
             _add(note, "rest", **({"measure": "yes"} if whole_bar else {}))
         _add(note, "duration", head.length * self._divisions)
@@ -178,13 +192,15 @@ class _PartWriter:
         if accidental and head.sharps in _ACCIDENTALS:
             _add(note, "accidental", _ACCIDENTALS[head.sharps])
         if head.ratio:
-            _group(note, "time-modification", dict(zip(("actual-notes", "normal-notes"), head.ratio)))
+            ratio = {"actual-notes": head.ratio[0], "normal-notes": head.ratio[1]}
+            _group(note, "time-modification", ratio)
         return note
 
     def _lyric(self, note: xml.Element, lyric: Lyric, held: bool) -> None:
         syllabic = _SYLLABIC[self._in_word.get(lyric.line, False), lyric.hyphen]
         self._in_word[lyric.line] = lyric.hyphen
-        element = _group(note, "lyric", {"syllabic": syllabic, "text": lyric.text}, number=str(lyric.line + 1))
+        children = {"syllabic": syllabic, "text": lyric.text}
+        element = _group(note, "lyric", children, number=str(lyric.line + 1))
         if held and not lyric.hyphen:
             _add(element, "extend")
 
@@ -231,7 +247,8 @@ def _notations(note: xml.Element, head: Written) -> None:
 
 def _words(measure: xml.Element, text: str, placement: str) -> xml.Element:
     direction = _add(measure, "direction", placement=placement)
-    _add(_add(direction, "direction-type"), "words", text, justify="right", halign="right", **{"font-style": "normal"})
+    layout = {"justify": "right", "halign": "right", "font-style": "normal"}
+    _add(_add(direction, "direction-type"), "words", text, **layout)
     return direction
 
 
@@ -261,7 +278,8 @@ def _harmony(measure: xml.Element, chord: Chord | None, key: Key) -> xml.Element
     present = {degree for degree, _ in map(degree_of, KINDS[quality.kind].degrees.split())}
     for change in quality.changes:
         degree, sharps = degree_of(change)
-        changes = [(degree, "subtract" if change.startswith("no") else "alter" if degree in present else "add")]
+        if_kept = "alter" if degree in present else "add"
+        changes = [(degree, "subtract" if change.startswith("no") else if_kept)]
         if change.startswith("sus") and 3 in present:
             changes.append((3, "subtract"))
         for value, kind in changes:
@@ -295,6 +313,8 @@ def _right_bar_line(measure: xml.Element, bar: PageBar, is_last: bool) -> None:
     if bar.times or is_last or Sign.FINE in bar.signs:
         _add(line, "bar-style", "light-heavy")
     if bar.closes_ending:
-        _add(line, "ending", number=", ".join(map(str, bar.ending)), type="stop" if bar.times else "discontinue")
+        numbers = ", ".join(map(str, bar.ending))
+        _add(line, "ending", number=numbers, type="stop" if bar.times else "discontinue")
     if bar.times:
-        _add(line, "repeat", direction="backward", **({"times": str(bar.times)} if bar.times > 2 else {}))
+        times = {"times": str(bar.times)} if bar.times > 2 else {}
+        _add(line, "repeat", direction="backward", **times)

@@ -64,7 +64,8 @@ class Chord:
     def on(cls, root: int, quality: str = "", bass: int | None = None) -> "Chord":
         root %= 12
         bass = root if bass is None else bass % 12
-        return cls(mask_of([root, bass, *((root + 7 * tone) % 12 for tone in _tones(quality))]), root, bass, quality)
+        pitch_classes = [(root + 7 * tone) % 12 for tone in _tones(quality)]
+        return cls(mask_of([root, bass, *pitch_classes]), root, bass, quality)
 
     @classmethod
     def spelt(cls, root: int, quality: str, bass: int) -> "Chord":
@@ -95,7 +96,7 @@ class Chord:
 
     @property
     def by_importance(self) -> tuple[int, ...]:
-        """Its pitch classes in the order that a few voices should take them up, without the plain fifth."""
+        """Its pitch classes but the plain fifth, in the order that a few voices should take."""
         if self.quality is None:
             above = [(self.root + step) % 12 for step in (4, 3, 10, 11, 9, 6, 8, 5, 2, 1)]
         else:
@@ -111,19 +112,21 @@ class Chord:
         return Chord(mask, (self.root + semitones) % 12, (self.bass + semitones) % 12, self.quality)
 
     def spellings(self, key: Key) -> dict[int, int]:
-        """Each of its pitch classes on the line of fifths: as written, or else as near to the key as it can be."""
+        """Each pitch class on the line of fifths: as written, or else as near the key as can be."""
         tones = _tones(self.quality or "")
         # A major chord out of the key is mostly borrowed from the flat side, and a diminished one
         # leads up.
         flattest = key.sharps + (-1 if -6 in tones else -3 if -3 in tones else -5)
         root = self.written[0] if self.written else (self.root * 7 - flattest) % 12 + flattest
-        found = {self.bass: key.spell(self.bass)} | {(self.root + 7 * tone) % 12: root + tone for tone in (*tones, 0)}
+        found = {self.bass: key.spell(self.bass)}
+        found |= {(self.root + 7 * tone) % 12: root + tone for tone in (*tones, 0)}
         return found | ({self.bass: self.written[1]} if self.written else {})
 
     def root_and_bass(self, key: Key) -> tuple[int, int]:
         """On the line of fifths, for a symbol, which has no double sharps or flats."""
         spellings = self.spellings(key)
-        root, bass = (s - 12 * (s > 12) + 12 * (s < -8) for s in (spellings[self.root], spellings[self.bass]))
+        spelt = (spellings[self.root], spellings[self.bass])
+        root, bass = (s - 12 * (s > 12) + 12 * (s < -8) for s in spelt)
         return root, bass
 
     def name(self, key: Key | None = None) -> str:

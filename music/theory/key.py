@@ -86,7 +86,8 @@ class Key:
 
     @classmethod
     def from_signature(cls, sharps: int, mode: Mode = Mode.MAJOR) -> "Key":
-        return cls((sharps + mode.fifths) * 7 % 12, mode, sharps if abs(sharps) <= MAX_SHARPS else None)
+        tonic = (sharps + mode.fifths) * 7 % 12
+        return cls(tonic, mode, sharps if abs(sharps) <= MAX_SHARPS else None)
 
     @property
     def minor(self) -> bool:
@@ -124,7 +125,10 @@ class Key:
 
     @property
     def triads(self) -> list[tuple[int, bool]]:
-        """The chords that a phrase may rest on, likeliest first: the root above the tonic, and if it is minor."""
+        """The chords that a phrase may rest on, likeliest first.
+
+        Each is its root above the tonic, and whether it is minor.
+        """
         return _TRIADS[self.mode]
 
     @property

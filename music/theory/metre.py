@@ -26,7 +26,7 @@ class Metre:
 
     @classmethod
     def playable(cls, count: int, unit: int) -> "Metre | None":
-        """A file's time signature, or None if its bar is too short, too long or no whole number of sixteenths."""
+        """A file's time signature, or None if its bar is too short, too long or not in sixteenths."""
         if unit > 16 and count * 16 % unit == 0:
             count = count * 16 // unit
             unit = 16
@@ -56,7 +56,7 @@ class Metre:
         return self.bar / STEPS
 
     def weight(self, place: int) -> int:
-        """How strong a step of the bar is: 4 first beat, 3 half bar, 2 beat, 1 quaver, 0 sixteenth."""
+        """A step's strength in the bar: 4 first beat, 3 half bar, 2 beat, 1 quaver, 0 sixteenth."""
         if place % self.beat:
             return 1 - place % 2
         return 4 if place == 0 else 3 if place * 2 == self.bar and self.beats > 2 else 2

@@ -1,4 +1,4 @@
-"""What follows the root in a chord symbol, such as `m7`, `Δ9` or `7(b9,#11)`: one name for each, and its notes."""
+"""What follows a chord symbol's root, such as `m7`, `Δ9` or `7(b9,#11)`: its name and its notes."""
 
 import re
 from functools import lru_cache
@@ -45,7 +45,12 @@ BY_MUSICXML = {kind.musicxml: name for name, kind in KINDS.items()}
 ALTERED = ("b5", "#5", "b9", "#9")  # what `alt` stands for
 
 _SYMBOLS = str.maketrans("♭♯−–△∆^°ºØ⁶⁷⁹", "b#--ΔΔΔooø679", "(), ")
-_TRIADS = {"m": "minor|min|mi|m(?!a[j1679]|a$)|-(?!5)", "dim": "dim|o(?!mit)|d", "aug": r"aug|\+|a(?!dd|lt)", "ø": "ø"}
+_TRIADS = {
+    "m": "minor|min|mi|m(?!a[j1679]|a$)|-(?!5)",
+    "dim": "dim|o(?!mit)|d",
+    "aug": r"aug|\+|a(?!dd|lt)",
+    "ø": "ø",
+}
 _HEAD = re.compile(
     "(?:" + "|".join(f"({spellings})" for spellings in _TRIADS.values()) + ")?"
     r"(?P<major>/?(?:major|maj|ma(?!dd)|M|Δ))?(?P<number>6/?9|7/6|11|13|[245679])?"
@@ -67,11 +72,12 @@ class Quality(NamedTuple):
         if set(ALTERED) <= set(self.changes):
             changes = "".join(change for change in self.changes if change not in ALTERED) + "alt"
         # Without brackets, the flat of C(b9) would belong to the C.
-        return f"({changes})" if not self.kind and changes[:1] in ("#", "b") else self.kind + changes
+        needs_brackets = not self.kind and changes[:1] in ("#", "b")
+        return f"({changes})" if needs_brackets else self.kind + changes
 
     @property
     def tones(self) -> tuple[int, ...]:
-        """Its notes above the root, those that matter most first: third, seventh, colours, plain fifth."""
+        """Its notes above the root, by importance: third, seventh, colours, plain fifth."""
         tones = [degree_of(text) for text in KINDS[self.kind].degrees.split()]
         named: list[tuple[int, int]] = []
         for change in self.changes:
@@ -134,7 +140,12 @@ def _changes(change: re.Match[str]) -> list[str]:
 
 def _simplest(triad: str, major: bool, number: str, changes: list[str]) -> Quality | None:
     """One form for each chord: a kind, and the fewest changes to it."""
-    shorthand = {"69": ("6", "add9"), "6/9": ("6", "add9"), "7/6": ("7", "add13"), "2": ("", "add9")}
+    shorthand = {
+        "69": ("6", "add9"),
+        "6/9": ("6", "add9"),
+        "7/6": ("7", "add13"),
+        "2": ("", "add9"),
+    }
     shorthand |= {"4": ("", "add4" if triad else "sus4")} | ({"5": ("", "add5")} if triad else {})
     found = set(changes)
     if number in shorthand:
@@ -159,9 +170,15 @@ def _simplest(triad: str, major: bool, number: str, changes: list[str]) -> Quali
         if kind == plain and change in found:
             kind = named
             found.remove(change)
-    order = sorted(found, key=lambda change: (change[0] != "s", change[0] == "n", degree_of(change), change))
+    order = sorted(found, key=lambda c: (c[0] != "s", c[0] == "n", degree_of(c), c))
     return Quality(kind, tuple(order)) if kind in KINDS else None
 
 
 # A kind and a change that together have a name of their own.
-_NAMED = (("m", "b5", "dim"), ("m7", "b5", "m7b5"), ("", "sus4", "sus4"), ("", "sus2", "sus2"), ("", "#5", "aug"))
+_NAMED = (
+    ("m", "b5", "dim"),
+    ("m7", "b5", "m7b5"),
+    ("", "sus4", "sus4"),
+    ("", "sus2", "sus2"),
+    ("", "#5", "aug"),
+)
