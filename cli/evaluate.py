@@ -21,7 +21,8 @@ def _bits(style: Style, network: Network, scores: Sequence[Score]) -> dict[str, 
     if network.learnt:
         return voice_bits(style, scores)
     found = layer_bits(style.layers, network, scores)
-    bits = {label: each.bits for label, each in found.items()} | {"total": sum(each.bits for each in found.values())}
+    bits = {label: each.bits for label, each in found.items()}
+    bits["total"] = sum(bits.values())
     worst = max(found.values(), key=lambda each: each.rejected)
     return {label: None if math.isnan(value) else value for label, value in bits.items()} | {
         "rejected": f"{worst.rejected} of {worst.pieces}"
@@ -41,7 +42,8 @@ def run(args: Namespace) -> None:
 
         print_tables(training, held_out)
         return
-    sets = ({"these": scores} if scores else {"Bach, training": training}) | {"Bach, held out": held_out}
+    sets = {"these": scores} if scores else {"Bach, training": training}
+    sets["Bach, held out"] = held_out
     results = {
         "cross_entropy": {name: _bits(style, network, each) for name, each in sets.items()},
         "measures": {},
@@ -51,9 +53,12 @@ def run(args: Namespace) -> None:
     if in_parts := [Grid.of(score) for score in scores if len(score.voices) > 1]:
         results["measures"]["these"] = four_part(in_parts, known)
     unseen = [Grid.of(score) for score in held_out]
-    results["measures"]["Bach"] = four_part(known + unseen) | {"copied": four_part(unseen, known)["copied"]}
-    if lines := [one_line([n.pitch for n in score.melody]) for score in scores if len(score.voices) == 1]:
-        results["line"]["these"] = {name: float(np.median([line[name] for line in lines])) for name in lines[0]}
+    results["measures"]["Bach"] = four_part(known + unseen)
+    results["measures"]["Bach"]["copied"] = four_part(unseen, known)["copied"]
+    melodies = [score.melody for score in scores if len(score.voices) == 1]
+    if lines := [one_line([note.pitch for note in melody]) for melody in melodies]:
+        medians = {name: float(np.median([line[name] for line in lines])) for name in lines[0]}
+        results["line"]["these"] = medians
     if args.json:
         print(json.dumps(results, indent=1))
         return

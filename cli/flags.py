@@ -36,9 +36,8 @@ def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
         default = "" if p.name == "seed" or p.kind == "bool" else f"; default {p.default}"
         switch: dict[str, Any] = {"nargs": "?", "const": "on"} if p.kind == "bool" else {}
         metavar = {"str": "NAME", "bool": "on|off"}.get(p.kind, "N")
-        group.add_argument(
-            f"--{p.name.replace('_', '-')}", metavar=metavar, help=f"{p.help} ({span}{default})", **switch
-        )
+        flag = "--" + p.name.replace("_", "-")
+        group.add_argument(flag, metavar=metavar, help=f"{p.help} ({span}{default})", **switch)
 
 
 def _default_config() -> "Config":
@@ -63,13 +62,14 @@ def _addresses(command: argparse.ArgumentParser) -> None:
 
 def serve(command: argparse.ArgumentParser) -> None:
     _addresses(command)
-    command.add_argument("--no-browser", action="store_true", help="do not open the stage page")
-    command.add_argument("--no-midi", action="store_true", help="make no virtual MIDI ports")
-    command.add_argument("--midi-clock-out", action="store_true", help="send MIDI clock to the MIDI outputs")
-    command.add_argument("--id", help=f"this room's name in MQTT topics (default {_default_config().id})")
-    command.add_argument("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
-    command.add_argument("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
-    command.add_argument("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")
+    add = command.add_argument
+    add("--no-browser", action="store_true", help="do not open the stage page")
+    add("--no-midi", action="store_true", help="make no virtual MIDI ports")
+    add("--midi-clock-out", action="store_true", help="send MIDI clock to the MIDI outputs")
+    add("--id", help=f"this room's name in MQTT topics (default {_default_config().id})")
+    add("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
+    add("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
+    add("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")
     _parameters(command, list(PARAMETERS))
 
 
@@ -81,54 +81,53 @@ def generate(command: argparse.ArgumentParser) -> None:
 
 def harmonize(command: argparse.ArgumentParser) -> None:
     _out(command, f"{_SCORE}; with several melodies, a folder")
-    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC or kern")
-    command.add_argument(
+    add = command.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC or kern")
+    add(
         "--given",
         action="append",
         metavar="VOICE",
         help="the melody's voice (default soprano); several keep those voices",
     )
-    command.add_argument("--part", help="the melody's part, by number or name")
-    command.add_argument(
-        "--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C', in place of the file's"
-    )
-    command.add_argument("--live", action="store_true", help="never look ahead, exactly as on stage")
+    add("--part", help="the melody's part, by number or name")
+    add("--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C', in place of the file's")
+    add("--live", action="store_true", help="never look ahead, exactly as on stage")
     _parameters(command, [name for name in _FILES if name not in ("given", "transpose")])
 
 
 def improvise(command: argparse.ArgumentParser) -> None:
     _out(command, _SCORE)
-    command.add_argument("--notes", type=_count(1_000_000), default=200, metavar="N", help="default 200")
-    command.add_argument("--preset", choices=PRESETS, default="full", help="bare is the paper's model")
-    command.add_argument("--prime", action="append", metavar="PATH", help="music, or a style, to hear first")
-    command.add_argument("--plot", type=Path, metavar="FILE", help="a picture of the line and the rewards")
+    add = command.add_argument
+    add("--notes", type=_count(1_000_000), default=200, metavar="N", help="default 200")
+    add("--preset", choices=PRESETS, default="full", help="bare is the paper's model")
+    add("--prime", action="append", metavar="PATH", help="music, or a style, to hear first")
+    add("--plot", type=Path, metavar="FILE", help="a picture of the line and the rewards")
     _parameters(command, ["weighting", "key", "tempo", "seed"])
 
 
 def train(command: argparse.ArgumentParser) -> None:
-    command.add_argument("-o", "--out", required=True, help="a name to keep it under, or a .style file")
-    command.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, bach or ryans")
-    command.add_argument("--base", default="bach", metavar="STYLE", help="the style to adapt (default bach), or none")
-    command.add_argument(
-        "--network", action="append", default=[], metavar="FILE", help="also train this network's layers"
-    )
-    command.add_argument("--seed", type=int, default=0, metavar="N")
+    add = command.add_argument
+    add("-o", "--out", required=True, help="a name to keep it under, or a .style file")
+    add("paths", nargs="+", metavar="PATH", help="files, folders, bach or ryans")
+    add("--base", default="bach", metavar="STYLE", help="the style to adapt (default bach), or none")
+    add("--network", action="append", default=[], metavar="FILE", help="also train this network's layers")
+    add("--seed", type=int, default=0, metavar="N")
 
 
 def evaluate(command: argparse.ArgumentParser) -> None:
-    command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="scores (default: the chorales)")
-    command.add_argument("--thesis", action="store_true", help="rebuild the tables of Weiland's thesis")
-    command.add_argument("--json", action="store_true", help="print JSON")
+    add = command.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="scores (default: the chorales)")
+    add("--thesis", action="store_true", help="rebuild the tables of Weiland's thesis")
+    add("--json", action="store_true", help="print JSON")
     _parameters(command, ["style", "network"])
 
 
 def inspect(command: argparse.ArgumentParser) -> None:
-    command.add_argument("-o", "--out", type=Path, metavar="DIR", help="also draw pictures here")
-    command.add_argument("--layer", help="by default the first voice")
-    command.add_argument(
-        "--from", dest="origin", default="C", metavar="PITCH", help="for the transition table (default C)"
-    )
-    command.add_argument("--input", metavar="SYMBOL", help="for the transition table (default beat 4, or pitch G)")
+    add = command.add_argument
+    add("-o", "--out", type=Path, metavar="DIR", help="also draw pictures here")
+    add("--layer", help="by default the first voice")
+    add("--from", dest="origin", default="C", metavar="PITCH", help="for the transition table (default C)")
+    add("--input", metavar="SYMBOL", help="for the transition table (default beat 4, or pitch G)")
     _parameters(command, ["style", "network", "key", "metre"])
 
 

@@ -26,22 +26,25 @@ def run(args: Namespace) -> None:
     notes = []
     rewards = []
     at = 0.0
-    while len(notes) < args.notes and len(rewards) < 4 * args.notes + 64:  # a stuck line may only rest
+    # A stuck line may only rest.
+    while len(notes) < args.notes and len(rewards) < 4 * args.notes + 64:
         pitch, steps = improviser.play(rng, lean)
         rewards.append(improviser.stack.rewards)
         if pitch != REST:
-            notes.append(
-                Note(pitch, at, steps / STEPS, round(64 + 32 * improviser.stack.rewards[0]) + 6 * (at % 1 == 0))
-            )
+            velocity = round(64 + 32 * improviser.stack.rewards[0]) + 6 * (at % 1 == 0)
+            notes.append(Note(pitch, at, steps / STEPS, velocity))
         at += steps / STEPS
     line = {"soprano": tuple(notes)}
-    write(
-        Score(
-            line, key or find_key(line), tempo=settings["tempo"], phrase_ends=(notes[-1].end,), title="Improvisation"
-        ),
-        args.out,
+    score = Score(
+        line,
+        key or find_key(line),
+        tempo=settings["tempo"],
+        phrase_ends=(notes[-1].end,),
+        title="Improvisation",
     )
-    measures = ", ".join(f"{name} {value:.3g}" for name, value in one_line([n.pitch for n in notes]).items())
+    write(score, args.out)
+    measured = one_line([note.pitch for note in notes])
+    measures = ", ".join(f"{name} {value:.3g}" for name, value in measured.items())
     print(f"{args.out}: {len(notes)} notes, {measures}, seed {settings['seed']}")
     if args.plot:
         from .pictures import encode, line_and_rewards

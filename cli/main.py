@@ -34,7 +34,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    top = _Parser(prog="ripieno", description="An improvising ensemble. `ripieno serve` starts it playing.")
+    description = "An improvising ensemble. `ripieno serve` starts it playing."
+    top = _Parser(prog="ripieno", description=description)
     top.add_argument("--version", action="store_true", help="show the version")
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
     for name, about in COMMANDS.items():
@@ -43,21 +44,23 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             getattr(import_module(".flags", __package__), name)(command)
     args = top.parse_args(argv)
     if not args.command:
-        print(
-            f"ripieno {import_module('importlib.metadata').version('ripieno')}" if args.version else top.format_help()
-        )
+        if args.version:
+            print("ripieno", import_module("importlib.metadata").version("ripieno"))
+        else:
+            print(top.format_help())
         top.exit()
     return args
 
 
 def _prepare_streams() -> None:
-    """A stream that is closed goes nowhere, and a pipe or a file gets UTF-8 whatever the system's code page."""
+    """Send a closed stream nowhere, and give a pipe or a file UTF-8 whatever the code page."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:  # opening it now also keeps its number from a socket or a file
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _run(args: argparse.Namespace) -> int | str:
@@ -71,7 +74,9 @@ def _run(args: argparse.Namespace) -> int | str:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        return f"{error.filename2 or error.filename}: {error.strerror}" if error.filename else str(error)
+        if not error.filename:
+            return str(error)
+        return f"{error.filename2 or error.filename}: {error.strerror}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -24,7 +24,8 @@ _SOURCES = ("style", "network")
 
 def given_parameters(args: Namespace) -> dict[str, Value]:
     """Those on the command line. A style or network that is a file stands under its name."""
-    given = {name: value for name in PARAMETERS if isinstance(value := getattr(args, name, None), str)}
+    flags = vars(args)
+    given = {name: flags[name] for name in PARAMETERS if isinstance(flags.get(name), str)}
     for name in _SOURCES:
         if name in given and not NAME.fullmatch(given[name]):
             given[name] = stem if NAME.fullmatch(stem := Path(given[name]).stem) else "custom"
@@ -32,13 +33,15 @@ def given_parameters(args: Namespace) -> dict[str, Value]:
 
 
 def seeded(settings: Mapping[str, Value]) -> dict[str, Any]:
-    return {"seed": secrets.randbelow(1 << 24)} | dict(settings)  # small enough for a 32-bit float to carry
+    # Small enough for a 32-bit float to carry.
+    return {"seed": secrets.randbelow(1 << 24)} | dict(settings)
 
 
 def band_of(args: Namespace, settings: Mapping[str, Value] = DEFAULTS) -> tuple[Style, Network]:
     """A network of the user's own has its missing layers trained on the chorales, here and now."""
     threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin
-    style_name, network_name = (getattr(args, n, None) or str((DEFAULTS | dict(settings))[n]) for n in _SOURCES)
+    chosen = DEFAULTS | dict(settings)
+    style_name, network_name = (getattr(args, n, None) or str(chosen[n]) for n in _SOURCES)
     local = style_name not in style_paths() and Path(style_name).is_file()
     style = load_style(Path(style_name) if local else style_name)
     network = load_network(network_name)
@@ -46,7 +49,8 @@ def band_of(args: Namespace, settings: Mapping[str, Value] = DEFAULTS) -> tuple[
         from .display import progress
 
         with progress() as report:
-            style = with_layers(style, network, split_by_tune(load_corpus("bach", report))[0], report)
+            training, _ = split_by_tune(load_corpus("bach", report))
+            style = with_layers(style, network, training, report)
     return style, network
 
 

@@ -8,7 +8,8 @@ from .. import patches
 
 def run(args: Namespace) -> None:
     home = Path(patches.__file__).parent
-    for source in sorted(p for program in ("max", "supercollider", "puredata") for p in (home / program).iterdir()):
+    programs = ("max", "supercollider", "puredata")
+    for source in sorted(path for program in programs for path in (home / program).iterdir()):
         target = args.folder / source.relative_to(home)
         if target.exists() and target.read_bytes() != source.read_bytes():
             print(f"{target} has been changed, so it is left as it is")

@@ -31,7 +31,8 @@ def _identity(path: Path) -> object:
         status = path.stat()
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()  # some network disks number no files
+    # Some network disks number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
@@ -48,7 +49,7 @@ def beside(path: Path) -> Iterator[Path]:
 
 
 def write_new(names: Iterator[Path], data: bytes) -> Path:
-    """Write under the first of these names that is free, even with another command doing the same."""
+    """Write under the first free name of these, even with another command doing the same."""
     for path in names:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -15,4 +15,5 @@ def run(args: Namespace) -> None:
         agent.hear(Prime(0, priming(args.prime)))
         return agent
 
-    serve(args.config, overrides(args), make_agent, browser=not args.no_browser and sys.stdout.isatty())
+    browser = not args.no_browser and sys.stdout.isatty()
+    serve(args.config, overrides(args), make_agent, browser=browser)

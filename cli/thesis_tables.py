@@ -1,4 +1,4 @@
-"""`ripieno evaluate --thesis`: the counterparts of the thesis's tables, trained afresh on its kind of chorale."""
+"""`ripieno evaluate --thesis`: the thesis's tables, trained afresh on its kind of chorale."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,7 +41,7 @@ def _cell(bits: float, rejected: int) -> str:
 
 
 def _endings(lines: Sequence[np.ndarray]) -> list[float]:
-    """The percentages of some bass lines that reach the end mark, end on the tonic, and do so from the dominant."""
+    """The percentages of bass lines that reach the end mark, end on the tonic, and end V-I."""
     ended = [line for line in lines if len(line) > 4 and line[-1] == END and line[-2] == CLOSE]
     degrees = [DEGREE[line[line >= len(MARKS)]] for line in ended]
     home = [d for d in degrees if d[-1] == 0]
@@ -50,9 +50,8 @@ def _endings(lines: Sequence[np.ndarray]) -> list[float]:
 
 
 def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> list[float]:
-    metre, bass = (
-        layer_model(layers[str(s)], s, 0) for s in (Slot.of(network, n, _CONTEXT) for n in network.layers[:2])
-    )
+    slots = [Slot.of(network, layer, _CONTEXT) for layer in network.layers[:2]]
+    metre, bass = (layer_model(layers[str(slot)], slot, 0) for slot in slots)
     rng = np.random.default_rng(0)
     lines = []
     for _ in range(300):
@@ -70,37 +69,44 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
 
     amounts = (0, 1, 0.5, 0.1)
     rows = zip("XYZ", *(lidstone(np.array([3, 0, 2]), amount).tolist() for amount in amounts))
-    table("Table 3.1: additive smoothing of X Z X X Z", ["", *(f"λ = {a}" for a in amounts)], list(rows))
+    header = ["", *(f"λ = {a}" for a in amounts)]
+    table("Table 3.1: additive smoothing of X Z X X Z", header, list(rows))
 
     seen = frequencies(layers[str(bass)], bass)[0]
     amounts = (0, 0.1, 0.3, 0.5, 1)
     names = [name for name, _ in seen.most_common()]
     counts = np.array([*(seen[name] for name in names), *[0] * (len(PITCH_SYMBOLS) - len(names))])
-    rows = zip([*names, "each unseen"], counts.tolist(), *((100 * lidstone(counts, a)).tolist() for a in amounts))
+    percentages = [(100 * lidstone(counts, a)).tolist() for a in amounts]
+    rows = zip([*names, "each unseen"], counts.tolist(), *percentages)
     table(
         "Table 7.1: bass symbols at the crotchet rate, in percent",
         ["symbol", "count", *(f"λ = {a}" for a in amounts)],
         list(rows),
     )
-    print_transitions("Table 7.2: the bass, from C, given beat 4", transitions(layers[str(bass)], bass, "C", "4"))
+    from_c = transitions(layers[str(bass)], bass, "C", "4")
+    print_transitions("Table 7.2: the bass, from C, given beat 4", from_c)
 
     def bits(name: str, rate: int, smoothing: float, scores: Sequence[Score]) -> dict[str, Bits]:
-        return layer_bits(layers, replace(load_network(name), rate=rate, smoothing=smoothing), scores, [_CONTEXT])
+        network = replace(load_network(name), rate=rate, smoothing=smoothing)
+        return layer_bits(layers, network, scores, [_CONTEXT])
 
     def total(found: dict[str, Bits]) -> float:
         return sum(each.bits for each in found.values())
 
     for number, name, smoothing in _TABLES:
-        columns = [bits(name, rate, smoothing, scores) for rate in (4, 2) for scores in (training, held_out)]
-        cells = [[label, *(_cell(*column[label][:2]) for column in columns)] for label in columns[0]]
+        halves = (training, held_out)
+        columns = [bits(name, rate, smoothing, scores) for rate in (4, 2) for scores in halves]
+        cells = [[label, *(_cell(*each[label][:2]) for each in columns)] for label in columns[0]]
         table(
             f"Table {number}: {name}, λ = {smoothing}; bits a symbol (pieces rejected)",
             ["layer", "crotchets, training", "held out", "quavers, training", "held out"],
             [*cells, ["total", *(_cell(total(column), 0) for column in columns)]],
         )
     amounts = (0.01, 0.03, 0.1, 0.3)
-    rows = [[name, *(total(bits(name, 4, a, held_out)) for a in amounts)] for name in ("B-S", "S-B", "B-S-flat")]
-    table("Held-out totals at the crotchet rate, by smoothing", ["", *(f"λ = {a}" for a in amounts)], rows)
+    compared = ("B-S", "S-B", "B-S-flat")
+    rows = [[name, *(total(bits(name, 4, a, held_out)) for a in amounts)] for name in compared]
+    header = ["", *(f"λ = {a}" for a in amounts)]
+    table("Held-out totals at the crotchet rate, by smoothing", header, rows)
 
     endings = [["Bach, held out", *_endings([piece.parts["bass"] for piece in unseen])]]
     for name in ("B-S", "B-S-flat"):
