@@ -1,4 +1,7 @@
-"""The files that a command reads and writes. None replaces its input, or a file that the user did not name."""
+"""The files that a command reads and writes.
+
+None replaces its input, or a file that the user did not name.
+"""
 
 import glob
 import os
@@ -28,7 +31,8 @@ def _identity(path: Path) -> object:
         status = path.stat()
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()  # some network disks number no files
+    # Some network disks number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
@@ -45,7 +49,7 @@ def beside(path: Path) -> Iterator[Path]:
 
 
 def write_new(names: Iterator[Path], data: bytes) -> Path:
-    """Write under the first of these names that is free, even with another command doing the same."""
+    """Write under the first free name of these, even with another command doing the same."""
     for path in names:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -62,7 +66,10 @@ def write_new(names: Iterator[Path], data: bytes) -> Path:
 
 
 def write_beside(path: Path, data: bytes) -> Path:
-    """At `path` if it is free, and otherwise under a number. An earlier copy of just these bytes will do."""
+    """At `path` if it is free, and otherwise under a number.
+
+    An earlier copy of just these bytes will do.
+    """
     for name in beside(path):
         if not os.path.lexists(name):
             break

@@ -2,21 +2,26 @@
 
 import contextlib
 import logging
-import logging.handlers
 import os
 import queue
 import threading
 import time
 from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 log = logging.getLogger("ripieno")
-_BURST, _WINDOW = 5, 60.0  # lines of one kind, in so many seconds
-_FILE_BYTES, _FILES = 1 << 20, 3
+_WINDOW = 60.0  # seconds
+_BURST = 5  # warnings of one kind that are shown in that time
+_FILE_BYTES = 1 << 20
+_FILES = 3
 
 
 class _Writer:
-    """A thread that writes lines to one place. If that place stops taking them, they are dropped."""
+    """A thread that writes lines to one place.
+
+    If that place stops taking them, they are dropped.
+    """
 
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write
@@ -51,7 +56,13 @@ class Log(logging.Handler):
             console = os.fdopen(2, "wb", buffering=0, closefd=False)
             self._writers.append(_Writer(lambda line: console.write(f"{line}\n".encode())))
         if file:
-            self._file = logging.handlers.RotatingFileHandler(file, "a", _FILE_BYTES, _FILES - 1, "utf-8", delay=True)
+            self._file = RotatingFileHandler(
+                file,
+                maxBytes=_FILE_BYTES,
+                backupCount=_FILES - 1,
+                encoding="utf-8",
+                delay=True,
+            )
             self._file.handleError = self._raise
             self._writers.append(_Writer(self._write_file))
 
@@ -67,7 +78,8 @@ class Log(logging.Handler):
             writer.close()
 
     def emit(self, record: logging.LogRecord) -> None:
-        now, kind = time.monotonic(), (record.pathname, record.lineno)
+        now = time.monotonic()
+        kind = (record.pathname, record.lineno)
         since, count = self._seen.get(kind, (now, 0))
         since, count = self._seen[kind] = (since, count + 1) if now - since < _WINDOW else (now, 1)
         limit = _BURST if record.levelno > logging.INFO else 10 * _BURST
@@ -86,7 +98,8 @@ class Log(logging.Handler):
         """Each line tries again, so a disk that is mounted late or mended is taken up."""
         try:
             Path(self._file.baseFilename).parent.mkdir(parents=True, exist_ok=True)
-            self._file.emit(logging.makeLogRecord({"msg": time.strftime("%Y-%m-%d %H:%M:%S ") + line}))
+            stamp = time.strftime("%Y-%m-%d %H:%M:%S")
+            self._file.emit(logging.makeLogRecord({"msg": f"{stamp} {line}"}))
             self.states = {"log": "ok"}
         except OSError as error:
             if self.states != (states := {"log": f"cannot write: {error.strerror}"}):

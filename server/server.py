@@ -1,16 +1,17 @@
-"""The whole server: its parts put together from a config, kept up with edits to it, and taken apart."""
+"""The whole server: its parts put together from a config, kept up with edits, and taken apart."""
 
 import asyncio
 import contextlib
 import socket
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from ..agent import Agent
 from ..music import RipienoError
 from .conductor import Conductor
-from .config import Config
-from .desk import PRESETS, Desk
+from .config.schema import DEFAULT_ID, Config
+from .controls import Controls
 from .gallery.day import Gallery
 from .gallery.disk import Disk
 from .gallery.health import ClockWatch, health, tell_systemd
@@ -19,6 +20,7 @@ from .log import Log, log
 from .mappings import Mapper
 from .midi.ports import MidiPorts
 from .osc.receiver import OscIn, bind
+from .presets import PRESETS
 from .recording.recorder import FileRecorder
 from .timing.link import LinkClock
 from .timing.priority import Priority
@@ -30,18 +32,26 @@ if TYPE_CHECKING:
     from .mqtt.client import Mqtt
 
 
+def _host_in_url(address: str) -> str:
+    """How a browser on this machine reaches the address that is listened on."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"[{host}]" if ":" in host else host
+
+
 class Server:
     """Use it with `async with`. It plays from entry to exit."""
 
     def __init__(self, agent: Agent, config: Config, store: Store | None, logs: Log) -> None:
-        self.config, self.conductor = config, Conductor(agent)
+        self.config = config
+        self.conductor = Conductor(agent)
         self._store = store
         self._logs = logs
-        self.desk = Desk(self.conductor)
-        self.mapper = Mapper(self.desk)
-        self.url, self._room = "", config.id
-        self._gallery = Gallery(self.desk, config.id)
-        self._clock_watch = ClockWatch(self.desk)
+        self.controls = Controls(self.conductor)
+        self.mapper = Mapper(self.controls)
+        self.url = ""
+        self._room = config.id
+        self._gallery = Gallery(self.controls, config.id)
+        self._clock_watch = ClockWatch(self.controls)
         self._priority = Priority()
         self._started = self.conductor.now()
         self._mqtt: Mqtt | None = None
@@ -60,28 +70,35 @@ class Server:
         await self._undo.aclose()
 
     async def _open(self) -> None:
-        config, conductor, undo = self.config, self.conductor, self._undo
+        config = self.config
+        conductor = self.conductor
+        undo = self._undo
         # Ports first: a second server that cannot start must not silence the first one's synths.
-        self.osc = undo.enter_context(contextlib.closing(OscIn(self.desk, self.mapper, config.host, config.osc_port)))
-        listener = undo.enter_context(bind(config.host, config.web_port, socket.SOCK_STREAM, "--web-port"))
+        self.osc = undo.enter_context(
+            contextlib.closing(OscIn(self.controls, self.mapper, config.host, config.osc.port))
+        )
+        listener = bind(config.host, config.web.port, socket.SOCK_STREAM, "--web-port")
+        undo.enter_context(listener)
         address, self.web_port = listener.getsockname()[:2]
         token, token_place = (None, "") if is_loopback(address) else find_token(config.state)
         self._disk = undo.enter_context(contextlib.closing(Disk()))
         self._keep_files()
-        name = "Ripieno" if config.id == "main" else f"Ripieno {config.id}"
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-        self.url, self.token = f"http://{shown}:{self.web_port}/", token
+        name = "Ripieno" if config.id == DEFAULT_ID else f"Ripieno {config.id}"
+        self.url = f"http://{_host_in_url(address)}:{self.web_port}/"
+        self.token = token
         log.info("Listening for OSC on %s:%d", config.host, self.osc.port)
-        log.info("Sending OSC to %s", ", ".join(f"{to.host}:{to.port}" for to in config.osc_out) or "nobody")
-        log.info("Stage page at %s%s", self.url, f" (its token is in {token_place})" if token else "")
+        destinations = ", ".join(str(to.address) for to in config.osc.out)
+        log.info("Sending OSC to %s", destinations or "nobody")
+        about_token = f" (its token is in {token_place})" if token else ""
+        log.info("Stage page at %s%s", self.url, about_token)
 
-        self.osc.send_to(config.osc_out)  # ahead of the other outputs, since it is the quickest
-        self._midi = MidiPorts(self.desk, self.mapper, name)
+        self.osc.send_to(config.osc.out)  # ahead of the other outputs, since it is the quickest
+        self._midi = MidiPorts(self.controls, self.mapper, name)
         undo.push_async_callback(self._midi.close)
-        self._midi.want(config.midi)
+        self._midi.want(config.midi.ports)
         await self._midi.settle()
         undo.callback(LinkClock(conductor).close)
-        web = Web(self.desk, self.health, token, name, self.osc.port)
+        web = Web(self.controls, self.health, token, name, self.osc.port)
         undo.push_async_callback(web.close)
         undo.push_async_callback(self._leave_broker)
         undo.callback(conductor.close)
@@ -98,29 +115,31 @@ class Server:
 
     def apply(self, config: Config) -> None:
         """Take up what can change while it plays."""
-        old, self.config = self.config, config
-        for name in ("id", "host", "osc_port", "web_port", "state", "record", "log", "save_every"):
-            if getattr(old, name) != getattr(config, name):
+        old = self.config
+        self.config = config
+        for name in ("id", "host", "osc.port", "web.port", "state", "record", "log", "save_every"):
+            if attrgetter(name)(old) != attrgetter(name)(config):
                 log.warning("The change to %s takes effect at the next start", name)
-        self.desk.presets = PRESETS | config.presets
+        self.controls.presets = PRESETS | config.presets
         self.mapper.use(config.mappings)
-        self.osc.send_to(config.osc_out)
-        self._midi.want(config.midi)
-        topics = {mapping.address for mapping in config.mappings if mapping.protocol == "mqtt"}
-        if self._mqtt and (old.broker != config.broker or self._mqtt.topics != topics):
+        self.osc.send_to(config.osc.out)
+        self._midi.want(config.midi.ports)
+        if self._mqtt and (old.broker != config.broker or self._mqtt.topics != self.mapper.topics):
             self.conductor.remove(self._mqtt)
             self._mqtt = None
         if config.broker and not self._mqtt:
             from .mqtt.client import Mqtt
 
-            self._mqtt = Mqtt(self.desk, self.mapper, config.broker, self._room, self.health)
+            self._mqtt = Mqtt(self.controls, self.mapper, config.broker, self._room, self.health)
             self.conductor.add(self._mqtt)
-        self._gallery.hours, self._gallery.drift = config.hours, config.drift
+        self._gallery.hours = config.hours
+        self._gallery.drift = config.drift
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        states = self._midi.states | self._disk.states | self._logs.states | self._clock_watch.states
-        return health(self.desk, self._started, states) | {
+        parts = (self._midi, self._disk, self._logs, self._clock_watch)
+        states = {name: state for part in parts for name, state in part.states.items()}
+        return health(self.controls, self._started, states) | {
             "open": self._gallery.open,
             "realtime": self._priority.realtime,
         }
@@ -130,11 +149,14 @@ class Server:
             await asyncio.wait([self._mqtt.task], timeout=1)
 
     def _keep_files(self) -> None:
-        config, conductor = self.config, self.conductor
+        config = self.config
+        conductor = self.conductor
         if store := self._store:
 
             def save() -> None:
-                state = State.of(conductor.agent, set(self.desk.touched), self.config.parameters, self.mapper.learnt)
+                changed = set(self.controls.set_by_hand)
+                configured = self.config.parameters
+                state = State.of(conductor.agent, changed, configured, self.mapper.learnt)
                 self._disk.write("state", partial(store.save, state))
 
             conductor.every(config.save_every, save)

@@ -1,4 +1,7 @@
-"""The server's MIDI ports. Each has a process of its own, `process.py`, which is started again if it dies."""
+"""The server's MIDI ports.
+
+Each has a process of its own, `process.py`, which is started again if it dies.
+"""
 
 import asyncio
 import contextlib
@@ -9,20 +12,24 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ...music import RipienoError
-from ..desk import Desk
+from ..config.schema import VIRTUAL, MidiSource, MidiTarget
+from ..controls import Controls
 from ..log import log
 from ..mappings import Mapper
-from .receiver import MidiIn, MidiSource
-from .sender import MidiOut, MidiTarget
+from .messages import NOTE_OFF
+from .receiver import MidiIn
+from .sender import MidiOut
 
-VIRTUAL = "(virtual)"
 _MAX_UNSENT = 1 << 16  # bytes, past which a port's process has stopped reading
 _PATIENCE = 2.0  # seconds for a port to open at start-up, or to close
-_ROOM = 0.004  # seconds
+_FREE_TIME = 0.004  # seconds before the next note that are enough for taking up a port
 Wanted = MidiSource | MidiTarget
 
 
-def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start_process(
+    client_name: str,
+    wanted: Wanted,
+) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Away from the terminal, so that Ctrl-C or a closed console reaches the server alone."""
     ours, theirs = socket.socketpair()
     port = None if wanted.name == VIRTUAL else wanted.name
@@ -34,10 +41,15 @@ def _start_process(client_name: str, wanted: Wanted) -> tuple[subprocess.Popen[b
             return subprocess.Popen(
                 command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, start_new_session=True
             ), ours
-        # Windows hands a socket to a process by its id, which behind a launcher only the process itself knows.
+        # Windows hands a socket to a process by its id, which behind a launcher only the process
+        # itself knows.
         pipe = subprocess.PIPE
         process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=quiet, creationflags=subprocess.CREATE_NO_WINDOW
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=quiet,
+            creationflags=subprocess.CREATE_NO_WINDOW,
         )
         assert process.stdin and process.stdout
         for end in (ours, theirs):  # there, the pair is TCP
@@ -58,17 +70,23 @@ def _end_process(process: subprocess.Popen[bytes]) -> None:
 
 class _Port:
     def __init__(
-        self, desk: Desk, mapper: Mapper, client_name: str, wanted: Wanted, say: Callable[[str], None]
+        self,
+        controls: Controls,
+        mapper: Mapper,
+        client_name: str,
+        wanted: Wanted,
+        say: Callable[[str], None],
     ) -> None:
-        self._desk = desk
+        self._controls = controls
         self._mapper = mapper
-        self._conductor = desk.conductor
+        self._conductor = controls.conductor
         self._client_name = client_name
         self._wanted = wanted
         self._say = say
         self._input: MidiIn | None = None
         self._output: MidiOut | None = None
-        self._struck: set[tuple[int, int]] = set()  # channels and pitches, before the output was last lost
+        # The channels and pitches that were sent before the output was last lost.
+        self._struck: set[tuple[int, int]] = set()
         self._side = "in" if isinstance(wanted, MidiSource) else "out"
         self.label = f"midi {self._side} {wanted.name}"
         self.state = "opening"
@@ -85,7 +103,8 @@ class _Port:
             except Exception as error:
                 cause = error
             self._conductor.fault(self.label, cause)
-            self.state, self.detail = "restarting", ""
+            self.state = "restarting"
+            self.detail = ""
             self.settled.set()
             wait = 0.1 if self._conductor.now() - started > 5 else min(2 * wait + 0.1, 5)
             await asyncio.sleep(wait)
@@ -99,7 +118,7 @@ class _Port:
                 async for line in reader:
                     kind, *values = json.loads(line)
                     if kind == "state":
-                        await self._lull()
+                        await self._wait_for_gap()
                     self._hear(writer, kind, *values)
                     await asyncio.sleep(0)  # a flood must leave the loop to the music
         finally:
@@ -110,11 +129,11 @@ class _Port:
             writer.transport.abort()
         return ChildProcessError(f"the MIDI library ended with status {process.returncode}, and is being started again")
 
-    async def _lull(self) -> None:
-        """Taking up or dropping a port costs a millisecond or so, which a beat that is nearly due cannot spare."""
+    async def _wait_for_gap(self) -> None:
+        """Let a beat that is nearly due go first: taking up or dropping a port costs about 1 ms."""
         conductor = self._conductor
-        if (wait := conductor.exact_due() - conductor.now()) < _ROOM:
-            await asyncio.sleep(wait + _ROOM / 2)
+        if (wait := conductor.exact_due() - conductor.now()) < _FREE_TIME:
+            await asyncio.sleep(wait + _FREE_TIME / 2)
 
     def _hear(self, writer: asyncio.StreamWriter, kind: str, *values: object) -> None:
         match kind, values:
@@ -122,7 +141,7 @@ class _Port:
                 try:
                     self._input.hear(time, bytes(message))
                 except RipienoError as error:
-                    self._desk.refuse(error, "MIDI")
+                    self._controls.refuse(error, "MIDI")
             case "dropped", (int(count),) if self._input:
                 self._conductor.counts["dropped"] += count
                 self._input.gone()  # some of those may have been releases
@@ -133,12 +152,13 @@ class _Port:
                     self._connect(writer)
                 else:
                     self._say(detail)
-                self.state, self.detail = state, detail
+                self.state = state
+                self.detail = detail
                 self.settled.set()
 
     def _connect(self, writer: asyncio.StreamWriter) -> None:
         if isinstance(self._wanted, MidiSource):
-            self._input = MidiIn(self._desk, self._mapper, self._wanted)
+            self._input = MidiIn(self._controls, self._mapper, self._wanted)
             return
 
         def send(*messages: tuple[int, ...]) -> None:
@@ -148,8 +168,8 @@ class _Port:
                 writer.write("".join(f"{bytes(message).hex()}\n" for message in messages).encode())
 
         # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
-        send(*((0x80 | channel, pitch, 0) for channel, pitch in self._struck))
-        self._output = MidiOut(self._wanted, self._desk.settings, send)
+        send(*((NOTE_OFF | channel, pitch, 0) for channel, pitch in self._struck))
+        self._output = MidiOut(self._wanted, self._controls.settings, send)
         self._conductor.add(self._output)
 
     def _disconnect(self) -> None:
@@ -163,8 +183,8 @@ class _Port:
 
 
 class MidiPorts:
-    def __init__(self, desk: Desk, mapper: Mapper, client_name: str) -> None:
-        self._desk = desk
+    def __init__(self, controls: Controls, mapper: Mapper, client_name: str) -> None:
+        self._controls = controls
         self._mapper = mapper
         self._client_name = client_name
         self._ports: dict[Wanted, _Port] = {}
@@ -182,7 +202,8 @@ class MidiPorts:
             self._closing.add(task)
         for wanted in ports:
             if wanted not in self._ports:
-                self._ports[wanted] = _Port(self._desk, self._mapper, self._client_name, wanted, self._say)
+                port = _Port(self._controls, self._mapper, self._client_name, wanted, self._say)
+                self._ports[wanted] = port
 
     def _say(self, detail: str) -> None:
         """Once, however many ports it is true of."""
@@ -190,7 +211,7 @@ class MidiPorts:
             log.info("MIDI: %s", detail)
 
     async def settle(self) -> None:
-        """Wait until each port is open or known to be missing, so that the synths hear the first chord."""
+        """Wait until each port is open or known to be missing, so synths hear the first chord."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE):
                 for port in self._ports.values():

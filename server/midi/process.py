@@ -1,7 +1,8 @@
-"""A small process that keeps one MIDI port open as devices come and go, so that no driver can stop the music.
+"""A process that keeps one MIDI port open as devices come and go, so no driver can stop the music.
 
-It talks to `ports.py` over a socket, a line at a time. Lines from the server are MIDI messages in hex. Lines to
-it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detail]. It ends when the socket does.
+It talks to `ports.py` over a socket, a line at a time. Lines from the server are MIDI messages in
+hex. Lines to it are JSON: ["midi", time, bytes], ["dropped", count] or ["state", state, detail]. It
+ends when the socket does.
 """
 
 import contextlib
@@ -19,12 +20,20 @@ from ..timing.priority import set_realtime
 from .system import MidiSystem, Port, find_port
 
 MAX_WAITING = 2048
-_SCAN, _RETRY = 0.1, 1.0  # seconds between looks at the ports, and between tries at what has failed
-_HUNG = 10.0  # seconds stuck in a driver, after which the process ends and the server starts another
+_SCAN = 0.1  # seconds between looks at the ports
+_RETRY = 1.0  # seconds between tries at what has failed
+# Seconds stuck in a driver, after which the process ends and the server starts another.
+_HUNG = 10.0
 
 
 class PortKeeper:
-    def __init__(self, server: socket.socket, client_name: str, inputs: bool, wanted: str | None) -> None:
+    def __init__(
+        self,
+        server: socket.socket,
+        client_name: str,
+        inputs: bool,
+        wanted: str | None,
+    ) -> None:
         self._server = server
         self._client_name = client_name
         self._inputs = inputs
@@ -37,7 +46,8 @@ class PortKeeper:
         self._ended = threading.Event()
 
     def run(self) -> None:
-        # The ports are looked at on the main thread, which is the only one that macOS tells of changes.
+        # The ports are looked at on the main thread, which is the only one that macOS tells of
+        # changes.
         for work in (self._read, self._write):
             threading.Thread(target=work, daemon=True).start()
         wait = 0.0
@@ -52,22 +62,29 @@ class PortKeeper:
             self._system.close()
 
     def _keep(self) -> float:
-        """Open or close the port, as it is there or not. Returns the seconds until the next look."""
+        """Open or close the port, as it is there or not.
+
+        Returns the seconds until the next look.
+        """
         if self._system and self._system.gone:
             self._report("no MIDI system", "the JACK server has gone; waiting for it to come back")
-            system, self._system, self._port = self._system, None, None
+            system = self._system
+            self._system = None
+            self._port = None
             system.close()
             return _RETRY
         system = self._system = self._system or MidiSystem(self._client_name)
         name = None
         if self._wanted is not None:
             # The one that is open goes first, so that only a closer match takes its place.
-            present = sorted(system.ports(self._inputs), key=lambda each: not self._port or each != self._port.name)
+            current = self._port.name if self._port else None
+            present = sorted(system.ports(self._inputs), key=lambda each: each != current)
             name = find_port(self._wanted, present)
-            if not name or (self._port and (self._port.name != name or not system.connected(self._port))):
+            if not name or (self._port and (current != name or not system.connected(self._port))):
                 side = "input" if self._inputs else "output"
                 advice = "`ripieno doctor` lists the ports"
-                self._close_port("waiting", f"waiting for an {side} named {self._wanted!r}; {advice}")
+                detail = f"waiting for an {side} named {self._wanted!r}; {advice}"
+                self._close_port("waiting", detail)
                 return _SCAN
         if not self._port:
             self._port = system.open(name, inputs=self._inputs)
@@ -78,7 +95,8 @@ class PortKeeper:
 
     def _close_port(self, state: str, detail: str) -> None:
         self._report(state, detail)
-        port, self._port = self._port, None
+        port = self._port
+        self._port = None
         if port:
             port.close()
 

@@ -10,17 +10,22 @@ from typing import Any
 from ...agent.parameters import PARAMETERS, Parameter
 from ...music import RipienoError
 from ...support.errors import quoted
-from ..desk import Desk, fires
+from ..config import Address, Destination
+from ..config.address import MAX_PORT
+from ..config.schema import OSC_KINDS
+from ..controls import Controls, fires
 from ..mappings import Mapper
 from .packets import decode, encode
-from .sender import KINDS, Destination, OscOut, resolve
+from .sender import OscOut, resolve
 from .wall_clock import WallClock
 
 PREFIX = "/ripieno/"
 HORIZON = 10.0  # seconds ahead that a bundle may be dated
-MAX_WAITING, MAX_SUBSCRIBERS = 4096, 16
-_PORT = Parameter("port", 1, "", 1, 65535)
-_KIND = Parameter("kind", "plain", "", choices=KINDS)
+_AS_GOOD_AS_NOW = 0.0005  # seconds ahead
+MAX_WAITING = 4096
+MAX_SUBSCRIBERS = 16
+_PORT = Parameter("port", 1, "", 1, MAX_PORT)
+_KIND = Parameter("kind", OSC_KINDS[0], "", choices=OSC_KINDS)
 
 
 def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
@@ -48,8 +53,10 @@ def bind(host: str, port: int, kind: int, flag: str) -> socket.socket:
 
 
 class OscIn:
-    def __init__(self, desk: Desk, mapper: Mapper, host: str, port: int) -> None:
-        self._desk, self._mapper, self._conductor = desk, mapper, desk.conductor
+    def __init__(self, controls: Controls, mapper: Mapper, host: str, port: int) -> None:
+        self._controls = controls
+        self._mapper = mapper
+        self._conductor = controls.conductor
         self._socket = bind(host, port, socket.SOCK_DGRAM, "--osc-port")
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         self.port = self._socket.getsockname()[1]
@@ -58,10 +65,10 @@ class OscIn:
         self._waiting: set[object] = set()  # the alarms of messages that are dated ahead
         self._fixed: dict[Destination, OscOut] = {}
         self._subscribers: dict[tuple[str, int], OscOut] = {}
-        desk.on_stop = self._drop_waiting
+        controls.on_stop = self._drop_waiting
 
     def listen(self) -> None:
-        """Until this, messages wait in the socket, so that a `stop` during start-up is not undone by the start."""
+        """Start reading. Messages wait until now, so that the start cannot undo an early `stop`."""
         self._loop.add_reader(self._socket, self._read)
 
     def send_to(self, destinations: Iterable[Destination]) -> None:
@@ -92,7 +99,7 @@ class OscIn:
         try:
             for when, address, arguments in decode(data):
                 wait = 0 if when is None else when - self._wall.offset() - self._conductor.now()
-                if wait <= 0.0005:
+                if wait <= _AS_GOOD_AS_NOW:
                     self._act(address, arguments, sender)
                 elif wait > HORIZON or len(self._waiting) >= MAX_WAITING:
                     raise RipienoError(
@@ -114,8 +121,10 @@ class OscIn:
     def _act(self, address: str, arguments: list[Any], sender: Any) -> None:
         name = address.removeprefix(PREFIX)
         try:
-            if self._mapper.hear("osc", address, arguments[0] if arguments else 1) or name.startswith("out/"):
-                return  # never answer another server's output, or our own: that could go round for ever
+            if self._mapper.hear("osc", address, arguments[0] if arguments else 1):
+                return
+            if name.startswith("out/"):
+                return  # to answer a server's output, even our own, could go round for ever
             if name.endswith("/z"):
                 return  # TouchOSC's word that a finger is on a control
             while arguments and arguments[-1] is None:  # nil
@@ -124,32 +133,35 @@ class OscIn:
                 raise RipienoError(f"unknown address {quoted(address)}: Ripieno's start with {PREFIX}")
             if name == "ping":
                 if fires(name, arguments):
-                    self._conductor.tell("pong")
+                    self._conductor.announce("pong")
                     self._reply(sender, "pong")
             elif name in ("subscribe", "unsubscribe"):
                 self._subscribe(sender[0], arguments, name == "subscribe")
             else:
-                self._desk.handle(name, arguments, "osc")
+                self._controls.handle(name, arguments, "osc")
                 if not arguments and name in PARAMETERS:
-                    self._reply(sender, "param", name, self._desk.settings[name])
+                    self._reply(sender, "param", name, self._controls.settings[name])
         except RipienoError as error:
             self._refuse(error, sender)
 
     def _refuse(self, error: RipienoError, sender: Any) -> None:
-        if text := self._desk.refuse(error, "OSC"):
+        if text := self._controls.refuse(error, "OSC"):
             self._reply(sender, "error", text)
 
     def _reply(self, sender: Any, topic: str, *values: Any) -> None:
         """To the asker too, unless it is a destination and has heard already."""
-        if all(out.address != sender[:2] for out in (*self._fixed.values(), *self._subscribers.values())):
+        outputs = (*self._fixed.values(), *self._subscribers.values())
+        if all(output.address != sender[:2] for output in outputs):
             with contextlib.suppress(OSError):
                 self._socket.sendto(encode(f"{PREFIX}out/{topic}", *values), sender)
 
     def _subscribe(self, host: str, arguments: list[Any], joining: bool) -> None:
         if not 1 <= len(arguments) <= 2:
             raise RipienoError(f"subscribe takes a port, and perhaps one of {_KIND.span}")
-        to = Destination(host, int(_PORT.checked(arguments[0])), str(_KIND.checked((*arguments, "plain")[1])))
-        address = (to.host, to.port)
+        address = Address(host, int(_PORT.checked(arguments[0])))
+        to = Destination(address)
+        if len(arguments) == 2:
+            to = Destination(address, str(_KIND.checked(arguments[1])))
         if any(out.address == address for out in self._fixed.values()):
             return  # it is sent to already, in the way that the server was told to
         old = self._subscribers.pop(address, None)

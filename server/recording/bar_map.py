@@ -7,8 +7,10 @@ from ...agent.events import Beat
 from ...music import STEPS
 
 _SAME_BEAT = 0.03  # seconds
-# How far the beats' own numbers may stretch or squeeze the tempo, before it is the bar that must be uneven.
-_SLOWEST, _QUICKEST = 0.4, 1.6
+# How far the beats' own numbers may stretch or squeeze the tempo, before it is the bar that must be
+# uneven.
+_SLOWEST = 0.4
+_QUICKEST = 1.6
 
 
 class BarMap:
@@ -17,7 +19,8 @@ class BarMap:
     def __init__(self) -> None:
         self.times = array("d")
         self.places = array("d")
-        self.metres: list[tuple[int, int, int]] = []  # the place of each time signature, its count and its unit
+        # The place, count and unit of each time signature.
+        self.metres: list[tuple[int, int, int]] = []
         self.last: Beat | None = None
 
     def add(self, time: float, beat: Beat, *, replace: bool = False) -> None:
@@ -29,7 +32,8 @@ class BarMap:
         elif time - self.times[-1] < _SAME_BEAT:
             return
         else:
-            place = round(self.places[-1]) + self._steps_since(self.last, time - self.times[-1], beat)
+            steps = self._steps_since(self.last, time - self.times[-1], beat)
+            place = round(self.places[-1]) + steps
             if not within:
                 self._bar_line(place, beat)
             if replace:
@@ -40,7 +44,10 @@ class BarMap:
 
     @staticmethod
     def _steps_since(last: Beat, seconds: float, beat: Beat) -> int:
-        """By the beats' numbers if the time agrees. It does not when a player sets out afresh in mid-bar."""
+        """By the beats' numbers if the time agrees.
+
+        It does not when a player sets out afresh in mid-bar.
+        """
         fewest, most = sorted(seconds * tempo * STEPS / 60 for tempo in (last.tempo, beat.tempo))
         bar = last.metre.bar
         numbered = ((beat.beat - 1) * beat.steps - (last.beat - 1) * last.steps - 1) % bar + 1
@@ -76,5 +83,8 @@ class BarMap:
 
     def copy(self) -> "BarMap":
         twin = BarMap()
-        twin.times, twin.places, twin.metres, twin.last = self.times[:], self.places[:], self.metres[:], self.last
+        twin.times = self.times[:]
+        twin.places = self.places[:]
+        twin.metres = self.metres[:]
+        twin.last = self.last
         return twin

@@ -1,4 +1,7 @@
-"""Ableton Link, through the optional aalink package. It joins a session only while `clock` is `link`."""
+"""Ableton Link, through the optional aalink package.
+
+It joins a session only while `clock` is `link`.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -7,6 +10,8 @@ from typing import Any
 from ...agent.events import Sync
 from ...music import RipienoError
 from ..conductor import Conductor
+
+_INTERRUPTED = 0.0005  # seconds: a reading that took longer has no known time
 
 
 def require_link() -> None:
@@ -22,12 +27,14 @@ class LinkClock:
         self._conductor.every(0.05, self._poll)
 
     def _poll(self) -> None:
-        settings, now = self._conductor.agent.settings, self._conductor.now
+        settings = self._conductor.agent.settings
+        now = self._conductor.now
         if settings["clock"] != "link":
             self.close()
             return
         if not self._link:
-            self._link, self._tempo = import_module("aalink").Link(settings["tempo"]), settings["tempo"]
+            self._link = import_module("aalink").Link(settings["tempo"])
+            self._tempo = settings["tempo"]
         link = self._link
         if not link.enabled:
             link.enabled = True
@@ -35,8 +42,10 @@ class LinkClock:
             link.quantum = bar
         if settings["tempo"] != self._tempo:  # set here, so offered to the session
             link.tempo = settings["tempo"]
-        before, beat, after = now(), link.beat, now()
-        if after - before < 0.0005:  # otherwise the reading was interrupted, and its time is not known
+        before = now()
+        beat = link.beat
+        after = now()
+        if after - before < _INTERRUPTED:
             self._conductor.submit(Sync((before + after) / 2, beat, link.tempo, 8.0))
         self._tempo = settings["tempo"]
 

@@ -11,25 +11,29 @@ from aiohttp import WSMsgType, web
 from ...agent.events import Beat, LetGo, Pedal
 from ...agent.parameters import ACTIONS, PARAMETERS
 from ...music import RipienoError
-from ..desk import Desk
+from ..controls import Controls
 from ..osc.query import choices_of
 from ..output import Output
 
-MAX_TABS, MAX_BACKLOG, MAX_MESSAGE = 64, 512, 4096
+MAX_TABS = 64
+MAX_BACKLOG = 512
+MAX_MESSAGE = 4096
 AHEAD = 0.06  # seconds by which notes reach a tab early, so that its audio clock can place them
 
 
 class Stage(Output):
     precise = False
 
-    def __init__(self, desk: Desk, health: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, controls: Controls, health: Callable[[], dict[str, Any]]) -> None:
         super().__init__("page")
-        self._desk, self._conductor = desk, desk.conductor
+        self._controls = controls
+        self._conductor = controls.conductor
         self._tabs: dict[asyncio.Queue[str], web.Request] = {}
         self._batch: list[Any] = []
-        self._thoughts: dict[str, list[Any]] = {}  # the latest of each, for a tab that has just opened
+        self._reports: dict[str, list[Any]] = {}  # the latest of each, for a new tab
         self._numbers = count(1)
-        self._conductor.every(1.0, lambda: self._tabs and self._add("health", 0, health() | {"tabs": len(self._tabs)}))
+        self._health = health
+        self._conductor.every(1.0, self._send_health)
 
     def _add(self, *event: Any) -> None:
         if self._tabs:
@@ -37,8 +41,13 @@ class Stage(Output):
                 asyncio.get_running_loop().call_soon(self._broadcast)
             self._batch.append(event)
 
+    def _send_health(self) -> None:
+        if self._tabs:
+            self._add("health", 0, self._health() | {"tabs": len(self._tabs)})
+
     def _broadcast(self) -> None:
-        text, self._batch = json.dumps({"now": self._conductor.now(), "events": self._batch}), []
+        text = json.dumps({"now": self._conductor.now(), "events": self._batch})
+        self._batch = []
         for backlog, request in list(self._tabs.items()):
             if not backlog.full():
                 backlog.put_nowait(text)
@@ -53,10 +62,12 @@ class Stage(Output):
         self._add("beat", time, beat.bar, beat.beat, beat.tempo)
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
-        self._thoughts[topic] = [topic, 0, *values]
+        self._reports[topic] = [topic, 0, *values]
         self._add(topic, time, *values)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
+        if (topic, values) == ("running", (False,)):
+            self._reports.pop("next", None)  # once stopped, it expects nothing
         self._add(topic, 0, *values)
 
     def close(self) -> None:
@@ -66,31 +77,49 @@ class Stage(Output):
 
     def _hello(self, source: str) -> str:
         table = [
-            {"name": p.name, "kind": p.kind, "help": p.help, "low": p.low, "high": p.high, "choices": choices_of(p)}
+            {
+                "name": p.name,
+                "kind": p.kind,
+                "help": p.help,
+                "low": p.low,
+                "high": p.high,
+                "choices": choices_of(p),
+            }
             for p in PARAMETERS.values()
         ]
         events = [
             [
                 "hello",
                 0,
-                {"source": source, "parameters": table, "actions": ACTIONS, "presets": list(self._desk.presets)},
+                {
+                    "source": source,
+                    "parameters": table,
+                    "actions": ACTIONS,
+                    "presets": list(self._controls.presets),
+                },
             ],
             ["running", 0, self._conductor.agent.status.running],
-            *(["param", 0, *item] for item in self._desk.settings.items()),
-            *self._thoughts.values(),
+            *(["param", 0, *item] for item in self._controls.settings.items()),
+            *self._reports.values(),
         ]
         return json.dumps({"now": self._conductor.now(), "events": events})
 
     def _count_tabs(self) -> None:
         self.ahead = AHEAD if self._tabs else 0
-        self._conductor.relead()
+        self._conductor.update_lead()
 
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if len(self._tabs) >= MAX_TABS:
             raise web.HTTPServiceUnavailable(text=f"At most {MAX_TABS} tabs may be open.")
-        socket = web.WebSocketResponse(heartbeat=5, max_msg_size=MAX_MESSAGE, compress=False, timeout=1)
+        socket = web.WebSocketResponse(
+            heartbeat=5,
+            max_msg_size=MAX_MESSAGE,
+            compress=False,
+            timeout=1,
+        )
         await socket.prepare(request)
-        backlog, source = asyncio.Queue[str](MAX_BACKLOG), f"page {next(self._numbers)}"
+        backlog = asyncio.Queue[str](MAX_BACKLOG)
+        source = f"page {next(self._numbers)}"
         backlog.put_nowait(self._hello(source))
         self._tabs[backlog] = request
         self._count_tabs()
@@ -117,9 +146,9 @@ class Stage(Output):
             if message[0] == "pedal":
                 self._conductor.submit(Pedal(self._conductor.now(), message[1:] == [True], source))
             else:
-                self._desk.handle(message[0], message[1:], source)
+                self._controls.handle(message[0], message[1:], source)
         except RipienoError as error:
-            self._desk.refuse(error, "page")
+            self._controls.refuse(error, "page")
 
 
 async def _write(socket: web.WebSocketResponse, backlog: asyncio.Queue[str]) -> None:

@@ -30,7 +30,7 @@ class Page(Output):
         self.played = []
         rig.conductor.add(self)
 
-    def tell(self, topic, values):
+    def announce(self, topic, values):
         self.played += [values[:2]] * (topic == "played")
 
 
@@ -139,7 +139,7 @@ def test_active_sensing_is_neither_playing_nor_logged(caplog):
     rig = Rig(mode="accompany")
     with caplog.at_level(logging.DEBUG):
         rig.midi(*["FE"] * 20, then=0.3)
-    assert not rig.struck() and not caplog.records and not rig.desk.heard
+    assert not rig.struck() and not caplog.records and not rig.controls.heard
 
 
 def test_output_wired_to_input_is_noticed_once_and_changes_nothing(caplog):
@@ -236,7 +236,7 @@ def test_start_joins_a_clock_that_is_already_running():
 
 def test_only_one_inputs_clock_is_followed():
     rig = Rig(clock="midi")
-    beats, other = Beats(rig), MidiIn(rig.desk, rig.mapper, MidiSource("drum machine"))
+    beats, other = Beats(rig), MidiIn(rig.controls, rig.mapper, MidiSource("drum machine"))
     rig.midi("FA")
     for n in range(24 * 8):
         rig.midi("F8", then=1 / 96)
@@ -340,7 +340,7 @@ def test_a_dated_release_never_precedes_its_note():
 )
 def test_the_page_and_the_recorder_hear_the_end_of_a_key_that_was_never_released(lose, wait):
     rig, page, told = Rig(mode="solo", tempo=20), Output("page"), []
-    page.tell = lambda topic, values: topic == "played" and told.append(values[:2])
+    page.announce = lambda topic, values: topic == "played" and told.append(values[:2])
     rig.conductor.add(page)
     rig.midi("907F40")
     lose(rig)

@@ -1,4 +1,4 @@
-"""The control desk: what a message means, whether it came by OSC, MQTT, MIDI or the page."""
+"""What a message means, whether it came by OSC, MQTT, MIDI or the page."""
 
 import asyncio
 import math
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..agent.events import Harmony, Restyle, Set
-from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
+from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, number_of, parameter
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..music import Chord, RipienoError
@@ -17,20 +17,17 @@ from .log import log
 from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
 from .osc.query import choices_of
+from .presets import PRESETS
 from .timing.link import require_link
 
 COMMANDS = ("note", "chord", "preset", "learn")
-PRESETS: dict[str, dict[str, Value]] = {
-    "chorale": {"tempo": 80.0, "novelty": 0.0, "density": 0.5, "temperature": 1.0, "dynamics": 0.5},
-    "still": {"tempo": 52.0, "novelty": 0.0, "density": 0.15, "temperature": 0.8, "dynamics": 0.3},
-    "flowing": {"tempo": 72.0, "novelty": 0.15, "density": 0.8, "temperature": 1.0, "dynamics": 0.5},
-    "curious": {"tempo": 88.0, "novelty": 0.65, "density": 0.5, "temperature": 1.1, "dynamics": 0.55},
-    "wild": {"tempo": 108.0, "novelty": 1.0, "density": 0.7, "temperature": 1.4, "dynamics": 0.7},
-}
 _ERRORS_A_SECOND = 50
+_MAX_ERROR_LENGTH = 300
+_MAX_CHORD_PITCHES = 32
 
 
 def load_band(style: str, network: str) -> tuple[Style, Network]:
+    """Load a style and a network by name. Raises RipienoError if they do not go together."""
     loaded = load_style(style), load_network(network)
     band_for(*loaded)  # refuses a network that the style has no layers for
     return loaded
@@ -44,6 +41,11 @@ def fires(name: str, arguments: Sequence[Any]) -> bool:
     if not abs(number) < float("inf"):
         raise RipienoError(f"{name} takes nothing, or a non-zero number, not {quoted(arguments[0])}")
     return number != 0
+
+
+def _takes_choice(name: str) -> bool:
+    """Whether a choice may follow the name in an address, as in `mode/duet`."""
+    return name in ("chord", "preset") or (name in PARAMETERS and bool(PARAMETERS[name].choices))
 
 
 def _by_index(name: str, choices: Sequence[str], value: Any) -> Any:
@@ -62,23 +64,27 @@ class _Glide(NamedTuple):
     seconds: float
 
 
-class Desk:
+class Controls:
+    """Turns named messages from any input into the agent's events, and announces changes."""
+
     def __init__(self, conductor: Conductor) -> None:
-        self.conductor, self.settings = conductor, conductor.agent.settings
+        self.conductor = conductor
+        self.settings = conductor.agent.settings
         self.presets = dict(PRESETS)
-        self.touched: dict[str, float] = {}  # when someone set each parameter whose value is still theirs
+        # When someone set each parameter whose value is still theirs.
+        self.set_by_hand: dict[str, float] = {}
         self.heard: dict[str, float] = {}  # when each input last spoke
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
         self.midi_clock = ClockIn(self.settings["tempo"])
         self._notes = NotesIn(conductor)
         self._glides: dict[str, _Glide] = {}
-        self._told = dict(self.settings)
+        self._announced = dict(self.settings)
         self._band = conductor.agent.status.style, conductor.agent.status.network
         self._wanted: dict[str, str] = {}
         self._loading: asyncio.Task[None] | None = None
-        self._errors = (0.0, 0)
-        conductor.every(0.1, self._announce)
+        self._errors = (0.0, 0)  # when this second began, and how many there have been in it
+        conductor.every(0.1, self._announce_changes)
         conductor.every(0.1, self._move_glides)
 
     def handle(self, name: str, arguments: Sequence[Any], source: str) -> None:
@@ -94,13 +100,13 @@ class Desk:
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))
         elif name == "preset":
-            preset = _by_index(name, list(self.presets), arguments[0]) if len(arguments) == 1 else ""
+            preset = _by_index(name, [*self.presets], arguments[0]) if len(arguments) == 1 else ""
             if str(preset) not in self.presets:
                 raise unknown("preset", preset, self.presets)
             self.set_all(self.presets[str(preset)])
         elif name == "learn":
             self.learning = parameter(str(arguments[0])).name if arguments else None
-        elif choice and (head in ("chord", "preset") or (head in PARAMETERS and PARAMETERS[head].choices)):
+        elif choice and _takes_choice(head):
             if fires(name, arguments):  # a button for each choice
                 self.handle(head, [choice], source)
         elif name.replace("/", "_").replace("-", "_") not in PARAMETERS:
@@ -116,25 +122,25 @@ class Desk:
         tempo = self.settings["tempo"]
         self.conductor.do(action)
         if self.settings["tempo"] != tempo:  # by a tap
-            self._touch("tempo")
+            self._mark_set_by_hand("tempo")
 
     def _parameter(self, known: Parameter, arguments: Sequence[Any]) -> None:
         if len(arguments) > 1:
             raise RipienoError(f"{known.name} takes one value: {known.span}")
         if not arguments:
-            self.conductor.tell("param", known.name, self.settings[known.name])
+            self.conductor.announce("param", known.name, self.settings[known.name])
         elif known.choices and not math.isnan(number_of(arguments[0])):
             self.set(known.name, _by_index(known.name, choices_of(known), arguments[0]))
         else:
             self.set(known.name, arguments[0])
 
-    def _touch(self, name: str) -> None:
-        self.touched[name] = self.conductor.now()
+    def _mark_set_by_hand(self, name: str) -> None:
+        self.set_by_hand[name] = self.conductor.now()
         self._glides.pop(name, None)
 
     def glide(self, name: str, goal: float, seconds: float) -> None:
         """Move a number there gradually. Setting it in any other way ends that."""
-        self._touch(name)
+        self._mark_set_by_hand(name)
         self._glides[name] = _Glide(self.settings[name], goal, self.conductor.now(), seconds)
 
     def _move_glides(self) -> None:
@@ -150,13 +156,15 @@ class Desk:
             self.set(name, value)
 
     def set(self, name: str, value: object, *, by_hand: bool = True) -> None:
+        """Check and set a parameter. One set `by_hand` is saved, and drift leaves it alone."""
         known = parameter(name)
-        name, value = known.name, known.checked(value)
+        name = known.name
+        value = known.checked(value)
         if name == "clock" and value == "link":
             require_link()
-        self._touch(name)
+        self._mark_set_by_hand(name)
         if not by_hand:
-            del self.touched[name]
+            del self.set_by_hand[name]
         if name in ("style", "network"):
             self._wanted[name] = str(value)
             self._loading = self._loading or asyncio.create_task(self._load())
@@ -164,32 +172,38 @@ class Desk:
             self.conductor.submit(Set(self.conductor.now(), name, value))
 
     def refuse(self, error: Exception, source: str) -> str | None:
-        """Count and report a bad message. Returns what to tell its sender, unless there are too many."""
+        """Count and report a bad message.
+
+        Returns what to tell its sender, unless there are too many.
+        """
         self.conductor.counts["refused"] += 1
-        now, (since, count) = self.conductor.now(), self._errors
+        now = self.conductor.now()
+        (since, count) = self._errors
         self._errors = (since, count + 1) if now - since < 1 else (now, 1)
         if self._errors[1] > _ERRORS_A_SECOND:
             return None
-        text = str(error)[:300]
+        text = str(error)[:_MAX_ERROR_LENGTH]
         log.warning("%s: %s", source, text)
-        self.conductor.tell("error", text)
+        self.conductor.announce("error", text)
         return text
 
     async def _load(self) -> None:
-        """Files are read off the loop, and only the latest wish is."""
+        """Files are read off the loop, and only the latest that was asked for is."""
         try:
             while self._wanted:
-                wanted, self._wanted = self._wanted, {}
+                wanted = self._wanted
+                self._wanted = {}
                 style, network = self._band
                 try:
                     if "style" in wanted:
                         style = await asyncio.to_thread(load_style, wanted["style"])
                     if "network" in wanted:
                         network = await asyncio.to_thread(load_network, wanted["network"])
-                    restyle = await asyncio.to_thread(Restyle, self.conductor.now(), style, network, wanted)
+                    now = self.conductor.now()
+                    restyle = await asyncio.to_thread(Restyle, now, style, network, wanted)
                 except RipienoError as error:
                     self.refuse(error, "loading")
-                    self._told |= dict.fromkeys(wanted)  # so that controls spring back
+                    self._announced |= dict.fromkeys(wanted)  # so that controls spring back
                     continue
                 if any(self.settings[name] != value for name, value in wanted.items()):
                     self._band = style, network
@@ -197,16 +211,16 @@ class Desk:
         finally:
             self._loading = None
 
-    def _announce(self) -> None:
+    def _announce_changes(self) -> None:
         for name, value in self.settings.items():
-            if self._told[name] != value:
-                self._told[name] = value
-                self.conductor.tell("param", name, value)
+            if self._announced[name] != value:
+                self._announced[name] = value
+                self.conductor.announce("param", name, value)
 
 
 def _chord(arguments: Sequence[Any]) -> Chord | None:
     if len(arguments) == 1 and isinstance(arguments[0], str):
         return parse_symbol(arguments[0]) if arguments[0].strip() else None
-    if len(arguments) > 32:
-        raise RipienoError("a chord takes a name, or up to 32 pitches")
+    if len(arguments) > _MAX_CHORD_PITCHES:
+        raise RipienoError(f"a chord takes a name, or up to {_MAX_CHORD_PITCHES} pitches")
     return Chord.of([int(PITCH.checked(pitch)) for pitch in arguments]) if arguments else None
