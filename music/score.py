@@ -12,6 +12,7 @@ from .theory.metre import Metre
 VOICES = ("soprano", "alto", "tenor", "bass")
 SOPRANO = 0
 BASS = 3
+TOGETHER = 0.06  # seconds within which played notes are one chord
 TINY = 1e-4  # times closer than this are the same time
 T = TypeVar("T")
 

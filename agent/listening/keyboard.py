@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from ...music.score import BASS
+from ...music.score import BASS, TOGETHER
 
-TOGETHER = 0.06  # seconds within which notes are one chord
 STUCK = 600.0  # seconds after which a key that is still down is taken to have lost its release
 _RINGS = 20.0  # seconds from its attack for which the pedal keeps a note sounding
 MAX_KEYS = 512

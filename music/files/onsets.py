@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..score import TOGETHER
 from ..theory.metre import Metre
 from .draft import Draft
 
-_TOGETHER = 0.06  # seconds within which notes are one chord
 # What each of the `signs` counts for. Fitted to chorales and Ryan's dance tunes, but for the third,
 # a guess.
 _WEIGHTS = np.array([45.0, 3.3, 20.0, 34.7, -11.9, 33.5, 4.8, 5.8, 1.3])
@@ -28,8 +28,8 @@ class Onsets(NamedTuple):
         notes = np.array(sorted(rows))
         starts, ends = draft.seconds(notes[:, :2]).T
         # In slow music, a chord is spread more widely.
-        usual = np.median(np.diff(_chord_times(starts, _TOGETHER), append=starts[-1] + 1))
-        spread = float(np.clip(usual / 3, _TOGETHER, 2 * _TOGETHER))
+        usual = np.median(np.diff(_chord_times(starts, TOGETHER), append=starts[-1] + 1))
+        spread = float(np.clip(usual / 3, TOGETHER, 2 * TOGETHER))
         times = _chord_times(starts, spread)
         row = np.searchsorted(times, starts, "right") - 1
         pitches = notes[:, 2].astype(int)
