@@ -6,11 +6,10 @@ from enum import Enum
 from typing import Any
 
 from ..music import VOICES, Chord, Key
-from ..music.score import SOPRANO
+from ..music.score import SOPRANO, TOGETHER
 from .dice import Purpose
 from .events import Out, Played
 from .harmony.answers import Answers
-from .listening.keyboard import TOGETHER
 from .listening.replies import FLAM, GATHER, THINK, Reply, mend
 from .soloist import Soloist
 from .stages import Stages

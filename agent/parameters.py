@@ -27,6 +27,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     parse: Callable[[str], str] | None = None  # for text that may go beyond the choices
     described: str = ""  # its values in words, where a list would not do
+    least: float = 0  # above 0. A knob passes through smaller values, which count as this
 
     @property
     def kind(self) -> str:
@@ -52,7 +53,9 @@ class Parameter:
         number = number_of(value)
         if not self.low <= number <= self.high or (isinstance(value, bool) and self.kind != "bool"):
             raise RipienoError(f"{self.name} must be {self.span}, not {quoted(value)}")
-        return number if self.kind == "float" else number >= 0.5 if self.kind == "bool" else round(number)
+        if self.kind == "float":
+            return self.least if 0 < number < self.least else number
+        return number >= 0.5 if self.kind == "bool" else round(number)
 
     def scaled(self, fraction: float) -> Value:
         """The value at a knob's position, from 0 to 1."""
@@ -104,7 +107,8 @@ _TABLE = [
               parse=_name),
     Parameter("texture", "auto", "How the chords are played: auto is chorale, or pad for chords with no melody",
               choices=("auto", "chorale", "pad")),
-    Parameter("chords_per_bar", 0.0, "How often the harmony changes: 0 is as the tune suggests, or 0.25 to 4", 0, 4),
+    Parameter("chords_per_bar", 0.0, "How often the harmony changes: 0 is as the tune suggests, or 0.25 to 4", 0, 4,
+              least=0.25),
     Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),
     Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
     Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),

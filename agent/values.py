@@ -67,6 +67,8 @@ class Heard(NamedTuple):
     resting: bool = False  # whether the top part has stopped sounding
     lowest: int | None = None  # of a tune's last few notes, as played, if it is to stay on top
     support: Support | None = None
+    quick: bool = False  # whether the tune has been running too fast to be a hymn
+    adrift: bool = False  # whether its notes are slow, and have shown no pulse that would make one a passing note
 
 
 class Hold(IntEnum):

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...models.harmony import Choice, ChordFilter, ChordLayer, MelodyBeat, Tone
-from ...music import Chord, Key
+from ...music import STEPS, Chord, Key
 from ...music.score import BASS, SOPRANO
+from .. import values
 from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Support, Timing
 from . import evidence
 from .beats import OpenBeat
@@ -17,7 +18,7 @@ from .given import Given
 _CLOSING = 0.3  # the chance of a strain's last bar, above which a tonic on the tonic chord is its cadence
 _STAYS = 1.25  # bars for which the voices stay on a cadence while its note is held
 _REAL_BASS = 48  # a left hand's chord that lies higher is only a convenient shape, and not an inversion
-_LONG = 2  # beats after which a note of the tonic chord is taken for the last, once a cadence is asked for
+_LONG = 2  # beats after which a note is long enough to end on
 
 
 class Harmonist:
@@ -143,13 +144,15 @@ class Harmonist:
             return False
         if not moment.offset:
             return moment.beat == beat.beat
+        if heard.adrift and heard.onsets and not heard.support:
+            return not chord.mask >> heard.onsets[-1].pitch % 12 & 1
         tones = {pitch % 12 for pitch in heard.support.pitches} if heard.support else set()
         return len(tones) > 1 and any(not chord.mask >> tone & 1 for tone in tones)
 
     def _can_wait(self, heard: Heard, harmony: KeyAndChord, manner: Manner) -> bool:
         """Two changes in one beat are a stumble, which only a real clash or the last chord is worth."""
         chord = self._harmony.chord
-        if manner.plain or not chord or not heard.onsets or harmony.hold is Hold.FINAL:
+        if manner.plain or heard.adrift or not chord or not heard.onsets or harmony.hold is Hold.FINAL:
             return not heard.onsets
         pitch = heard.onsets[-1].pitch
         rubs = any(chord.mask >> (pitch + side) % 12 & 1 for side in (-1, 1))
@@ -163,14 +166,26 @@ class Harmonist:
             found.append(evidence.of_notes(lower, heard.parts[BASS] is not None))
         if heard.support:
             found.append(self._of_support(moment, heard.support))
-        elif manner.plain and self._harmony.chord:  # no pulse will bring a note to resolve it
+        elif (
+            manner.plain or (heard.adrift and top.struck)
+        ) and self._harmony.chord:  # no pulse will bring a note to resolve it
             found.append(evidence.containing(top.pitch))
         if self.ending and self.key:
-            home = home_chord(self.key)
-            is_long = not heard.onsets and moment.position - self._struck >= _LONG * moment.metre.beat / 4
-            arrives = top.pitch % 12 == self.key.tonic or (is_long and home.mask >> top.pitch % 12 & 1)
-            found.append(evidence.only(home) if arrives else evidence.homeward(self.key))
+            arrives = self._may_be_last(moment, top.pitch, self.key)
+            found.append(evidence.only(home_chord(self.key)) if arrives else evidence.homeward(self.key))
         return np.sum(found, axis=0) if found else None
+
+    def _may_be_last(self, moment: Moment, pitch: int, key: Key) -> bool:
+        """The tonic and its third are. The fifth is in the dominant too, so it must follow that or be long."""
+        degree = (pitch - key.tonic) % 12
+        if degree != 7:
+            return degree in (0, 4 - key.minor)
+        chord = self._harmony.chord
+        follows = chord is not None and chord.root == pitch % 12 and moment.place == 0
+        return follows or self._beats_held(moment) >= _LONG
+
+    def _beats_held(self, moment: Moment) -> float:
+        return (moment.position - self._struck) * STEPS / moment.metre.beat
 
     def _of_support(self, moment: Moment, support: Support) -> np.ndarray:
         if chord := support.chord:
@@ -192,19 +207,20 @@ class Harmonist:
         if before.hold is Hold.FINAL and not top.struck:
             if heard.resting or moment.position - self._struck < _STAYS * moment.metre.crotchets:
                 return before
-        elif self._closes(moment, top.pitch, choice):
+        elif self._closes(moment, top, choice):
             return KeyAndChord(choice.key, home_chord(choice.key), Hold.FINAL)
-        is_tune = heard.voices == (SOPRANO,) and not choice.hymn
+        is_tune = heard.voices == (SOPRANO,) and (heard.quick or not choice.hymn)
         is_firm = is_tune or self.ending or self._filter.chords_per_bar or self._lands(moment, top.pitch, choice)
         return KeyAndChord(choice.key, choice.chord, Hold.FIRM if is_firm else Hold.SUGGESTED)
 
-    def _closes(self, moment: Moment, pitch: int, choice: Choice) -> bool:
-        key = choice.key
-        if choice.chord.root != key.tonic:
+    def _closes(self, moment: Moment, top: values.Tone, choice: Choice) -> bool:
+        if choice.chord.root != choice.key.tonic:
             return False
         if self.ending:
-            return bool(home_chord(key).mask >> pitch % 12 & 1)
-        return self._lands(moment, pitch, choice) and choice.closing > _CLOSING and choice.idiom != "blues"
+            return bool(home_chord(choice.key).mask >> top.pitch % 12 & 1)
+        is_long = not top.struck and _LONG <= self._beats_held(moment) < _STAYS * moment.metre.beats
+        is_end = choice.closing > _CLOSING and (top.struck or self._beats_held(moment) < _LONG)
+        return self._lands(moment, top.pitch, choice) and (is_end or is_long) and choice.idiom != "blues"
 
     def _lands(self, moment: Moment, pitch: int, choice: Choice) -> bool:
         """Whether the tune comes to the tonic, on its chord, where it might be ending."""

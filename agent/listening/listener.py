@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...music import STEPS, VOICES, Metre
-from ...music.score import SOPRANO
+from ...music.score import SOPRANO, TOGETHER
 from ..pitch import into_range
 from ..values import Heard, Onset, Support, Tone
 from .hands import Hands
@@ -15,8 +15,10 @@ from .pulse import Pulse
 from .tempo_tracker import TRILL, TempoTracker
 
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
-_CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
 _REST = 0.15  # seconds of silence that are more than articulation
+_QUICK = 0.26  # seconds between notes, which no congregation keeps up
+_SLOW = 0.4
+_RUN = 12  # notes
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -45,6 +47,8 @@ class Listener:
         self.hands = Hands()
         self._onsets: list[Onset] = []
         self._recent: deque[int] = deque(maxlen=8)  # the melody's pitches
+        self._gaps: deque[float] = deque(maxlen=_RUN)  # seconds between its last notes
+        self._melody_time = -1e9
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
         self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
@@ -65,6 +69,7 @@ class Listener:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
         self._recent.clear()
+        self._gaps.clear()
         self.lose_pulse()
 
     def swell(self, level: float) -> None:
@@ -76,6 +81,9 @@ class Listener:
             for notes in (self.phrase, self._onsets, self._recent):
                 if notes:
                     notes.pop()
+        else:
+            self._gaps.append(time - self._melody_time)
+        self._melody_time = time
         self.phrase.append((pitch, self.last_step))
         self._onsets.append(Onset(pitch, self.last_step / STEPS))
         self._recent.append(pitch)
@@ -138,7 +146,7 @@ class Listener:
                 self.loose = False  # the voices move under a long note, whatever led up to it
 
     def is_new_onset(self, time: float) -> bool:
-        return time - self.last_note > _CHORD
+        return time - self.last_note > TOGETHER
 
     def heard(self, now: float, place: int) -> Heard:
         """For a reply at this `place` in the bar."""
@@ -150,7 +158,17 @@ class Listener:
         resting = not top.fresh and not self.keyboard.sounding(voices[0]) and now - top.heard > _REST
         lowest = min(self._recent, default=None) if voices[0] == SOPRANO else None
         support = self.support(now, -((self.pulse.place - place) % self.pulse.metre.bar))
-        return Heard(parts, voices, self.level, tuple(self._onsets), resting, lowest, support)
+        return Heard(
+            parts,
+            voices,
+            self.level,
+            onsets=tuple(self._onsets),
+            resting=resting,
+            lowest=lowest,
+            support=support,
+            quick=2 * sum(gap < _QUICK for gap in self._gaps) > _RUN,
+            adrift=self._following and not self.tempo.is_steady and min(list(self._gaps)[-3:], default=0) > _SLOW,
+        )
 
     def waits_for_more(self, now: float) -> bool:
         """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""

@@ -28,6 +28,10 @@ class TempoTracker:
         self._too_quick = False  # whether the last note came sooner than a step allows
         self._last = _Onset(-1e9, 0, 0)  # that the follower heard
 
+    @property
+    def is_steady(self) -> bool:
+        return self._steadiness.fair
+
     def prepare(self) -> None:
         if self._follower:
             self._follower.prepare()
