@@ -110,7 +110,8 @@ def test_jack_can_start_late_go_and_come_back():
             pass
         server = stack.enter_context(Server("--tempo", 240, midi=True, env=env))
         server.says("no MIDI system")
-        assert state(server, "midi in (virtual)") == state(server, "midi out (virtual)") == "no MIDI system"
+        # Each port has its own process, and only the first to fail says so.
+        until(lambda: state(server, "midi in (virtual)") == state(server, "midi out (virtual)") == "no MIDI system")
         with jack():
             until(lambda: state(server, "midi in (virtual)") == state(server, "midi out (virtual)") == "ok")
         server.says("JACK server has gone")
