@@ -14,7 +14,7 @@ _MOST_TONES = 8  # in a beat; more are a glissando
 
 @dataclass
 class OpenBeat:
-    """A beat that the layer has not yet been told of."""
+    """The beat that the player is in."""
 
     metre: Metre
     beat: int
@@ -23,6 +23,7 @@ class OpenBeat:
     tones: list[Tone] = field(default_factory=list)
     evidence: np.ndarray | None = None
     over: bool = False  # its last step has gone, so a later note is too late for it
+    closed: bool = False  # the layer has been told of it
     moved: bool = False  # the chord has changed in it
 
     @classmethod

@@ -32,7 +32,7 @@ def containing(pitch: int) -> np.ndarray:
     return _CERTAIN * (_HAS[pitch % 12] - 1.0)
 
 
-def of_notes(pitches: tuple[int, ...], has_bass: bool) -> np.ndarray:
+def of_notes(pitches: tuple[int, ...], *, has_bass: bool) -> np.ndarray:
     """Notes under the melody. If it `has_bass`, that is the lowest."""
     weights = _NOTE[list({pitch % 12 for pitch in pitches})].sum(axis=0)
     return weights - _INVERTED * (min(pitches) % 12 != _ROOTS) if has_bass else weights
@@ -40,6 +40,10 @@ def of_notes(pitches: tuple[int, ...], has_bass: bool) -> np.ndarray:
 
 def staying(chord: Chord) -> np.ndarray:
     return only(chord) * (_SAME / _CERTAIN)
+
+
+def leaving(chord: Chord) -> np.ndarray:
+    return -only(chord) / 2
 
 
 @lru_cache(16)

@@ -34,7 +34,7 @@ def choices_under(
         if chord := in_force(score.chords, time, None):
             beat = beat._replace(evidence=evidence.only(chord))
         elif pitches:
-            beat = beat._replace(evidence=evidence.of_notes(pitches, "bass" in score.voices))
+            beat = beat._replace(evidence=evidence.of_notes(pitches, has_bass="bass" in score.voices))
         times.append(time)
         beats.append(beat)
     keys = [score.key_at(time) for time in times] if told_key else None

@@ -118,7 +118,10 @@ class Listener:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
         part = self.parts.get(voice)
-        earlier = part.recent[-3:] if part and time - part.struck < TRILL else ()
+        # Quavers that rock between two notes are the tune itself, however quick they are.
+        is_known = self.tempo.is_proved or not self._following
+        quickest = min(TRILL, 1.5 * self.pulse.step) if is_known else TRILL
+        earlier = part.recent[-3:] if part and time - part.struck < quickest else ()
         recent: tuple[int, ...] = earlier + (pitch,)
         if part and recent[:2] == recent[2:] and len(set(recent)) > 1:
             part.struck = part.heard = time
@@ -133,15 +136,21 @@ class Listener:
         self.parts[voice] = Part(folded, folded - pitch, time, time)
         return self.parts[voice]
 
+    def _take_up(self, time: float, pitch: int, voice: int) -> Part:
+        """A note that was sounding already."""
+        if voice == min(self.parts):
+            self._onsets.append(Onset(pitch, self.pulse.position))
+        return self._take(time, pitch, voice)
+
     def settle(self, now: float) -> None:
         """Take up what is left sounding: the note that a trill ends on, or a drone under a tune that has stopped."""
         for voice, part in list(self.parts.items()):
             sounding = self.keyboard.sounding(voice)
             waited = now - part.struck
             if part.recent and part.recent[-1] != part.played and waited > TRILL:
-                self._take(now, part.recent[-1], voice).heard = part.heard
+                self._take_up(now, part.recent[-1], voice).heard = part.heard
             elif sounding and part.played not in sounding and waited > _DRONE:
-                self._take(now, sounding[-1], voice)
+                self._take_up(now, sounding[-1], voice)
             elif sounding and waited > 2 * _DRONE:
                 self.loose = False  # the voices move under a long note, whatever led up to it
 
@@ -167,8 +176,12 @@ class Listener:
             lowest=lowest,
             support=support,
             quick=2 * sum(gap < _QUICK for gap in self._gaps) > _RUN,
-            adrift=self._following and not self.tempo.is_steady and min(list(self._gaps)[-3:], default=0) > _SLOW,
+            adrift=self._is_adrift(),
         )
+
+    def _is_adrift(self) -> bool:
+        is_slow = min(list(self._gaps)[-3:], default=0) > _SLOW
+        return self.pulse.stalled or (self._following and not self.tempo.is_steady and (is_slow or self.loose))
 
     def waits_for_more(self, now: float) -> bool:
         """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""
@@ -248,7 +261,7 @@ class Listener:
         followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if self._following else None
         self.leading = followed is not None
         self.borrowed_tempo |= self.leading
-        self.loose = self._following and self.tempo.loose
+        self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)

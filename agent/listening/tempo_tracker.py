@@ -32,6 +32,10 @@ class TempoTracker:
     def is_steady(self) -> bool:
         return self._steadiness.fair
 
+    @property
+    def is_proved(self) -> bool:
+        return self._steadiness.proved
+
     def prepare(self) -> None:
         if self._follower:
             self._follower.prepare()

@@ -27,6 +27,7 @@ _RESTLESS = 0.003  # the same, after two beats with no move: the style takes a l
 _CALMER = 0.92  # of the density under a player, since a quick note before the beat may collide with an early one
 _DUET_NOVELTY = 0.6  # at the least
 _DUET_DENSITY = 0.15  # added, since one line must fill the gaps
+_DRONE = 6  # beats of a player's note, after which there is no tune to make sense of a discord
 _NO_DISCORD = 1e-7
 
 
@@ -40,6 +41,7 @@ class Chorale:
         self._tokens: Tokens = (RESTING,) * 4  # of the last step
         self._earlier = self._tokens
         self._still = 0  # steps since any voice of its own last moved
+        self._unstruck = 0  # and since a player last did
         self._harmony = KeyAndChord(None)  # of the last reply
         self._sheet: CueSheet | None = None
         self._planned: deque[tuple[Cue, Tokens]] = deque()
@@ -107,6 +109,7 @@ class Chorale:
         lingers = harmony.hold is Hold.FINAL and harmony == self._harmony and self._sounds(harmony.chord)
         tokens = self._choose(cue, manner._replace(still=True) if lingers else manner)
         self._harmony = harmony
+        self._unstruck = 0 if heard.onsets else self._unstruck + 1
         duet = self._settings["mode"] == "duet"
         theirs = tuple(voice for voice, part in enumerate(heard.parts) if part)
         leaning = self._settings["novelty"] or duet
@@ -188,6 +191,8 @@ class Chorale:
         steering = self._with_novelty(cue.given)
         answer = on_beat and self._settings["mode"] != "duet"
         stay = _RESTLESS if on_beat and self._still >= 2 * cue.metre.beat - 1 else steering.stay
+        if self._unstruck > _DRONE * cue.metre.beat:
+            steering = replace(steering, discord=steering.discord / 20)
         return replace(steering, answer=answer, density=_CALMER * steering.density, stay=stay)
 
     def _choose(self, cue: Cue, manner: Manner) -> Tokens:

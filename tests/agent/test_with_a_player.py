@@ -46,8 +46,8 @@ def test_a_note_after_the_chord_has_gone_makes_no_flam(late):
 
 
 def test_voices_move_under_a_held_note_then_cadence_then_carry_on_alone():
-    take = Take(playing([*STEADY, (72, 8)], 1), 30)
-    held_from, let_go = 1 + 12 * 0.6, 1 + 20 * 0.6
+    take = Take(playing([*STEADY, (72, 14)], 1), 34)
+    held_from, let_go = 1 + 12 * 0.6, 1 + 26 * 0.6
     assert len(attack_times(take, held_from + 1)) > len(attack_times(take, let_go)) + 2
     end = next(time for time, _, final in take.said("phrase") if final)
     assert let_go < end < let_go + 7 and take.sounding(end)[3] % 12 == 0
