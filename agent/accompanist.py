@@ -1,4 +1,4 @@
-"""Playing with someone: when to reply to each note, and what to do between notes and after the last."""
+"""Playing with someone: whose each key is, the chords that they give, and how the playing ends."""
 
 import math
 from collections.abc import Mapping
@@ -10,13 +10,11 @@ from ..music.score import SOPRANO, TOGETHER
 from .dice import Purpose
 from .events import Out, Played
 from .harmony.answers import Answers
-from .listening.replies import FLAM, GATHER, THINK, Reply, mend
+from .replier import Replier
 from .soloist import Soloist
 from .stages import Stages
-from .values import Manner, Timing
 
 _NEWCOMER = 8.0  # seconds of quiet after which the next note may be anyone's, in any key
-_MOST_SKIPPED = 8  # steps that the texture is told of, when the pulse leaps ahead
 _ENDING_BARS = 3  # for which a cadence waits for the last note
 _LAST_NOTE = 1.2  # beats since a note that has been let go, after which it was the last
 _LET_GO = 0.12  # seconds
@@ -29,20 +27,19 @@ class Role(Enum):
 
 
 class Accompanist:
-    def __init__(self, stages: Stages, soloist: Soloist, settings: Mapping[str, Any]) -> None:
+    def __init__(self, stages: Stages, soloist: Soloist, replier: Replier, settings: Mapping[str, Any]) -> None:
         self._stages = stages
         self._soloist = soloist
+        self._replier = replier
         self._settings = settings
         self._pulse = stages.pulse
         self._listener = stages.listener
         self._harmonist = stages.harmonist
         self._given = stages.harmonist.given
         self._announcer = stages.announcer
-        self._replied = -math.inf
         self._asked_to_end = -math.inf
         self._in_a_rest = False  # whether a player has broken off over a given chord, and may come back
         self.answers = Answers()
-        self.waiting: Reply | None = None  # a reply that has been put off
 
     @property
     def role(self) -> Role:
@@ -55,44 +52,6 @@ class Accompanist:
     @property
     def active(self) -> bool:
         return self.role is not Role.IDLE
-
-    @property
-    def _only_listens(self) -> bool:
-        return self._settings["mode"] == "answer"
-
-    @property
-    def _free_at(self) -> float:
-        return max(self._stages.performer.last_attack + FLAM, self._replied + THINK)
-
-    def prepare(self) -> None:
-        self._listener.prepare()
-        if not self._only_listens and not self.waiting:
-            self._stages.prepare_reply()
-
-    def skip(self) -> None:
-        self._stages.hold()
-
-    def step(self, time: float) -> list[Out]:
-        """No note has come. With no pulse to move to, the chord stays."""
-        loose = self._listener.loose and self.role is Role.FOLLOWING
-        manner = Manner(plain=loose and bool(self.waiting), still=loose and not self.waiting)
-        return self._play(Reply(time, self._pulse.place, manner))
-
-    def send_waiting(self, now: float) -> list[Out]:
-        reply = self.waiting
-        self.waiting = None
-        if not (reply and self.active):
-            return []
-        plain = reply.manner.plain or self._listener.loose or self._pulse.stalled
-        late = int(reply.place != self._pulse.place)
-        return self._play(reply._replace(manner=reply.manner._replace(plain=plain), late=late))
-
-    def _play(self, reply: Reply) -> list[Out]:
-        self.waiting = None
-        out = self._stages.listen(reply) if self._only_listens else self._stages.accompany(reply)
-        if self._listener.answered():
-            self._replied = reply.time
-        return out
 
     def played(self, note: Played, listening: bool) -> list[Out]:
         listener = self._listener
@@ -107,7 +66,7 @@ class Accompanist:
         if not listener.keyboard.press(time, note.pitch, voice, note.source):
             if is_keyboard and listening and listener.parts:  # the lower note of a chord
                 listener.hands.under(time, note.pitch, listener.last_step)
-                self.waiting = self.waiting or mend(max(time + GATHER, self._free_at), listener.last_place)
+                self._replier.add_to_chord(time)
             return []
         if not listening:
             return []
@@ -117,20 +76,19 @@ class Accompanist:
         if not listener.note(time, note.pitch, note.velocity, voice):
             return []
         new_onset = joining or (not note.bent and listener.is_new_onset(time))
-        ahead = listener.locate(time, note.pitch) if new_onset and not self._has_no_pulse(time) else None
+        ahead = self._replier.locate(time, note.pitch) if new_onset else None
         if voice == min(listener.parts):
             listener.melody(time, note.pitch, new_onset)
-        return self._time_reply(note, ahead, joining)
+        return self._replier.reply_to(note, ahead, joining)
 
     def _left_hand(self, note: Played) -> list[Out]:
         """It shows the pulse as the melody does."""
         listener = self._listener
         listener.keyboard.press(note.time, note.pitch, None, note.source)
-        ahead = None
-        if listener.is_new_onset(note.time) and not self._has_no_pulse(note.time):
-            ahead = listener.locate(note.time, listener.parts[SOPRANO].played)
+        is_new = listener.is_new_onset(note.time)
+        ahead = self._replier.locate(note.time, listener.parts[SOPRANO].played) if is_new else None
         listener.hands.under(note.time, note.pitch, listener.last_step, left=True)
-        return self._time_reply(note, ahead, False)
+        return self._replier.reply_to(note, ahead, False)
 
     def _under_split(self, note: Played) -> None:
         """Keys that are struck together are a chord. So are those of a broken one, once there are enough."""
@@ -152,28 +110,6 @@ class Accompanist:
         elif listener.parts:
             self.free_left_hand(time)
 
-    def _has_no_pulse(self, time: float) -> bool:
-        pulse = self._pulse
-        return pulse.stalled and (pulse.outside is None or time > pulse.at + pulse.step)
-
-    def _time_reply(self, note: Played, ahead: int | None, joining: bool) -> list[Out]:
-        """`ahead` is the step that a new onset means."""
-        listener = self._listener
-        pulse = self._pulse
-        soonest = max(note.time, self._free_at)
-        if ahead is not None:
-            return self._react(note.time, ahead, joining)
-        if self._has_no_pulse(note.time):
-            self.waiting = mend(soonest, 0)  # with no clock there is no beat, but still a chord
-            pulse.wait_until(note.time - pulse.step)
-        elif note.bent:
-            self.waiting = mend(soonest, pulse.beat_place, Timing.LATE, plain=True)
-        elif not self.waiting:  # another player's note for the same step, or the top of a rolled chord
-            self.waiting = mend(soonest, listener.last_place)
-        elif listener.all_fresh and not listener.hands.are_both_playing(note.time):
-            self.waiting = self.waiting._replace(time=soonest)
-        return []
-
     def _join(self, note: Played) -> None:
         key = self._harmonist.key
         in_key = self._soloist.playing and key and note.pitch % 12 in key.scale
@@ -185,56 +121,12 @@ class Accompanist:
             if not in_key:
                 self._stages.texture.meet(self._pulse.metre, key)
 
-    def _react(self, time: float, ahead: int, joining: bool) -> list[Out]:
-        """Answer a note that means the step `ahead` of the next: early if above 0, late if below."""
-        listener = self._listener
-        pulse = self._pulse
-        out = self._move_to(time, ahead)
-        # A note that belongs to no pulse, or opens the playing, gets a chord of its own.
-        plain = listener.loose or (joining and listener.leading)
-        place = pulse.beat_place if plain else pulse.place
-        if time < self._free_at:
-            # Only a chord that was sent for this very step has a claim to stay.
-            self.waiting = mend(self._free_at, place, Timing.MENDING if ahead < 0 or joining else Timing.ON_TIME)
-        else:
-            struck = self._stages.performer.struck
-            if ahead == -1 and not struck and not joining:
-                self._stages.texture.undo()  # nothing was heard of that step, so it can be taken again
-            timing = Timing.LATE if ahead < 0 and struck and not (joining or plain) else Timing.ON_TIME
-            if listener.waits_for_more(time):
-                self.waiting = mend(time + GATHER, place, timing)
-            else:
-                out += self._play(Reply(time, place, Manner(timing, plain)))
-        # Under the player's clock the pulse goes on from this note; under any other, from where it was.
-        pulse.move(1 if listener.leading else max(-ahead, 1))
-        return out
-
-    def _move_to(self, time: float, ahead: int) -> list[Out]:
-        """Take the pulse to a note's step. Returns the beats that this makes due."""
-        pulse = self._pulse
-        announcer = self._announcer
-        following = self._listener.leading
-        out: list[Out] = []
-        for n in range(ahead):
-            if announcer.owes_beat and not following:
-                out.append(announcer.beat(time))
-            if n < _MOST_SKIPPED:
-                self.skip()
-            pulse.move()
-        pulse.move(min(ahead, 0))
-        if following and pulse.on_beat and time - announcer.last_beat > 0.45 * pulse.beat_seconds:
-            out.append(announcer.beat(time))
-        elif not following and announcer.owes_beat and ahead >= 0:
-            announcer.hold_beat(pulse.time_of())  # another clock's beat stays where it is
-        return out
-
     def give(self, time: float, chord: Chord | None, *, left_hand: bool = False) -> None:
         """A chord to play over; None frees the harmony."""
-        pulse = self._pulse
         if self._given.take(chord, time if left_hand else None):
             self._stages.rethink()
-            if chord and self.active and pulse.place % pulse.metre.beat == 1:
-                self.waiting = mend(max(time, self._free_at), pulse.place - 1)  # it was meant for the beat just gone
+            if chord and self.active:
+                self._replier.take_new_chord(time)
 
     def watch(self, time: float) -> list[Out]:
         """Before each step: notice what has come to an end."""
@@ -254,13 +146,13 @@ class Accompanist:
         pulse = self._pulse
         listener.settle(time)
         silence = listener.silence(time)
-        if self._harmonist.ending and self._is_over(time, silence):
+        if self._harmonist.is_ending and self._is_over(time, silence):
             return self._finish(time)
         if not pulse.on_beat:
             return []
         beat = pulse.beat_seconds
         waited = pulse.count - listener.last_step
-        if self._only_listens:
+        if self._replier.only_listens:
             if silence > max(0.9 * beat, 0.5) or waited > 5 * pulse.metre.beat:
                 self._answer()
             return []
@@ -272,7 +164,7 @@ class Accompanist:
         patience = 4.0 if listener.loose else max(2 * beat, 1.5)
         if silence <= patience:
             listener.drop_silent(time, 2 * patience)
-        elif self._given.chord and not (self._given.from_left_hand or self._harmonist.ending):
+        elif self._given.chord and not (self._given.from_left_hand or self._harmonist.is_ending):
             self._part()
             self._in_a_rest = True
         elif self._harmonist.has_closed:
@@ -285,8 +177,9 @@ class Accompanist:
         """A cadence has been asked for: with the players' last note, or at once if none is coming."""
         if self.role is Role.VAMPING:
             self.give(time, None)
+            self._replier.cancel()
             self._soloist.close(self._silent())
-        elif self._only_listens:
+        elif self._replier.only_listens:
             self.leave()
         else:
             self._asked_to_end = time
@@ -323,7 +216,7 @@ class Accompanist:
         self._listener.forget_players()
         self._harmonist.ask_for_ending(False)
         self._in_a_rest = False
-        self.waiting = None
+        self._replier.cancel()
 
     def leave(self) -> None:
         """The players have stopped, or are no longer wanted: find a cadence without them."""
