@@ -1,6 +1,7 @@
 """Following a player's key and pulse, on a virtual clock, with nothing given beforehand."""
 
 import csv
+import math
 from dataclasses import replace
 
 import mido
@@ -12,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Beat, Do, NoteOut, Played
 from ripieno.models import load_style
-from ripieno.models.keys import KeyFinder
 from ripieno.music import REST, Grid, Key, four_part
 
 
@@ -57,11 +57,12 @@ def krumhansl(notes):
     return Key(found.tonic.pitchClass, found.mode == "minor")
 
 
-def heard_key(style, pitches):
-    finder = KeyFinder(style.keys)
-    for pitch in pitches:
-        finder.hear(pitch)
-    return finder.key
+def heard_key(style, score, notes):
+    """As it is reported a beat after the last of these notes, which are played to a click."""
+    agent = Agent(style, mode="accompany", texture="pad", clock="internal", tempo=60, metre=str(score.metre))
+    events = [Played(at, n.pitch, velocity) for n in notes for at, velocity in ((n.start, 80), (n.end - 0.01, 0))]
+    play(agent, events, notes[-1].end + 0.3)
+    return agent.status.key
 
 
 def pianist(path, style, metre, beat, bar):
@@ -104,13 +105,15 @@ def main():
             continue
         grids, beats = zip(*(wandering(score, style, rng) for score in scores))
         found = four_part(grids)
-        ours = sum(heard_key(style, [n.pitch for n in s.melody[:8]]) != s.key for s in scores)
+        ours = sum(heard_key(style, s, s.melody[:8]) != s.key for s in scores)
         theirs = sum(krumhansl(s.melody[:8]) != s.key for s in scores)
         jumps, afresh = [], []
         for s in scores:
-            opening = [n.pitch + 6 for n in s.melody if n.start < s.start + 2 * s.metre.crotchets]
-            jumps.append(heard_key(style, [*(n.pitch for n in s.melody), *opening]) == s.key.transposed(6))
-            afresh.append(heard_key(style, opening) == s.key.transposed(6))
+            bar = s.metre.crotchets
+            opening = [n._replace(pitch=n.pitch + 6) for n in s.melody if n.start < s.start + 2 * bar]
+            later = [n._replace(start=n.start + math.ceil((s.end - s.start) / bar - 0.01) * bar) for n in opening]
+            jumps.append(heard_key(style, s, [*s.melody, *later]) == s.key.transposed(6))
+            afresh.append(heard_key(style, s, opening) == s.key.transposed(6))
         rows.append(
             [
                 name,

@@ -9,12 +9,15 @@ import struct
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import psutil
 from common import arguments, chorales, table
 from peers import Osc, Process, Server, free_port, jack, message, mosquitto, until
+
+from ripieno.music import load_corpus
 
 TEMPO, PERIOD = 120, 0.5
 SO_TIMESTAMPNS = 35  # Linux
@@ -52,10 +55,11 @@ def run_helper(kind, where):
 
     if kind == "echo":
         out.bind(("127.0.0.1", 0))
+        note = message("/ripieno/out/note", "alto", 60, 80)
         print("port", out.getsockname()[1], flush=True)
         while True:
-            out.recv(999)
-            out.sendto(message("/ripieno/out/note", "alto", 60, 80), ("127.0.0.1", int(where)))
+            if out.recv(999)[-1]:  # the velocity's last byte
+                out.sendto(note, ("127.0.0.1", int(where)))
     elif kind == "asyncio":
         asyncio.run(_plain_loop(send))
     elif kind == "isobar":
@@ -82,26 +86,40 @@ def run_helper(kind, where):
         time.sleep(3600)
 
 
+@cache
+def performance(count):
+    """Times, pitches and lengths: reels and hymn tunes by turns, each at a tempo of its own, with 12 ms of jitter."""
+    rng = np.random.default_rng(0)
+    reels = [s for s in load_corpus("ryans") if s.metre.beat == 4 and s.metre.beats != 3]
+    notes = []
+    clock = 0.0
+    for reel, hymn in zip(reels[::20], (s for s in chorales()[1] if s.metre.beats == 4)):
+        for line, gap in ((reel.melody[:96], rng.uniform(0.14, 0.22)), (hymn.melody[:24], rng.uniform(0.5, 0.7))):
+            scale = gap / np.median([note.duration for note in line])
+            for note in line:
+                start = clock + (note.start - line[0].start) * scale + rng.normal(0, 0.012)
+                notes.append((start, note.pitch, 0.8 * note.duration * scale))
+            clock = notes[-1][0] + notes[-1][2] + 1
+    return sorted(notes[:count])
+
+
 def replies(send, wait, count):
-    """Held-out melodies, a crotchet at a time, with 20 ms of jitter. `wait` gives the time of the next attack."""
-    pitches = [n.pitch for score in chorales()[1] for n in score.melody][:count]
-    rng, start, found = np.random.default_rng(0), time.perf_counter() + 0.3, []
-    for n, pitch in enumerate(pitches):
-        due = start + n * PERIOD + rng.normal(0, 0.02)
-        while (left := due - time.perf_counter()) > 0:
-            wait(left)
-        sent = time.perf_counter()
-        send(pitch, 127)
-        heard = None
-        while not heard and (left := sent + 0.2 - time.perf_counter()) > 0:
-            heard = wait(left)
-        found.append(1000 * (heard - sent) if heard else np.inf)
-        time.sleep(0.05)
-        send(pitch, 0)
-    found = np.array(found[2:])
-    # A note that comes after the chord has gone is not answered at once, by design: that would be a flam.
-    prompt = found[found < 30]
-    return [*np.percentile(prompt, [50, 99]).tolist(), f"{len(found) - len(prompt)} of {len(found)}"]
+    """`wait` gives the time of the next attack. Any that comes within 100 ms, and before the next note, is a reply."""
+    notes = performance(count)
+    events = sorted(
+        [*((at, pitch, 127) for at, pitch, _ in notes), *((at + long, pitch, 0) for at, pitch, long in notes)]
+    )
+    start = time.perf_counter() + 0.3
+    sent = []
+    attacks = []
+    for at, pitch, velocity in [*events, (events[-1][0] + 0.2, 0, 0)]:
+        while (left := start + at - time.perf_counter()) > 0:
+            attacks += filter(None, [wait(left)])
+        sent += [time.perf_counter()] * bool(velocity)
+        send(pitch, velocity)
+    first = np.append(attacks, np.inf)[np.searchsorted(attacks, sent)]
+    found = 1000 * (first - sent)[first < np.minimum(np.add(sent, 0.1), [*sent[1:], np.inf])]
+    return [*np.percentile(found, [50, 99]).tolist(), len(found), int((found > 10).sum())]
 
 
 def osc_replies(osc, count):
@@ -207,31 +225,40 @@ def beats(osc, process, seconds):
     ]
 
 
-def reply_table(count):
-    flags, rows = ("--novelty", 0.5, "--mode", "accompany", "--tempo", TEMPO), []
+def reply_table(count, every_interface):
+    flags = ("--mode", "accompany", "--texture", "pad")
+    rows = []
     with helper("echo", (osc := Osc()).port) as echo:
         osc.to = int(echo.says(r"port (\d+)")[1])
         rows.append(["OSC, bare echo", *osc_replies(osc, count)])
     with Server(*flags) as server:
         rows.append(["OSC", *osc_replies(server.osc, count)])
+    with Server(*flags, "--texture", "chorale") as server:
+        rows.append(["OSC, `chorale`", *osc_replies(server.osc, count)])
+    rows += other_interfaces(flags, count // 2) if every_interface else []
+    table(["note in to chord out", "median, ms", "99th", "replies", "over 10 ms"], rows)
+
+
+def other_interfaces(flags, count):
+    rows = []
     with Server(*flags) as server, helper("tabs", server.url):
         rows.append(["OSC, 20 tabs open", *osc_replies(server.osc, count)])
     with Server(*flags) as server:
-        rows.append(["the page's socket", *page_replies(server.url, count // 2)])
+        rows.append(["the page's socket", *page_replies(server.url, count)])
     with (
         tempfile.TemporaryDirectory() as folder,
         mosquitto(port := free_port(), Path(folder), "allow_anonymous true", "set_tcp_nodelay true"),
         Server(*flags, "--mqtt", f"127.0.0.1:{port}") as server,
     ):
         server.says("connected")
-        rows.append(["MQTT", *mqtt_replies(port, count // 2)])
+        rows.append(["MQTT", *mqtt_replies(port, count)])
     with jack(128) as env:
         os.environ.update(env)
         with helper("midi-echo", 0):
-            rows.append(["JACK MIDI, bare echo (2.7 ms periods)", *midi_replies("Echo", count // 2)])
+            rows.append(["JACK MIDI, bare echo (2.7 ms periods)", *midi_replies("Echo", count)])
         with Server(*flags, midi=True):
-            rows.append(["JACK MIDI", *midi_replies("Ripieno", count // 2)])
-    table(["note in to chord out", "median, ms", "99th", "not answered at once"], rows)
+            rows.append(["JACK MIDI", *midi_replies("Ripieno", count)])
+    return rows
 
 
 def beat_table(args):
@@ -258,8 +285,8 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["helper"]:
         run_helper(*sys.argv[2:])
     else:
-        given = arguments(__doc__, notes=200, seconds=100, long=600, loaded=1200)
+        given = arguments(__doc__, notes=1500, interfaces=1, seconds=100, long=600, loaded=1200)
         if given.notes:
-            reply_table(given.notes)
+            reply_table(given.notes, given.interfaces)
         if given.seconds:
             beat_table(given)
