@@ -5,7 +5,7 @@ It tells the time but never waits.
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
@@ -49,6 +49,7 @@ class Conductor:
         self._prepared = -math.inf
         self._beats: deque[float] = deque(maxlen=16)
         self._running = False
+        self.last_played = -math.inf
         # When each player's key went down, for those that the page and recorder have down.
         self._keys: dict[tuple[str, int], float] = {}
         self.agent.lead = LEAD
@@ -127,6 +128,7 @@ class Conductor:
     def _hear(self, event: Event) -> None:
         if isinstance(event, Played) and event.velocity:
             self._echoes.accept(event)
+            self.last_played = event.time
         if self.agent.due() < event.time:
             self._run(self.agent.advance, event.time)
         self._run(self.agent.hear, event)
@@ -225,26 +227,33 @@ class Conductor:
             self._running = self.agent.status.running
             self.announce("running", self._running)
 
-    def _route(self, out: Iterable[Out]) -> None:
+    def _route(self, out: list[Out]) -> None:
         for item in out:
             if isinstance(item, Hush):
                 self._beats.clear()
-                for output in self.outputs:
-                    self._guard(output, output.silence, item.time)
-                continue
-            if isinstance(item, Beat):
+            elif isinstance(item, Beat):
                 self._beats.append(item.time)
             elif isinstance(item, NoteOut) and item.velocity:
                 faded = max(round(item.velocity * self.fade), 1)
                 item.velocity = self._echoes.send(item.time, item.pitch, faded)
-            for output in self.outputs:
-                self._guard(output, output.put, item)
-        self._flush()
+        now = self.now()
+        self._note_lateness(now)
+        for output in self.outputs:  # each sends what is due before the next is given anything
+            for item in out:
+                if isinstance(item, Hush):
+                    self._guard(output, output.silence, item.time)
+                else:
+                    self._guard(output, output.put, item)
+            if output.due() <= now:
+                self._guard(output, output.flush, now)
+
+    def _note_lateness(self, now: float) -> None:
+        while self._beats and self._beats[0] <= now:
+            self.lateness.append(now - self._beats.popleft())
 
     def _flush(self) -> None:
         now = self.now()
-        while self._beats and self._beats[0] <= now:
-            self.lateness.append(now - self._beats.popleft())
+        self._note_lateness(now)
         for output in self.outputs:
             if output.due() <= now:
                 self._guard(output, output.flush, now)

@@ -10,6 +10,9 @@ from ..conductor import Conductor
 # input.
 _EARLY = 0.017 if sys.platform == "win32" else 0.0022
 _BUSY = 0.0001  # the very last stretch is not worth another trip round the loop
+# A core that has slept for long takes much longer over a reply, so while someone plays it only dozes.
+_DOZE = 0.001
+_PLAYING = 4.0  # seconds since their last note
 
 
 class Timer:
@@ -25,11 +28,13 @@ class Timer:
         conductor = self._conductor
         self._due = conductor.due()
         self._exact = conductor.exact_due()
-        alarm = min(self._due, self._exact - _EARLY, conductor.now() + 1)
+        now = conductor.now()
+        longest = _DOZE if now - conductor.last_played < _PLAYING else 1
+        alarm = min(self._due, self._exact - _EARLY, now + longest)
         if self._handle and self._alarm <= alarm:
             return  # it will wake soon enough, and look again
         self.cancel()
-        wait = alarm - conductor.now()
+        wait = alarm - now
         self._alarm = alarm
         loop = self._loop
         self._handle = loop.call_later(wait, self._ring) if wait > 0 else loop.call_soon(self._ring)
