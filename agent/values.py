@@ -68,6 +68,7 @@ class Heard(NamedTuple):
     lowest: int | None = None  # of a tune's last few notes, as played, if it is to stay on top
     support: Support | None = None
     quick: bool = False  # whether the tune has been running too fast to be a hymn
+    unplaced: bool = False  # whether its notes are running, and the pulse has not yet found them
     adrift: bool = False  # whether its notes are slow, and have shown no pulse that would make one a passing note
 
 

@@ -24,6 +24,7 @@ class OpenBeat:
     evidence: np.ndarray | None = None
     over: bool = False  # its last step has gone, so a later note is too late for it
     closed: bool = False  # the layer has been told of it
+    chosen: bool = False  # it has had its choice of chord
     moved: bool = False  # the chord has changed in it
 
     @classmethod

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...models.harmony import ChordFilter, ChordLayer, MelodyBeat, Tone
+from ...models.harmony import ChordLayer, MelodyBeat, Tone
 from ...music import Chord, Key
 from ...music.score import BASS, SOPRANO
 from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Onset
 from . import ending, evidence, support
 from .beats import OpenBeat
+from .chooser import Chooser
 from .composer import home_chord
 from .given import Given
 
@@ -22,20 +23,20 @@ _SUSPENSION = 4  # beats for which a note may be held against the chord
 class Harmonist:
     def __init__(self, layer: ChordLayer, settings: Mapping[str, Any]) -> None:
         self._settings = settings
-        self._filter = ChordFilter(layer)
+        self._chooser = Chooser(layer)
         self.given = Given()
         self.key: Key | None = None  # of the players, or of the piece
         self.is_ending = False  # a cadence has been asked for, and waits for the player's last note
         self.meet()
 
     def use(self, layer: ChordLayer) -> None:
-        if layer is not self._filter.layer:
-            self._filter = ChordFilter(layer)
+        if layer is not self._chooser.layer:
+            self._chooser = Chooser(layer)
             self.rethink()
 
     def meet(self) -> None:
         """Someone new, who may be in any key."""
-        self._filter.restart()
+        self._chooser.restart()
         self._open: OpenBeat | None = None
         self._harmony = KeyAndChord(None)
         self._note: Onset | None = None  # the melody's last
@@ -43,8 +44,7 @@ class Harmonist:
 
     def rethink(self) -> None:
         wanted = self._settings["key"]
-        self._filter.key = None if wanted == "auto" else Key.parse(wanted)
-        self._filter.chords_per_bar = self._settings["chords_per_bar"]
+        self._chooser.steer(None if wanted == "auto" else Key.parse(wanted), self._settings["chords_per_bar"])
 
     def take_key(self, key: Key | None) -> None:
         self.key = key
@@ -78,6 +78,7 @@ class Harmonist:
             harmony = self._decide(moment, heard, self._note, beat.evidence)
             if beat.moved and self._can_wait(heard, harmony):
                 harmony = self._harmony
+            beat.chosen = True
             beat.moved |= harmony.chord != self._harmony.chord
         self.key = harmony.key or self.key
         self._harmony = KeyAndChord(harmony.key, given) if given else harmony
@@ -103,7 +104,8 @@ class Harmonist:
         """Work out all that the next beat can know already."""
         if self._open and self._open.over and self._open.is_before(moment):
             self._close_beat()
-            self._filter.prepare(moment.metre, moment.beat)
+            if self._note:
+                self._chooser.prepare(moment, self._note.pitch, self._harmony.chord)
 
     def foresee(self, moment: Moment, heard: Heard) -> KeyAndChord:
         """What `choose` is likely to give for these parts at the next step. It changes nothing."""
@@ -117,11 +119,14 @@ class Harmonist:
 
     def expected(self) -> tuple[Chord, float] | None:
         """The next chord, and the beats until then from the start of this one."""
-        return None if self.given.chord or not self._harmony.chord else self._filter.plan(self._harmony.chord)
+        beat = self._open
+        if self.given.chord or not (self._harmony.chord and beat) or beat.closed:
+            return None
+        return self._chooser.plan(beat.whole(), self._harmony.chord)
 
     def _close_beat(self) -> None:
         if self._open and not self._open.closed:
-            self._filter.hear(self._open.whole(), self._harmony.chord)
+            self._chooser.hear(self._open.whole(), self._harmony.chord)
             self._open.closed = True
 
     def _may_change(self, moment: Moment, heard: Heard, manner: Manner, beat: OpenBeat) -> bool:
@@ -132,6 +137,8 @@ class Harmonist:
             return False
         if heard.adrift and heard.onsets and not heard.support and not chord.mask >> heard.onsets[-1].pitch % 12 & 1:
             return True
+        if heard.unplaced and not heard.support:  # the beat is only a guess, so the change comes with a note
+            return bool(heard.onsets) and not (beat.chosen or beat.over)
         if beat.over:
             return False
         if moment.offset:
@@ -177,7 +184,7 @@ class Harmonist:
         tones = (Tone(note.pitch, 0.0),) if is_struck else ()
         held = None if is_struck or heard.resting else note.pitch
         sounding = None if before.chord and before.chord.quality == _NO_THIRD else before.chord
-        choice = self._filter.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), sounding)
+        choice = self._chooser.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), sounding)
         is_tune = heard.voices == (SOPRANO,)
         if heard.support:
             return KeyAndChord(choice.key, support.as_played(heard.support, choice.chord, sounding))
@@ -185,9 +192,9 @@ class Harmonist:
             return before
         if (is_tune or self.is_ending) and ending.closes(moment, note, choice, asked=self.is_ending):
             return KeyAndChord(choice.key, home_chord(choice.key), Hold.FINAL)
-        if self.is_ending or self._filter.chords_per_bar:
+        if self.is_ending or self._settings["chords_per_bar"]:
             return KeyAndChord(choice.key, choice.chord)
-        if before.chord is None and is_tune and not self._filter.key:
+        if before.chord is None and is_tune and self._settings["key"] == "auto":
             # One note cannot tell major from minor, and a wrong third is the sourest way to begin.
             return KeyAndChord(choice.key, Chord.on(note.pitch, _NO_THIRD), Hold.SUGGESTED)
         is_chordal = heard.quick or not choice.hymn or ending.lands(moment, note, choice)

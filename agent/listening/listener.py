@@ -176,8 +176,13 @@ class Listener:
             lowest=lowest,
             support=support,
             quick=2 * sum(gap < _QUICK for gap in self._gaps) > _RUN,
+            unplaced=self._following and not self.tempo.is_proved and self._is_running(now),
             adrift=self._is_adrift(),
         )
+
+    def _is_running(self, now: float) -> bool:
+        """Whether notes have been coming quickly, so that another is surely near."""
+        return bool(self._gaps) and max(self._gaps[-1], now - self._melody_time) < _SLOW
 
     def _is_adrift(self) -> bool:
         is_slow = min(list(self._gaps)[-3:], default=0) > _SLOW
