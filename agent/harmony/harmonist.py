@@ -16,6 +16,7 @@ from .composer import home_chord
 from .given import Given
 
 _NO_THIRD = "5"
+_FIRST_NOTES = 12  # after which a tune that has shown no third gets the likelier one
 _DRONE_BARS = 2  # to a chord
 _SUSPENSION = 4  # beats for which a note may be held against the chord
 
@@ -40,6 +41,7 @@ class Harmonist:
         self._open: OpenBeat | None = None
         self._harmony = KeyAndChord(None)
         self._note: Onset | None = None  # the melody's last
+        self._first_notes: list[int] = []
         self.rethink()
 
     def rethink(self) -> None:
@@ -96,7 +98,9 @@ class Harmonist:
             self._open = beat = fresh
         for onset in waiting:
             beat.add(onset)
-        self._note = heard.onsets[-1] if heard.onsets else self._note
+        if heard.onsets:
+            self._note = heard.onsets[-1]
+            self._first_notes += [onset.pitch for onset in heard.onsets][: _FIRST_NOTES - len(self._first_notes)]
         beat.passes(moment)
         return beat
 
@@ -105,7 +109,7 @@ class Harmonist:
         if self._open and self._open.over and self._open.is_before(moment):
             self._close_beat()
             if self._note:
-                self._chooser.prepare(moment, self._note.pitch, self._harmony.chord)
+                self._chooser.prepare(moment, self._note.pitch, self._sounding)
 
     def foresee(self, moment: Moment, heard: Heard) -> KeyAndChord:
         """What `choose` is likely to give for these parts at the next step. It changes nothing."""
@@ -123,6 +127,12 @@ class Harmonist:
         if self.given.chord or not (self._harmony.chord and beat) or beat.closed:
             return None
         return self._chooser.plan(beat.whole(), self._harmony.chord)
+
+    @property
+    def _sounding(self) -> Chord | None:
+        """The chord, unless it is only the opening fifth."""
+        chord = self._harmony.chord
+        return None if chord and chord.quality == _NO_THIRD else chord
 
     def _close_beat(self) -> None:
         if self._open and not self._open.closed:
@@ -143,7 +153,10 @@ class Harmonist:
             return False
         if moment.offset:
             return heard.support is not None and support.contradicts(heard.support, chord)
-        return moment.beat == beat.beat and not (moment.place and self._is_drone(moment, heard) and not heard.support)
+        if self._note and self._is_drone(moment, heard) and not heard.support:
+            bars = ending.beats_held(moment, self._note) // moment.metre.beats
+            return moment.place == 0 and bars % _DRONE_BARS == 0
+        return moment.beat == beat.beat
 
     def _is_drone(self, moment: Moment, heard: Heard) -> bool:
         """Whether one note has lasted so long that the harmony must move by itself."""
@@ -171,8 +184,7 @@ class Harmonist:
             found.append(support.evidence_of(heard.support, moment, sounding))
         elif heard.adrift or (is_long and not heard.resting):  # no note is coming to resolve it
             found.append(evidence.containing(note.pitch))
-            bars = ending.beats_held(moment, note) // moment.metre.beats
-            if sounding and self._is_drone(moment, heard) and bars % _DRONE_BARS == 0:
+            if sounding and self._is_drone(moment, heard):
                 found.append(evidence.leaving(sounding))
         if self.is_ending and self.key:
             found.append(ending.towards_home(moment, note, self.key, sounding))
@@ -183,7 +195,7 @@ class Harmonist:
         is_struck = next(filter(None, heard.parts)).struck
         tones = (Tone(note.pitch, 0.0),) if is_struck else ()
         held = None if is_struck or heard.resting else note.pitch
-        sounding = None if before.chord and before.chord.quality == _NO_THIRD else before.chord
+        sounding = self._sounding
         choice = self._chooser.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), sounding)
         is_tune = heard.voices == (SOPRANO,)
         if heard.support:
@@ -194,9 +206,15 @@ class Harmonist:
             return KeyAndChord(choice.key, home_chord(choice.key), Hold.FINAL)
         if self.is_ending or self._settings["chords_per_bar"]:
             return KeyAndChord(choice.key, choice.chord)
-        if before.chord is None and is_tune and self._settings["key"] == "auto":
-            # One note cannot tell major from minor, and a wrong third is the sourest way to begin.
-            return KeyAndChord(choice.key, Chord.on(note.pitch, _NO_THIRD), Hold.SUGGESTED)
         is_chordal = heard.quick or not choice.hymn or ending.lands(moment, note, choice)
         is_firm = is_tune and is_chordal and not self._is_drone(moment, heard)
-        return KeyAndChord(choice.key, choice.chord, Hold.FIRM if is_firm else Hold.SUGGESTED)
+        chord = self._opening(note, choice.chord) if sounding is None and is_tune else choice.chord
+        return KeyAndChord(choice.key, chord, Hold.FIRM if is_firm else Hold.SUGGESTED)
+
+    def _opening(self, note: Onset, chord: Chord) -> Chord:
+        """A bare fifth, until the player has shown major or minor: a wrong third is the sourest way to begin."""
+        before = self._harmony.chord
+        root = chord.root if before else note.pitch % 12
+        has_third = any((pitch - root) % 12 in (3, 4) for pitch in (*self._first_notes, note.pitch))
+        is_open = not has_third and len(self._first_notes) < _FIRST_NOTES and (before is None or before.root == root)
+        return Chord.on(root, _NO_THIRD) if is_open and self._settings["key"] == "auto" else chord

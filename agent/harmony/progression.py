@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
 from ...models.harmony import Choice, ChordLayer, beats_of, sample, smooth
 from ...music import STEPS, VOICES, Chord, Score
 from ...music.score import TINY, in_force
+from ...music.theory.chords import mask_of
 from . import evidence
 from .composer import home_chord
 from .piece import Passage, Phrase, Piece
@@ -41,14 +43,28 @@ def choices_under(
     return list(zip(times, smooth(layer, beats, keys=keys, chords_per_bar=chords_per_bar)))
 
 
+def keeps_to_mode(choices: list[tuple[float, Choice]], score: Score) -> bool:
+    """Whether the chords have only notes that the key or the tune has, and the tonic is the score's."""
+    own = mask_of(note.pitch for note in score.notes)
+    return all(
+        choice.key.tonic == key.tonic and choice.chord.mask & ~(own | mask_of(key.scale)) == 0
+        for choice, key in ((choice, score.key_at(time)) for time, choice in choices)
+    )
+
+
 def alike_in_repeats(beats: list[tuple[float, Chord]], repeats: Sequence[Passage]) -> Chords:
     """Each first pass takes the chords of the next, since the last one has the final cadence."""
-    chords = dict(beats)
-    times = list(chords)
+    marks = list(beats)
     for first, again, length in reversed(repeats):
-        for time in times[bisect_left(times, first) : bisect_left(times, first + length)]:
-            chords[time] = chords.get(time + again - first, chords[time])
-    return changes(list(chords.items()))
+        start, end, later, last = (
+            bisect_left(marks, time - TINY, key=itemgetter(0))
+            for time in (first, first + length, again, again + length)
+        )
+        copied = {first: in_force(marks, again, marks[0][1])}  # a pass may start within a beat
+        copied |= {at + first - again: chord for at, chord in marks[later:last]}
+        after = [(first + length, in_force(marks, first + length, marks[0][1]))]
+        marks[start:end] = [*copied.items(), *after]
+    return changes(list(dict(marks).items()))
 
 
 def filled(given: Chords, chosen: Chords) -> Chords:

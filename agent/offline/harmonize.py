@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from statistics import median
 
@@ -17,7 +18,7 @@ from ..agent import Agent
 from ..events import Do, Event, Harmony, Out, Played, Report, Set
 from ..harmony.cadences import cadence_under, opening_under
 from ..harmony.piece import LEGATO, Piece, on_grid, timed
-from ..harmony.progression import alike_in_repeats, changes, choices_under, filled
+from ..harmony.progression import alike_in_repeats, changes, choices_under, filled, keeps_to_mode
 from ..parameters import ranges_of
 from ..pitch import into_range
 from .arranging import in_time_with, repeated, repeats_in, struck_at, tacet
@@ -129,8 +130,11 @@ def _chorded(agent: Agent, piece: Piece) -> Piece:
     is_covered = piece.chord_at(piece.start) and all(chord for _, chord in score.chords)
     if is_covered or (is_free and list(score.voices) != ["soprano"]):
         return piece
-    told = settings["key"] != "auto" or score.key.modal
-    choices = choices_under(agent.status.style.chords, score, told_key=told, chords_per_bar=settings["chords_per_bar"])
+    under = partial(choices_under, agent.status.style.chords, score, chords_per_bar=settings["chords_per_bar"])
+    choices = under(told_key=settings["key"] != "auto")
+    # The layer hears changes of key that a signature does not show, so it is told only a mode that it has missed.
+    if score.key.modal and not keeps_to_mode(choices, score):
+        choices = under(told_key=True)
     if is_free and 2 * sum(choice.hymn for _, choice in choices) >= len(choices):
         return piece
     chosen = alike_in_repeats([(time, choice.chord) for time, choice in choices], piece.repeats)

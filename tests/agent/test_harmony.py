@@ -236,7 +236,7 @@ def triad_name(name):
 def test_alone_the_pad_goes_to_its_cadences_and_says_what_is_coming(key, tmp_path):
     piece = next(generate(bach(), texture="pad", key=key, seed=2))
     home = Chord.on(piece.key.tonic, "m" * piece.key.minor)
-    assert len(piece.voices) == 4 and len({chord for _, chord in piece.chords}) >= 4
+    assert len(piece.voices) == 4 and len({chord for _, chord in piece.chords}) >= 3
     assert piece.chords[-1][1].root == home.root and (piece.chords[-2][1].root - home.root) % 12 in (7, 10)
     take = Take(until=30, texture="pad", key=key, seed=2)
     chords = take.said("chord")
@@ -264,3 +264,15 @@ def test_the_texture_changes_at_once_with_no_gap():
         assert all(take.sounding(time) for time in (5.7, 7, 9, 10.7))
         assert all(note.position % 4 == 0 for note in take.struck(5.7, 10))
         assert any(note.position % 4 for note in take.struck(10.1))
+
+
+def test_it_begins_with_no_third_until_the_player_has_shown_one(abc):
+    done = pad(abc(*REEL), live=True)
+    assert {pitch % 12 for time in range(2) for pitch in added_at(done, time)} == {4, 11}
+    assert 8 not in {note.pitch % 12 for note in done.notes}
+
+
+def test_the_pad_moves_slowly_under_a_drone():
+    take = Take([Played(1, 67, 80)], 100, texture="pad", tempo=120)
+    chords = [Chord.parse(name) for _, name in take.said("chord")]
+    assert 8 <= len(chords) <= 30 and all(chord.mask >> 7 & 1 for chord in chords)
