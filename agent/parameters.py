@@ -27,6 +27,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     parse: Callable[[str], str] | None = None  # for text that may go beyond the choices
     described: str = ""  # its values in words, where a list would not do
+    least: float = 0  # above 0. A knob passes through smaller values, which count as this
 
     @property
     def kind(self) -> str:
@@ -52,7 +53,9 @@ class Parameter:
         number = number_of(value)
         if not self.low <= number <= self.high or (isinstance(value, bool) and self.kind != "bool"):
             raise RipienoError(f"{self.name} must be {self.span}, not {quoted(value)}")
-        return number if self.kind == "float" else number >= 0.5 if self.kind == "bool" else round(number)
+        if self.kind == "float":
+            return self.least if 0 < number < self.least else number
+        return number >= 0.5 if self.kind == "bool" else round(number)
 
     def scaled(self, fraction: float) -> Value:
         """The value at a knob's position, from 0 to 1."""
@@ -102,6 +105,10 @@ _TABLE = [
               parse=_name, described="bach, ryans, or the name of one that you have trained"),
     Parameter("network", "ensemble", "Which layers play; changes at a phrase end", choices=network_names(),
               parse=_name),
+    Parameter("texture", "auto", "How the chords are played: auto is chorale, or pad for chords with no melody",
+              choices=("auto", "chorale", "pad")),
+    Parameter("chords_per_bar", 0.0, "How often the harmony changes: 0 is as the tune suggests, or 0.25 to 4", 0, 4,
+              least=0.25),
     Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),
     Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
     Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),
@@ -119,7 +126,7 @@ _TABLE = [
     Parameter("swing", 0.0, "Delays off-beat quavers; 0.67 gives triplets"),
     Parameter("pause", 0.0, "Seconds of silence between pieces", 0, 600),
     Parameter("transpose", 0, "Semitones added to every note sent", -24, 24),
-    Parameter("split", 0, "Keys below this pitch are read as chords; 0 is off", 0, 127),
+    Parameter("split", 0, "Keys below this pitch are read as chords; 0 finds the left hand by ear", 0, 127),
     Parameter("seed", 0, "The same seed and events give the same music", 0, 2**31 - 1),
     *(p for n, (voice, span) in enumerate(zip(VOICES, RANGES), 1) for p in _voice(voice, n, *span)),
 ]  # fmt: skip
@@ -130,7 +137,7 @@ ACTIONS = {
     "start": "Start playing",
     "stop": "Stop, and release every note",
     "panic": "Release every note and forget held keys; it plays on",
-    "cadence": "Close the piece now",
+    "cadence": "Close the piece now, or with the last note of a player",
     "tap": "Tap a beat: sets the tempo, and counts a player in",
     "tick": "One beat, when clock is osc",
     "forget": "Forget the player's motifs, and all that the novelty layers have learnt",

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_TINY = 1e-20  # values are kept above this or set to 0, since subnormal numbers are slow
+
 
 class Trial(NamedTuple):
     """For each candidate input, without learning from it."""
@@ -25,7 +27,10 @@ class FuzzyART:
         capacity: int = 256,
         dtype: type = np.float64,
     ) -> None:
-        self.cells, self.vigilance, self.rate, self.choice = cells, vigilance, rate, choice
+        self.cells = cells
+        self.vigilance = vigilance
+        self.rate = rate
+        self.choice = choice
         self.store = np.zeros((2 * cells, capacity), dtype)  # a column for each category
         self.use = np.zeros(capacity, dtype)  # fades, and rises with each win
         self.count = 0
@@ -41,32 +46,40 @@ class FuzzyART:
         return coded, np.minimum(self.store[:, : self.count], coded[:, None])
 
     def learn(self, cells: np.ndarray) -> tuple[int, bool]:
-        """The input's category, and whether it is new. When full, a new one replaces the least used."""
+        """The input's category, and whether it is new.
+
+        When full, a new one replaces the least used.
+        """
         coded, shared = self._overlap(cells)
         overlap = self._ones @ shared
         resonates = overlap / self.cells >= self.vigilance
         self.use *= 1 - 1 / len(self.use)
-        self.use += 1e-20  # keeps it out of the slow subnormal range
+        self.use += _TINY
         if resonates.any():
             size = self._ones @ self.store[:, : self.count]
             best = int(np.where(resonates, overlap / (self.choice + size), -1).argmax())
-            self.store[:, best] = self.rate * shared[:, best] + (1 - self.rate) * self.store[:, best]
-            self.store[self.store[:, best] < 1e-20, best] = 0
+            kept = (1 - self.rate) * self.store[:, best]
+            self.store[:, best] = self.rate * shared[:, best] + kept
+            self.store[self.store[:, best] < _TINY, best] = 0
             self.use[best] += 1
             return best, False
         new = self.count if self.count < len(self.use) else int(self.use.argmin())
         self.count = max(self.count, new + 1)
-        self.store[:, new], self.use[new] = coded, 1
+        self.store[:, new] = coded
+        self.use[new] = 1
         return new, True
 
     def attempt(self, cells: np.ndarray, raised: np.ndarray) -> Trial:
-        """Try the inputs made by raising some `cells` to 1; `raised` (candidates, cells) marks which.
+        """Try, without learning, the inputs made by raising some `cells` to 1.
 
-        The overlap that all candidates share is found once. What each raised cell adds is one product.
+        `raised` (candidates, cells) marks which. The overlap that all candidates share is found
+        once. What each raised cell adds is one product.
         """
         if not self.count:
-            return Trial(np.zeros(len(raised), int), np.zeros(len(raised)), np.zeros(len(raised), bool))
-        weights, (_, shared) = self.store[:, : self.count], self._overlap(cells)
+            nothing = np.zeros(len(raised))
+            return Trial(nothing.astype(int), nothing, nothing.astype(bool))
+        weights = self.store[:, : self.count]
+        (_, shared) = self._overlap(cells)
         gain = weights[: self.cells] - shared[: self.cells]
         gain -= shared[self.cells :]
         overlap = raised @ gain
@@ -78,4 +91,5 @@ class FuzzyART:
 
     def clear_cell(self, cell: int) -> None:
         """The cell now stands for something else, which no category has seen."""
-        self.store[cell], self.store[self.cells + cell] = 0, 1
+        self.store[cell] = 0
+        self.store[self.cells + cell] = 1

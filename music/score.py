@@ -10,7 +10,9 @@ from .theory.key import Key
 from .theory.metre import Metre
 
 VOICES = ("soprano", "alto", "tenor", "bass")
-SOPRANO, BASS = 0, 3
+SOPRANO = 0
+BASS = 3
+TOGETHER = 0.06  # seconds within which played notes are one chord
 TINY = 1e-4  # times closer than this are the same time
 T = TypeVar("T")
 
@@ -89,10 +91,10 @@ class Score:
         """The highest voice that has notes."""
         return next((self.voices[v] for v in VOICES if self.voices.get(v)), ())
 
-    def bars(self) -> Iterator[tuple[float, float, Metre]]:
-        """Each bar's start, end and metre. A change of metre starts a bar."""
+    def bars(self, end: float | None = None) -> Iterator[tuple[float, float, Metre]]:
+        """Each bar's start, end and metre, up to the last note or an `end`. A change of metre starts a bar."""
         spans = [(0.0, self.metre), *self.metre_changes, (float("inf"), self.metre)]
-        end = self.end
+        end = end or self.end
         for (at, metre), (until, _) in zip(spans, spans[1:]):
             while at < min(until, end) - TINY:
                 yield at, min(at + metre.crotchets, until), metre

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..agent.events import Played
 
-DOUBT = 0.008  # seconds for which a note that may be an echo waits for the rest of its chord
+ECHO_WAIT = 0.008  # seconds for which a note that may be an echo waits for the rest of its chord
 _ROUND_TRIP = 0.25  # seconds, at the most
 _EARLY = 0.5  # seconds by which an output's offset can send a note before its time
 _SAME_DELAY = 0.03  # seconds within which a loop's delays agree
@@ -28,13 +28,17 @@ class _Run:
 
 class EchoGuard:
     def __init__(self) -> None:
-        self._sent: deque[tuple[float, int, int, set[str]]] = deque(maxlen=64)  # with the sources that returned it
+        # Each note's time, pitch and velocity, and the sources that have returned it.
+        self._sent: deque[tuple[float, int, int, set[str]]] = deque(maxlen=64)
         self._count = 0
         self._runs: dict[str, _Run] = {}
         self._player_velocities: deque[int] = deque(maxlen=2)
 
     def send(self, time: float, pitch: int, velocity: int) -> int:
-        """Note a note going out. Returns its velocity, moved just off a player's so that the two can be told apart."""
+        """Record a note going out.
+
+        Returns its velocity, moved just off a player's so that the two can be told apart.
+        """
         nudge = -1 if velocity > 64 else 1
         while velocity in self._player_velocities:
             velocity += nudge
@@ -48,8 +52,12 @@ class EchoGuard:
             self._player_velocities.append(note.velocity)
 
     def is_copy(self, note: Played) -> bool:
-        """Whether this very note, velocity and all, has only just gone out. If its source is a loop, it is an echo."""
-        self._runs = {source: run for source, run in self._runs.items() if self._count - run.sent <= _UNANSWERED}
+        """Whether this very note, velocity and all, has only just gone out.
+
+        If its source is a loop, it is an echo.
+        """
+        oldest = self._count - _UNANSWERED
+        self._runs = {source: run for source, run in self._runs.items() if run.sent >= oldest}
         run = self._runs.get(note.source)
         copies = [
             (note.time - time, returned)

@@ -1,4 +1,4 @@
-"""What every output shares: a queue of what is due, and a ledger of the notes that it has left sounding."""
+"""What every output shares: a queue of what is due, and a ledger of its sounding notes."""
 
 import math
 from collections import deque
@@ -16,7 +16,8 @@ class Output:
     precise = True  # whether its items are worth waking for to a fraction of a millisecond
 
     def __init__(self, name: str, offset: float = 0.0, ahead: float = 0.0) -> None:
-        self.name, self.state = name, "ok"
+        self.name = name
+        self.state = "ok"
         self.offset = offset  # seconds added to each item's time
         self.ahead = ahead  # seconds by which items go early, for a receiver that keeps time itself
         self.ledger: dict[int, int] = {}  # voice: pitch
@@ -39,7 +40,8 @@ class Output:
         queue = self._queue
         while queue and queue[0][0] - self.ahead <= now:
             time, item = queue.popleft()
-            time = self._latest = max(time, self._latest)  # a release must never be dated before its note
+            # A release must never be dated before its note.
+            time = self._latest = max(time, self._latest)
             if isinstance(item, NoteOut):
                 self._release(item.voice, time)
                 if item.velocity:
@@ -69,7 +71,7 @@ class Output:
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         """What the agent is thinking."""
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         """Outside the music, and at once: `param`, `running`, `played`, `pong` or `error`."""
 
     def close(self) -> None:

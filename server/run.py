@@ -15,7 +15,7 @@ from ..agent import Agent
 from ..agent.parameters import DEFAULTS, Value
 from ..music import RipienoError
 from .config import Config, load_config
-from .desk import load_band
+from .controls import load_band
 from .gallery.state import State, Store
 from .log import Log, log
 from .server import Server
@@ -41,9 +41,10 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
 
         async def play() -> None:
             server = Server(agent, config, store, logs)
-            server.desk.touched = dict.fromkeys(saved, server.conductor.now())
+            server.controls.set_by_hand = dict.fromkeys(saved, server.conductor.now())
             server.mapper.learnt = state.controllers if state else {}
-            await _play(server, partial(_watch, server, path, flags, text) if path else None, browser)
+            watch = partial(_watch, server, path, flags, text) if path else None
+            await _play(server, watch, browser)
 
         sys.setswitchinterval(0.0005)  # so that no helper thread keeps the loop waiting
         # Windows' default loop cannot watch sockets, which OSC and MQTT need.
@@ -53,12 +54,13 @@ def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, brow
 
 def _saved_settings(state: State, config: Config, flags: dict[str, Any]) -> dict[str, Value]:
     saved = state.overrides(config.parameters)
-    saved = {name: value for name, value in saved.items() if name not in flags.get("parameters", {})}
+    flagged = flags.get("parameters", {})
+    saved = {name: value for name, value in saved.items() if name not in flagged}
     try:
         _check(config.parameters | saved, saved)
     except RipienoError as error:
         log.warning("Not taking up the saved style, network or clock: %s", error)
-        return {name: value for name, value in saved.items() if name not in ("style", "network", "clock")}
+        return {n: value for n, value in saved.items() if n not in ("style", "network", "clock")}
     return saved
 
 
@@ -70,8 +72,13 @@ def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
         load_band(*(str((DEFAULTS | values)[name]) for name in ("style", "network")))
 
 
-async def _play(server: Server, watch: Callable[[], Coroutine[Any, Any, None]] | None, browser: bool) -> None:
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
+async def _play(
+    server: Server,
+    watch: Callable[[], Coroutine[Any, Any, None]] | None,
+    browser: bool,
+) -> None:
+    loop = asyncio.get_running_loop()
+    done = asyncio.Event()
     loop.set_exception_handler(
         lambda _, context: server.conductor.fault(
             "an input", context.get("exception") or RuntimeError(context["message"])
@@ -97,7 +104,8 @@ def _contents(path: Path) -> bytes | None:
 async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: bytes | None) -> None:
     def reread(old: Config) -> tuple[Config, dict[str, Value]]:
         new = load_config(path, flags)
-        before, after = DEFAULTS | old.parameters, DEFAULTS | new.parameters
+        before = DEFAULTS | old.parameters
+        after = DEFAULTS | new.parameters
         changed = {name: value for name, value in after.items() if value != before[name]}
         _check(after, changed)
         return new, changed
@@ -105,7 +113,8 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: byt
     seen = applied
     while True:
         await asyncio.sleep(0.4)
-        before, seen = seen, await asyncio.to_thread(_contents, path)
+        before = seen
+        seen = await asyncio.to_thread(_contents, path)
         if seen != before or seen == applied or not seen:
             continue  # an editor may be halfway through saving
         applied = seen
@@ -117,7 +126,7 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: byt
         try:
             server.apply(config)
             for name, value in changed.items():
-                server.desk.set(name, value, by_hand=False)
+                server.controls.set(name, value, by_hand=False)
             log.info("Took up the changes to %s", path)
         except Exception as error:
             server.conductor.fault(f"taking up the changes to {path}", error)

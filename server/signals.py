@@ -7,7 +7,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 
-_CONSOLE_CLOSED, _SHUTDOWN = 2, 6
+_CONSOLE_CLOSED = 2
+_SHUTDOWN = 6
 _GRACE = 4.5  # seconds: Windows allows five
 
 
@@ -16,7 +17,8 @@ def stopping(stop: Callable[[], object]) -> Iterator[None]:
     """Inside, each such request calls `stop`, perhaps on another thread."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         # A hang-up that nohup has set aside stays so.
-        if (number := getattr(signal, name, None)) and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
             signal.signal(number, lambda *_: stop())
     if sys.platform != "win32":
         yield
@@ -25,7 +27,7 @@ def stopping(stop: Callable[[], object]) -> Iterator[None]:
 
     @ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)
     def on_console_event(event: int) -> bool:
-        """Windows ends the process as soon as this returns, so it waits for the note-offs and the saving."""
+        """Wait for the note-offs and the saving: Windows ends the process when this returns."""
         if event not in (_CONSOLE_CLOSED, _SHUTDOWN):
             return False
         stop()

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...music import Metre
+from ...music import STEPS, VOICES, Metre
+from ...music.score import SOPRANO, TOGETHER
 from ..pitch import into_range
-from ..values import Heard, Tone
+from ..values import Heard, Onset, Support, Tone
+from .hands import Hands
 from .keyboard import Keyboard
 from .pulse import Pulse
 from .tempo_tracker import TRILL, TempoTracker
 
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
-_CHORD = 0.07  # seconds within which onsets say nothing new about the pulse
+_REST = 0.15  # seconds of silence that are more than articulation
+_QUICK = 0.26  # seconds between notes, which no congregation keeps up
+_SLOW = 0.4
+_RUN = 12  # notes
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -39,6 +44,11 @@ class Listener:
         self.pulse = Pulse(Metre.parse(settings["metre"]), settings["tempo"], settings["swing"])
         self.borrowed_tempo = False  # whether the pulse is at a player's tempo, and not at `tempo`
         self.keyboard = Keyboard()
+        self.hands = Hands()
+        self._onsets: list[Onset] = []
+        self._recent: deque[int] = deque(maxlen=8)  # the melody's pitches
+        self._gaps: deque[float] = deque(maxlen=_RUN)  # seconds between its last notes
+        self._melody_time = -1e9
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
         self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
@@ -58,16 +68,36 @@ class Listener:
     def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
+        self._recent.clear()
+        self._gaps.clear()
         self.lose_pulse()
 
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
 
-    def melody(self, pitch: int, new_onset: bool) -> None:
-        """Of notes struck together, the phrase keeps only the last that counted."""
-        if self.phrase and not new_onset:
-            self.phrase.pop()
+    def melody(self, time: float, pitch: int, new_onset: bool) -> None:
+        """Of notes struck together, only the last that counted is kept."""
+        if not new_onset:
+            for notes in (self.phrase, self._onsets, self._recent):
+                if notes:
+                    notes.pop()
+        else:
+            self._gaps.append(time - self._melody_time)
+        self._melody_time = time
         self.phrase.append((pitch, self.last_step))
+        self._onsets.append(Onset(pitch, self.last_step / STEPS))
+        self._recent.append(pitch)
+        self.hands.melody(time, pitch, self.last_step, together=not new_onset)
+
+    def is_left_hand(self, time: float, pitch: int) -> bool:
+        return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
+
+    def support(self, now: float, ahead: int) -> Support | None:
+        """What has been played under the melody since the last strong beat, at the step `ahead` of the next."""
+        metre = self.pulse.metre
+        group = metre.bar // 2 if metre.beats % 2 == 0 and metre.bar > 8 else metre.bar
+        since = self.pulse.count + ahead - (self.pulse.place + ahead) % group
+        return self.hands.support(since, now, self.keyboard.pitches_down())
 
     def take_phrase(self) -> list[tuple[int, int]]:
         """It is over, and the next note starts another."""
@@ -78,15 +108,20 @@ class Listener:
     def forget_players(self) -> None:
         self.parts = {}
         self.phrase.clear()
+        self._onsets.clear()
 
     def forget_keys(self) -> None:
         self.keyboard = Keyboard()
+        self.hands = Hands()
 
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
         part = self.parts.get(voice)
-        earlier = part.recent[-3:] if part and time - part.struck < TRILL else ()
+        # Quavers that rock between two notes are the tune itself, however quick they are.
+        is_known = self.tempo.is_proved or not self._following
+        quickest = min(TRILL, 1.5 * self.pulse.step) if is_known else TRILL
+        earlier = part.recent[-3:] if part and time - part.struck < quickest else ()
         recent: tuple[int, ...] = earlier + (pitch,)
         if part and recent[:2] == recent[2:] and len(set(recent)) > 1:
             part.struck = part.heard = time
@@ -101,23 +136,61 @@ class Listener:
         self.parts[voice] = Part(folded, folded - pitch, time, time)
         return self.parts[voice]
 
+    def _take_up(self, time: float, pitch: int, voice: int) -> Part:
+        """A note that was sounding already."""
+        if voice == min(self.parts):
+            self._onsets.append(Onset(pitch, self.pulse.position))
+        return self._take(time, pitch, voice)
+
     def settle(self, now: float) -> None:
         """Take up what is left sounding: the note that a trill ends on, or a drone under a tune that has stopped."""
         for voice, part in list(self.parts.items()):
-            sounding, waited = self.keyboard.sounding(voice), now - part.struck
+            sounding = self.keyboard.sounding(voice)
+            waited = now - part.struck
             if part.recent and part.recent[-1] != part.played and waited > TRILL:
-                self._take(now, part.recent[-1], voice).heard = part.heard
+                self._take_up(now, part.recent[-1], voice).heard = part.heard
             elif sounding and part.played not in sounding and waited > _DRONE:
-                self._take(now, sounding[-1], voice)
+                self._take_up(now, sounding[-1], voice)
             elif sounding and waited > 2 * _DRONE:
                 self.loose = False  # the voices move under a long note, whatever led up to it
 
     def is_new_onset(self, time: float) -> bool:
-        return time - self.last_note > _CHORD
+        return time - self.last_note > TOGETHER
 
-    def heard(self) -> Heard:
-        parts = map(self.parts.get, range(4))
-        return Heard(tuple(part and Tone(part.pitch, part.fresh) for part in parts), self.level)
+    def heard(self, now: float, place: int) -> Heard:
+        """For a reply at this `place` in the bar."""
+        parts = tuple(part and Tone(part.pitch, part.fresh) for part in map(self.parts.get, range(4)))
+        if not self.parts:
+            return Heard(parts, (VOICES.index(self._settings["given"]),), self.level)
+        voices = tuple(sorted(self.parts))
+        top = self.parts[voices[0]]
+        resting = not top.fresh and not self.keyboard.sounding(voices[0]) and now - top.heard > _REST
+        lowest = min(self._recent, default=None) if voices[0] == SOPRANO else None
+        support = self.support(now, -((self.pulse.place - place) % self.pulse.metre.bar))
+        return Heard(
+            parts,
+            voices,
+            self.level,
+            onsets=tuple(self._onsets),
+            resting=resting,
+            lowest=lowest,
+            support=support,
+            quick=2 * sum(gap < _QUICK for gap in self._gaps) > _RUN,
+            unplaced=self._following and not self.tempo.is_proved and self._is_running(now),
+            adrift=self._is_adrift(),
+        )
+
+    def _is_running(self, now: float) -> bool:
+        """Whether notes have been coming quickly, so that another is surely near."""
+        return bool(self._gaps) and max(self._gaps[-1], now - self._melody_time) < _SLOW
+
+    def _is_adrift(self) -> bool:
+        is_slow = min(list(self._gaps)[-3:], default=0) > _SLOW
+        return self.pulse.stalled or (self._following and not self.tempo.is_steady and (is_slow or self.loose))
+
+    def waits_for_more(self, now: float) -> bool:
+        """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""
+        return not self.all_fresh or (self.pulse.on_beat and self.hands.are_both_playing(now))
 
     @property
     def all_fresh(self) -> bool:
@@ -153,6 +226,7 @@ class Listener:
         waiting = [part for part in self.parts.values() if part.fresh]
         for part in waiting:
             part.fresh = False
+        self._onsets.clear()
         return bool(waiting)
 
     def silence(self, now: float) -> float:
@@ -192,7 +266,7 @@ class Listener:
         followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if self._following else None
         self.leading = followed is not None
         self.borrowed_tempo |= self.leading
-        self.loose = self._following and self.tempo.loose
+        self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)

@@ -49,7 +49,8 @@ class Setting:
     def take_key(self, text: str) -> tuple[Key | None, bool]:
         """Follow a K: field. Gives its key, if it has one, and whether the mode was spelt out."""
         text = text[:_MAX_FIELD].replace("♯", "#").replace("♭", "b")
-        key, named = None, False
+        key = None
+        named = False
         if match := re.match(r"(?!(?:clef|bass|alto|baritone|cue|exp)\b)([A-Ga-g])([#b]?)\s*([A-Za-z]*)\b(?!=)", text):
             mode = Mode.named(match[3][:3] if len(match[3]) > 1 else match[3])
             mode = Mode.MINOR if match[3].lower() == "mi" else mode
@@ -61,14 +62,16 @@ class Setting:
             self.signature = {} if "exp" in text.split() else signature_of(sharps)
             text = text[match.start(3) if mode is None else match.end() :]
         elif text.startswith(("HP", "Hp")):  # the Highland pipes
-            key, named = Key.parse("Amix"), False
+            key = Key.parse("Amix")
+            named = False
             self.signature = signature_of(key.sharps)
         elif not text or text.startswith("none"):
             self.signature = {}
         elif not (_PROPERTY.match(text) or _CLEF.match(text) or text[0] in "^_="):
             raise RipienoError(f"{quoted(text)} is not a key: write one such as G, F#m or Edor")
         added = re.findall(r"(?<![A-Za-z]{3})(?<!\bm)(__|_|=|\^\^|\^)([A-Ga-g])(?![a-z]{2})", text)
-        self.signature = self.signature | {letter.upper(): ACCIDENTALS[sign] for sign, letter in added}
+        accidentals = {letter.upper(): ACCIDENTALS[sign] for sign, letter in added}
+        self.signature = self.signature | accidentals
         self.take_properties(text)
         return key, named and not added
 
@@ -89,7 +92,7 @@ def unit_of(text: str) -> float:
 
 
 def tempo_of(text: str, unit: float) -> float | None:
-    """Crotchets a minute, from `1/4=120`, `"Jig" 3/8=c. 110`, the old `C3=110`, or a bare number."""
+    """Crotchets a minute, from `1/4=120`, `"Jig" 3/8=c. 110`, the old `C3=110`, or a number."""
     text = text[:_MAX_FIELD]
     beats, _, rate = re.sub(r'"[^"]*"', "", text).rpartition("=")
     number = number_in(rate)
@@ -111,7 +114,8 @@ def parts_of(text: str) -> list[str]:
         if token == "(":
             groups.append([])
         elif token.isdigit():
-            refuse_over(MAX_BARS, sum(map(len, groups)) + len(last) * int(token), "parts in its P: field")
+            total = sum(map(len, groups)) + len(last) * int(token)
+            refuse_over(MAX_BARS, total, "parts in its P: field")
             groups[-1] += last * (int(token) - 1)
         elif token != ")" or len(groups) > 1:
             last = groups.pop() if token == ")" else [token]

@@ -1,10 +1,18 @@
-"""One channel of a MIDI input: its keys, and the bend and breath that say what those keys really sound."""
+"""One channel of a MIDI input: its keys, and the bend and breath that change what they sound."""
 
 from dataclasses import dataclass
 
-BREATH, EXPRESSION = 2, 11
-DATA, NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH = 6, 98, 99, 100, 101
-BEND_RANGE, MPE_ZONE = (0, 0), (0, 6)  # registered parameters
+BREATH = 2
+EXPRESSION = 11
+DATA = 6
+NRPN_LOW = 98
+NRPN_HIGH = 99
+RPN_LOW = 100
+RPN_HIGH = 101
+# Registered parameters.
+BEND_RANGE = (0, 0)
+MPE_ZONE = (0, 6)
+NO_PARAMETER = (127, 127)
 
 
 @dataclass
@@ -14,7 +22,10 @@ class Held:
 
 
 class Level:
-    """A controller for loudness. Breath starts and ends each note at nothing, so it is read by its peaks."""
+    """A controller for loudness.
+
+    Breath starts and ends each note at nothing, so it is read by its peaks.
+    """
 
     def __init__(self) -> None:
         self._value = 0
@@ -26,8 +37,9 @@ class Level:
         self._peak = max(self._peak, value)
 
     def read(self, *, attack: bool) -> int:
-        """The peak since the last reading; at an attack, the level of the note before. 0 if it is not in use."""
-        peak, self._peak = self._peak, self._value
+        """The peak since the last reading, or at an attack the last note's level; 0 if unused."""
+        peak = self._peak
+        self._peak = self._value
         if attack:
             return max(self._value, self._last)
         self._last = peak or self._last
@@ -39,7 +51,7 @@ class Channel:
         self.keys: dict[int, Held] = {}
         self.bend_range = bend_range  # semitones
         self.master: Channel | None = None  # of its MPE zone
-        self.parameter: tuple[int, int] = (127, 127)  # the registered one that data entry sets
+        self.parameter: tuple[int, int] = NO_PARAMETER  # the registered one that data entry sets
         self.reset_controllers()
 
     def reset_controllers(self) -> None:
@@ -51,6 +63,10 @@ class Channel:
         return self.wheel * self.bend_range + (self.master.bend if self.master else 0)
 
     def loudness(self, velocity: int, *, attack: bool = False) -> int | None:
-        """As a velocity: breath stands in its place, and expression scales it. None if neither is in use."""
-        breath, expression = (self.levels[number].read(attack=attack) for number in (BREATH, EXPRESSION))
+        """As a velocity: breath stands in its place, and expression scales it.
+
+        None if neither is in use.
+        """
+        breath = self.levels[BREATH].read(attack=attack)
+        expression = self.levels[EXPRESSION].read(attack=attack)
         return breath or (max(round(velocity * expression / 127), 1) if expression else None)

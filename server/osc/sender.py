@@ -2,31 +2,20 @@
 
 import socket
 import threading
-from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ...agent.events import Beat
-from ...music import VOICES, RipienoError
-from ...support.errors import quoted
+from ...music import VOICES
+from ..config import Destination
 from ..log import log
 from ..output import Item, Output
 from .packets import bundle, encode
 from .wall_clock import WallClock
 
-KINDS = ("plain", "bundles", "dirt")
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
-
-
-def host_and_port(text: str, default_port: int | None = None) -> tuple[str, int]:
-    """`HOST:PORT`, `[::1]:PORT`, or a port alone."""
-    host, colon, port = text.strip().rpartition(":")
-    if not colon and not port.isdecimal() and default_port and port:
-        host, port = port, str(default_port)
-    if "@" in text:
-        raise RipienoError("a user name or password cannot go in an address: put it in the config file")
-    if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 65536) or "/" in host or not host.isprintable():
-        raise RipienoError(f"{quoted(text)} is not HOST:PORT with a port from 1 to 65535, such as 127.0.0.1:9401")
-    return host.strip("[]") or "127.0.0.1", int(port)
+_DIRT_ZERO = 60  # the pitch that SuperDirt calls 0
+_DIRT_FULL_VELOCITY = 400  # for an amplitude of 1, so that four voices together do not clip
 
 
 def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
@@ -36,24 +25,18 @@ def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
     return family, address
 
 
-@dataclass(frozen=True)
-class Destination:
-    host: str = "127.0.0.1"
-    port: int = 9401
-    kind: str = "plain"
-    offset: float = 0.0
-    sound: str = "superpiano"  # for SuperDirt
-
-
 class OscOut(Output):
     def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
-        super().__init__(f"osc {to.host}:{to.port}", to.offset, 0 if to.kind == "plain" else AHEAD)
-        self.to, self.precise = to, to.kind == "plain"
+        ahead = 0 if to.kind == "plain" else AHEAD
+        super().__init__(f"osc {to.address}", to.offset_ms / 1000, ahead)
+        self.to = to
+        self.precise = to.kind == "plain"
         self._wall = wall or WallClock()
         self.address: tuple[str, int] | None = None
         self._socket: socket.socket | None = None
         self._closed = threading.Event()
-        self._beat_seconds, self._unrefused = 0.75, 0
+        self._beat_seconds = 0.75
+        self._unrefused = 0
         try:
             self._connect(socket.AI_NUMERICHOST)
         except (OSError, UnicodeError):
@@ -61,7 +44,7 @@ class OscOut(Output):
             threading.Thread(target=self._look_up, daemon=True).start()
 
     def _connect(self, flags: int) -> None:
-        family, address = resolve(self.to.host, self.to.port, flags)
+        family, address = resolve(*self.to.address, flags)
         connection = socket.socket(family, socket.SOCK_DGRAM)
         try:
             connection.setblocking(False)
@@ -71,7 +54,9 @@ class OscOut(Output):
         except OSError:
             connection.close()
             raise
-        self._socket, self.address, self.state = connection, address[:2], "ok"
+        self._socket = connection
+        self.address = address[:2]
+        self.state = "ok"
 
     def _look_up(self) -> None:
         """A name server can be slow, or not yet up when the power comes on."""
@@ -95,7 +80,8 @@ class OscOut(Output):
             try:
                 self._socket.send(message)
             except ConnectionError:
-                self.state, self._unrefused = "nobody is listening", 0
+                self.state = "nobody is listening"
+                self._unrefused = 0
             except OSError as error:
                 if self.state != (state := f"unreachable: {error.strerror}"):
                     log.warning("%s is %s", self.name, state)
@@ -116,8 +102,15 @@ class OscOut(Output):
         if self.to.kind != "dirt":
             self._send(encode("/ripieno/out/note", VOICES[voice], pitch, velocity), time)
         elif velocity:  # SuperDirt has no releases: each note is given a beat
-            fields = ("s", self.to.sound, "n", float(pitch - 60), "amp", velocity / 400, "sustain", self._beat_seconds)
-            self._send(encode("/dirt/play", *fields, "pan", 0.35 + 0.1 * voice, "orbit", 0), time)
+            fields = {
+                "s": self.to.sound,
+                "n": float(pitch - _DIRT_ZERO),
+                "amp": velocity / _DIRT_FULL_VELOCITY,
+                "sustain": self._beat_seconds,
+                "pan": 0.35 + 0.1 * voice,  # the four voices close round the centre
+                "orbit": 0,
+            }
+            self._send(encode("/dirt/play", *chain(*fields.items())), time)
 
     def beat(self, time: float, beat: Beat) -> None:
         self._beat_seconds = 15 * beat.steps / beat.tempo
@@ -127,7 +120,7 @@ class OscOut(Output):
         if self.to.kind != "dirt":
             self._send(encode(f"/ripieno/out/{topic}", *values), time)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "pong", "error", "running"):
             self.report(None, topic, values)
 

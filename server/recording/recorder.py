@@ -1,4 +1,4 @@
-"""Keeping both sides of a performance: the last half hour for Save MIDI, and all of it for `--record`."""
+"""Keeping both sides of a performance: the last half hour for Save MIDI, and all for `--record`."""
 
 import math
 from array import array
@@ -22,7 +22,8 @@ MAX_NOTES = 200_000
 _PLAYER = TRACKS.index("player")
 _SILENCE = 10.0  # seconds with no note, after which beats are no longer kept
 _WRITE_EVERY = 2.0  # seconds: the most that a crash can lose
-_LONGEST, _BREAK = 3600.0, 600.0  # seconds of playing, and of silence, after which a new file starts
+_LONGEST = 3600.0  # seconds of playing after which a new file starts
+_BREAK = 600.0  # seconds of silence after which one does
 
 
 class Recorder(Output):
@@ -33,8 +34,10 @@ class Recorder(Output):
         self._conductor = conductor
         self._notes = array("d")  # a row of COLUMNS for each, by its start
         self._forgotten = 0  # rows
-        self._open: dict[tuple[int, int], int] = {}  # by track and pitch, the row of each note that is sounding
-        self._holders: set[tuple[int, str]] = set()  # the pitch and source of each key that a player has down
+        # By track and pitch, the row of each note that is sounding.
+        self._open: dict[tuple[int, int], int] = {}
+        # The pitch and source of each key that a player has down.
+        self._holders: set[tuple[int, str]] = set()
         self._bars = BarMap()
         self._keys: list[tuple[float, str]] = []
         self._phrase_ends: list[float] = []
@@ -68,7 +71,8 @@ class Recorder(Output):
 
     def beat(self, time: float, beat: Beat) -> None:
         times = self._bars.times
-        self._bars.add(time, beat, replace=len(times) > 1 and times[-2] > self.last_sound + _SILENCE)
+        silent = len(times) > 1 and times[-2] > self.last_sound + _SILENCE
+        self._bars.add(time, beat, replace=silent)
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         silent_from = self.last_sound + _SILENCE
@@ -79,16 +83,19 @@ class Recorder(Output):
         elif topic == "phrase" and time < silent_from:
             self._phrase_ends.append(time)
 
-    def tell(self, topic: str, values: tuple[Any, ...]) -> None:
-        if topic in ("played", "pedal"):
-            pitch, velocity, source = values if topic == "played" else (PEDAL, 127 * values[0], values[1])
-            self._played(pitch, velocity, source)
+    def announce(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic == "played":
+            self._played(*values)
+        elif topic == "pedal":
+            down, source = values
+            self._played(PEDAL, 127 * down, source)
 
     def _played(self, pitch: int, velocity: int, source: str) -> None:
         """The players share a track, so a pitch lasts until all of them have let it go."""
         if velocity:
             self._holders.add((pitch, source))
-            if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:  # a pedal sends many values on its way down
+            # A pedal sends many values on its way down.
+            if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:
                 self.note(self._conductor.now(), _PLAYER, pitch, velocity)
             return
         self._holders.discard((pitch, source))
@@ -114,7 +121,8 @@ class Recorder(Output):
             return None
         notes = np.array(self._notes).reshape(-1, len(COLUMNS))
         until = max(self.last_sound, notes[-1, START])
-        return Take(notes, self._bars.copy(), self._keys[:], self._phrase_ends[:], self.since, until)
+        bars = self._bars.copy()
+        return Take(notes, bars, self._keys[:], self._phrase_ends[:], self.since, until)
 
 
 class RecentRecorder(Recorder):
@@ -141,11 +149,13 @@ class FileRecorder(Recorder):
         if self.last_sound > self._written and (take := self.take()):
             if not self._path:
                 stamp = f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"[:-3]
-                self._path, self._began = self._folder / f"{self._room}-{stamp}.mid", now
-            path, self._written = self._path, take.until
+                self._path = self._folder / f"{self._room}-{stamp}.mid"
+                self._began = now
+            path = self._path
+            self._written = take.until
             self._disk.write("recording", lambda: write_atomically(path, take.midi()), path)
-        too_long = now - self._began > _LONGEST or now - self.last_sound > _BREAK or len(self) > MAX_NOTES // 2
-        if self._path and too_long:
+        full = now - self._began > _LONGEST or len(self) > MAX_NOTES // 2
+        if self._path and (full or now - self.last_sound > _BREAK):
             self._path = None
             self.forget(self._written)
 
