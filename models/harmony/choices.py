@@ -15,7 +15,7 @@ from .triads import MAJOR, RELATIVE, chord_of
 # change less often than a player's would, so a bar line invites a change.
 LIVE_COST = np.take((0.03, 0.1, 0.7), STRESS)
 WHOLE_COST = np.take((-0.3, 0.0, 0.45), STRESS)
-ASKED_GAIN = 0.45  # for each beat of a span, for changing where `chords_per_bar` asks for it
+ASKED_GAIN = 0.65  # for changing where `chords_per_bar` asks for it: on each beat, beside the root of a chance
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth
 _INVERSION = 0.6

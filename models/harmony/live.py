@@ -50,7 +50,7 @@ class ChordFilter:
         self._beat = 0  # the last that was heard
         self._past = Past()
         self._report = Report()
-        self._bars_held = 0  # bar lines since the sounding triad came
+        self._bars_waited = 0  # bar lines since one at which the chord changed, or might have
         self._sounded: int | None = None
         self._prediction: _Prediction | None = None
         self._latest: tuple[Where, Match | None] | None = None  # for `plan` alone
@@ -112,12 +112,14 @@ class ChordFilter:
         if not self.chords_per_bar:
             chances[before] += choices.LIVE_COST[position_of(where.metre, where.beat)]
             return int(chances.argmax())
-        # The place may slip, so a chord that has had its bars may also change.
-        bar = 0 if self._bars_held + 1 >= 2 * choices.bars_per_chord(self.chords_per_bar) else where.place
+        # The count of bars may slip, and a chord must not then stay for good, or go at once.
+        bars = choices.bars_per_chord(self.chords_per_bar)
+        waited = self._bars_waited + 1
+        bar = 0 if waited > bars + 1 else 1 if waited < bars / 2 else where.place
         if not may_change(where.metre, where.beat, bar, self.chords_per_bar):
             return before
         gains = np.sqrt(chances)
-        gains[before] -= choices.ASKED_GAIN * 1.4
+        gains[before] -= choices.ASKED_GAIN
         return int(gains.argmax())
 
     def hear(self, beat: MelodyBeat, sounded: Chord | None) -> None:
@@ -135,7 +137,10 @@ class ChordFilter:
         places = self._belief.outer[branch]
         self._recall.add(beat, evidence.inner, places / keys[branch])
         triad = None if sounded is None else triad_of(sounded)
-        self._bars_held = self._bars_held + (beat.beat == 0) if triad == self._sounded else 0
+        if triad != self._sounded or may_change(beat.metre, beat.beat, int(places.argmax()), self.chords_per_bar):
+            self._bars_waited = 0
+        else:
+            self._bars_waited += beat.beat == 0
         self._sounded = triad
         self._beat = beat.beat
         self._prediction = None

@@ -14,8 +14,9 @@ from ripieno.models.harmony import (
     smooth,
     triad_of,
 )
+from ripieno.models.harmony.levels import PLACES
 from ripieno.models.harmony.measures import played_live
-from ripieno.models.harmony.recall import BEATS
+from ripieno.models.harmony.recall import BEATS, Recall
 from ripieno.music import Chord, Key, Metre, Mode, read
 
 TUNES = {
@@ -137,13 +138,14 @@ def test_a_strain_that_comes_again_is_played_as_with_hindsight(tune):
     assert mistakes(True) == 0 < mistakes(False)
 
 
-def test_a_strain_of_six_bars_is_placed_when_it_comes_again(tune):
-    beats = tune("M:4/4\nL:1/8\nK:D\n" + "DFAF dAFA|GBdB gdBd|Acec aece|dfaf gfed|cdef gece|dAFA D2FA|" * 4)
-
-    def closing(remembers):
-        return np.mean([choice.closing for choice in live(beats, None, 0, remembers)[48:]])
-
-    assert closing(True) < closing(False) / 2  # the last two of eight places are never reached
+@pytest.mark.parametrize("bars", [6, 8])
+def test_only_a_strain_of_odd_length_is_placed_from_memory(tune, bars):
+    strain = tune("reel")[8 : 8 + 4 * bars] if bars == 6 else tune("reel")[:32]
+    recall = Recall()
+    for n, beat in enumerate(strain + strain[:8]):
+        recall.add(beat, np.ones(1), np.eye(PLACES)[n // 4])
+    weights = recall.place_weights(Metre())
+    assert weights is None if bars == 8 else weights.argmax() == 2
 
 
 @both_ways
@@ -158,9 +160,12 @@ def test_a_told_mode_gives_only_its_own_chords(tune, play, mode):
 @both_ways
 @pytest.mark.parametrize(("rate", "every"), [(0.25, 16), (0.5, 8), (1, 4), (2, 2)])
 def test_chords_per_bar_sets_where_and_how_often_it_changes(tune, play, rate, every):
-    found = [n for n in changes(play(tune("reel"), Key.parse("Edor"), rate)) if n < 62]  # the last note has its own
+    name, key = ("blues", "C") if rate == 0.25 else ("reel", "Edor")  # the reel starts every fourth bar alike
+    beats = tune(name)
+    span = len(beats) - 4  # the last note has a chord of its own
+    found = [n for n in changes(play(beats, Key.parse(key), rate)) if n < span]
     assert all(n % every == 0 for n in found)
-    assert len(found) >= 0.6 * (61 // every)
+    assert len(found) >= 0.6 * (span // every)
 
 
 @both_ways
