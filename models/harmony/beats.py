@@ -9,6 +9,7 @@ import numpy as np
 from ...music import STEPS, Metre, Score
 from ...music.score import TINY
 
+ON_THE_BEAT = 0.1  # of a beat: a note that is struck this soon is on it
 _SLACK = 0.02  # of a beat: a note that is this early, or hangs over this far, is taken as exact
 
 

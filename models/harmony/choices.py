@@ -13,8 +13,8 @@ from .triads import MAJOR, RELATIVE, chord_of
 # On a downbeat, in the middle of a bar and on a weak beat: how much likelier than the sounding chord a new one must
 # be. A change on a weak beat is heard as a mistake unless it is clearly wanted. With hindsight the likeliest chords
 # change less often than a player's would, so a bar line invites a change.
-LIVE_COST = np.take((0.03, 0.1, 0.7), STRESS)
-WHOLE_COST = np.take((-0.3, 0.0, 0.45), STRESS)
+LIVE_COST = np.take((0.03, 0.1, 0.87), STRESS)
+WHOLE_COST = np.take((-0.2, 0.0, 0.45), STRESS)
 ASKED_GAIN = 0.65  # for changing where `chords_per_bar` asks for it: on each beat, beside the root of a chance
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Metre
-from .beats import DOWNBEAT, STRESS, WEAK, MelodyBeat, Tone, position_of
+from .beats import DOWNBEAT, ON_THE_BEAT, STRESS, WEAK, MelodyBeat, Tone, position_of
 
 _MOST_TONES = 6  # in a beat; a quicker run says no more about its chord
-_ON_THE_BEAT = 0.1  # of a beat
 _GRACE = 0.15  # of a beat: a note this short is an ornament
 _QUICK = 0.3  # of a beat: shorter than a quaver or a triplet quaver
 _STEP = 2  # semitones
@@ -194,7 +193,7 @@ def in_whole(beat: MelodyBeat, past: Past) -> tuple[list[int], Past]:
     """The features of a beat that is over, and the past for the next."""
     stress = STRESS[position_of(beat.metre, beat.beat)]
     tones, graces = _without_graces(beat.tones)
-    struck = bool(tones) and tones[0].offset < _ON_THE_BEAT
+    struck = bool(tones) and tones[0].offset < ON_THE_BEAT
     on_beat = tones[0].pitch if struck else beat.held
     found = _opening(on_beat, struck, stress, past) + _landmarks(beat, stress, past)
     figure = _figure(beat, tones, struck)

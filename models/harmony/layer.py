@@ -22,6 +22,7 @@ SHAPES = {
     "forms": (len(CONTEXTS), CHORDS, CHORDS, FORMS),
 }
 TONIC = 12 * MINOR * IS_MINOR  # (contexts,): the tonic triad
+_UPBEAT = (0.03, 0.25, 0.97)  # the chance of one, if a tune starts on a bar line, early in a bar, or late
 _FROM_THE_TONIC = 0.5  # how much of the belief in a tune's first chord is set aside for the tonic
 _LIMIT = 12.0  # nats that one beat may count for or against anything, so that 32 bits can hold it
 
@@ -105,7 +106,7 @@ class ChordLayer:
 
     def start(self, metre: Metre, beat: int) -> Belief:
         """The belief at a tune's first beat, before it is heard."""
-        upbeat = 0.03 if beat == 0 else 0.25 if 2 * beat < metre.beats else 0.97
+        upbeat = _UPBEAT[(beat > 0) + (2 * beat >= metre.beats)]
         group = self.model.group
         places = (upper_levels()[0][:, None] * first_places(upbeat)[group]).astype(np.float32)
         chords = (1 - _FROM_THE_TONIC) * self.usual + _FROM_THE_TONIC * np.eye(CHORDS, dtype=np.float32)[TONIC]

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...music import Chord, Key, Metre
 from ..hmm.tied import Belief, Evidence
-from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import Choice, key_chances, may_change, voiced
+from .choices import ASKED_GAIN, LIVE_COST, Choice, bars_per_chord, key_chances, may_change, voiced
 from .features import Past, at_onset, in_whole
 from .layer import ChordLayer
 from .levels import IDIOMS, KEYS, STRAIN
@@ -21,6 +20,7 @@ from .triads import ABSOLUTE, CHORDS, RELATIVE, absolute, triad_of
 BEAM = 10  # branches whose chords are followed
 HINDSIGHT = 4  # beats of a remembered passage that bear on its first chord
 _PLAN_BARS = 2
+_PLAN_TRUST = 0.5  # in a memory, to plan by it
 _EVERY_CHORD = np.ones((CHORDS, 1), np.float32)
 
 
@@ -53,7 +53,7 @@ class ChordFilter:
         self._bars_waited = 0  # bar lines since one at which the chord changed, or might have
         self._sounded: int | None = None
         self._prediction: _Prediction | None = None
-        self._latest: tuple[Where, Match | None] | None = None  # for `plan` alone
+        self._latest: tuple[Where, Match | None] | None = None  # for `plan`: a beat, and what the next may repeat
         self._recall.clear()
 
     def prepare(self, metre: Metre, beat: int) -> None:
@@ -110,16 +110,16 @@ class ChordFilter:
         if before is None:
             return int(chances.argmax())
         if not self.chords_per_bar:
-            chances[before] += choices.LIVE_COST[position_of(where.metre, where.beat)]
+            chances[before] += LIVE_COST[position_of(where.metre, where.beat)]
             return int(chances.argmax())
         # The count of bars may slip, and a chord must not then stay for good, or go at once.
-        bars = choices.bars_per_chord(self.chords_per_bar)
+        bars = bars_per_chord(self.chords_per_bar)
         waited = self._bars_waited + 1
         bar = 0 if waited > bars + 1 else 1 if waited < bars / 2 else where.place
         if not may_change(where.metre, where.beat, bar, self.chords_per_bar):
             return before
         gains = np.sqrt(chances)
-        gains[before] -= choices.ASKED_GAIN
+        gains[before] -= ASKED_GAIN
         return int(gains.argmax())
 
     def hear(self, beat: MelodyBeat, sounded: Chord | None) -> None:
@@ -144,23 +144,26 @@ class ChordFilter:
         self._sounded = triad
         self._beat = beat.beat
         self._prediction = None
-        self._latest = Where(*divmod(branch, 12), int(places.argmax()), *beat[:2]), None
+        expected = self._recall.expected() if self._remembers else None
+        self._latest = Where(*divmod(branch, 12), int(places.argmax()), beat.metre, beat.beat), expected
+
+    def _first_guess(self) -> Where:
+        keys = self.layer.start(Metre(), 0).outer * (key_mask(self.key) if self.key else 1)
+        context, tonic = divmod(int(keys.sum(axis=1).argmax()), 12)
+        return Where(context, tonic, 0, Metre(), 0)
 
     def plan(self, sounding: Chord | None) -> tuple[Chord, float]:
         """The next different chord that it expects within two bars, and the beats until then.
 
         They count from the start of the beat last given to `choose` or `hear`, so they are at least 1.
         """
-        if self._latest is None:
-            keys = (self.layer.start(Metre(), 0).outer * (key_mask(self.key) if self.key else 1)).sum(axis=1)
-            where, match = Where(*divmod(int(keys.argmax()), 12), 0, Metre(), 0), None
-        else:
-            where, match = self._latest
-            match = match or (self._recall.expected() if self._remembers and self._prediction is None else None)
+        where, match = self._latest or (self._first_guess(), None)
         context, tonic = where[:2]
         key = self.key or KEYS[self._report.key]
         beats = _PLAN_BARS * where.metre.beats
-        remembered = self._recall.following(match.slot, beats, where.branch) if match and match.trust > 0.5 else []
+        remembered = []
+        if match and match.trust > _PLAN_TRUST:
+            remembered = self._recall.following(match.slot, beats, where.branch)
         before = int(ABSOLUTE[tonic, self.layer.usual[context].argmax()]) if sounding is None else triad_of(sounding)
         moves = moves_ahead(self.layer, where, beats, self.key, self.chords_per_bar)
         wait, triad = first_change(moves, remembered, int(RELATIVE[tonic, before]))

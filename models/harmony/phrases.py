@@ -8,17 +8,20 @@ from ...music import Chord, Key, Metre
 from ...support.errors import unknown
 from ..hmm.sampling import sample_given
 from ..hmm.trellis import Chain
-from .beats import DOWNBEAT, STRESS, WEAK, position_of
+from .beats import DOWNBEAT, STRESS, position_of
 from .choices import may_change, voiced
 from .layer import ChordLayer
-from .levels import IDIOMS, STRAIN, context_of
+from .levels import CONTEXTS, IDIOMS, STRAIN, context_of
 from .outlook import steered_moves
 from .triads import ABSOLUTE, CADENCES, CHORDS, RELATIVE, ROOT, triad_of
 
 _RARE = 0.012  # a chord with less than this share of a strain needs a melody to make sense of it
-_UNLIKELY = 1e-3
-_COLDEST = 0.1
-_WEAK_CHANGE = 0.15  # outside hymns, a change on a weak beat needs a melody too
+_UNLIKELY = 1e-3  # the weight of such a chord
+_LAST_RESORT = 1e-9
+_OWN_DOMINANT = 10.0  # odds for reaching a close from there
+_COLDEST = 0.1  # a lower temperature would underflow
+# Weights for a change, by stress. With no melody over it a long chord is dull, and one on a weak beat is odd.
+_CHANGE = (2.5, 1.0, 0.15)
 
 
 def _approaches(key: Key, last: int, common: np.ndarray) -> np.ndarray:
@@ -29,7 +32,7 @@ def _approaches(key: Key, last: int, common: np.ndarray) -> np.ndarray:
     else:
         weights[:] = common
         if not key.modal and ROOT[last] != 7:  # any close but a half close is best reached from its own dominant
-            weights[(ROOT[last] + 7) % 12] = 10
+            weights[(ROOT[last] + 7) % 12] = _OWN_DOMINANT
     weights[last] = 0
     return weights
 
@@ -38,6 +41,24 @@ def _places(beats: Sequence[tuple[Metre, int]], bars: int, home: bool) -> list[i
     """Each beat's place, counted back from the end of a strain, or from its middle for an open cadence."""
     counted = np.cumsum([beat == 0 for _, beat in beats])
     return ((counted - counted[-1] + (bars - 1 if home or counted[-1] > 4 else 3)) % bars).tolist()
+
+
+def _moves(
+    layer: ChordLayer, context: int, key: Key, beats: Sequence[tuple[Metre, int]], home: bool, chords_per_bar: float
+) -> np.ndarray:
+    """(beats, from, to): weights for the move into each beat."""
+    places = _places(beats, int(STRAIN[context]), home)
+    bars = np.cumsum([beat == 0 for _, beat in beats]) - (beats[0][1] == 0)
+    moves = np.empty((len(beats), CHORDS, CHORDS))
+    for step, (metre, beat) in enumerate(beats):
+        position = position_of(metre, beat)
+        asked = may_change(metre, beat, int(bars[step]), chords_per_bar) if chords_per_bar else None
+        moves[step] = steered_moves(layer, context, places[step], position, key, step == len(beats) - 1 or asked)
+        if CONTEXTS[context][0] in ("song", "dance") and not chords_per_bar:
+            moves[step] *= np.where(np.eye(CHORDS), 1, _CHANGE[STRESS[position]])
+        # Any move may be needed to reach the cadence in time: the later and the stronger the beat, the better.
+        moves[step] += _LAST_RESORT * (100 if STRESS[position] == DOWNBEAT else 1) * (1 + step) / len(beats)
+    return moves
 
 
 def sample(
@@ -64,20 +85,7 @@ def sample(
     idiom = "song" if key.modal and idiom in (None, "hymn", "blues") else idiom or "hymn"
     context = context_of(idiom, key.mode)
     goal = int(RELATIVE[key.tonic, triad_of(last)])
-    places = _places(beats, int(STRAIN[context]), ROOT[goal] == 0)
-    bars = np.cumsum([beat == 0 for _, beat in beats]) - (beats[0][1] == 0)
-    moves = np.empty((len(beats), CHORDS, CHORDS))
-    for step, (metre, beat) in enumerate(beats):
-        position = position_of(metre, beat)
-        asked = may_change(metre, beat, int(bars[step]), chords_per_bar) if chords_per_bar else None
-        moves[step] = steered_moves(
-            layer, context, places[step], position, key, True if step == len(beats) - 1 else asked
-        )
-        if STRESS[position] == WEAK and idiom != "hymn" and not chords_per_bar:
-            moves[step] *= np.where(np.eye(CHORDS), 1, _WEAK_CHANGE)
-    # Any move may be needed to reach the cadence in time, the later and the stronger the beat the better.
-    for step, (metre, beat) in enumerate(beats):
-        moves[step] += 1e-9 * (100 if STRESS[position_of(metre, beat)] == DOWNBEAT else 1) * (1 + step) / len(beats)
+    moves = _moves(layer, context, key, beats, ROOT[goal] == 0, chords_per_bar)
     moves = (moves / moves.max(axis=2, keepdims=True)) ** (1 / max(temperature, _COLDEST))
     moves /= moves.sum(axis=2, keepdims=True)
 

@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Metre
-from .beats import MelodyBeat
+from .beats import ON_THE_BEAT, MelodyBeat
 from .levels import BRANCHES, PLACES
 from .triads import CHORDS
 
 BEATS = 256  # remembered: two passes of a reel
+_BEAT_GAIN = 0.2  # in a match's strength, for a beat that agrees
+_NOTE_GAIN = 0.4  # and for each of its notes, since many seldom agree by chance
 _FADE = 0.9  # of a match's strength, each beat
 _VARIED = 0.7  # what is left of it after a beat that only starts alike
 _BROKEN = 0.3  # and after one that does not
 HALF_TRUST = 1.0  # the strength at which a memory counts as much as a fresh guess
-_FAINTEST = 0.3
+_FAINTEST = 0.3  # a strength that is not worth the work
 _SURE = 0.77  # trust, which takes about a bar of quavers or two of crotchets
 _PLACE_ODDS = 30.0
 
@@ -45,11 +47,11 @@ class Recall:
 
     def add(self, beat: MelodyBeat, likelihood: np.ndarray, places: np.ndarray) -> None:
         """`likelihood` (branches, chords) is what the beat said of its chord, and `places` where it seemed to be."""
-        struck = beat.tones[0].pitch if beat.tones and beat.tones[0].offset < 0.1 else None
+        struck = beat.tones[0].pitch if beat.tones and beat.tones[0].offset < ON_THE_BEAT else None
         opening = _opening(beat, struck)
         notes = hash(tuple(tone.pitch for tone in beat.tones))
         alike = self._openings == opening
-        gain = 0.2 + 0.4 * min(len(beat.tones), 4)  # many notes seldom agree by chance
+        gain = _BEAT_GAIN + _NOTE_GAIN * min(len(beat.tones), 4)
         strength = self._strength * np.where(alike, _VARIED, _BROKEN)
         strength = np.where(alike & (self._notes == notes), _FADE * self._strength + gain, strength)
         slot = self._next
@@ -87,5 +89,5 @@ class Recall:
 
     def following(self, slot: int, beats: int, branch: int) -> list[np.ndarray]:
         """In one key, the likelihoods (chords) of up to so many beats from a slot on."""
-        known = (self._next - slot - 1) % BEATS + 1
+        known = (self._next - slot) % BEATS  # none, from the slot that is next to be filled
         return [self._likelihoods[(slot + n) % BEATS, branch] for n in range(min(beats, known))]

@@ -9,9 +9,18 @@ import numpy as np
 
 from ...music import Key
 from ..hmm.tied import Evidence, Moves
-from . import choices
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import Choice, hymn_odds, idiom_chances, key_chances, may_change, steadiest, voiced
+from .choices import (
+    ASKED_GAIN,
+    WHOLE_COST,
+    Choice,
+    hymn_odds,
+    idiom_chances,
+    key_chances,
+    may_change,
+    steadiest,
+    voiced,
+)
 from .ending import as_approach, as_ending, last_note
 from .features import Past, in_whole
 from .layer import ChordLayer
@@ -22,7 +31,8 @@ from .triads import CHORDS, absolute
 BEAM = 16  # branches whose chords are followed
 _TELLING = 3  # notes in a bar, for it to be known again
 _KEY_COST = 6.0  # beats for which a new key must be certain, to be worth reporting
-_IDIOM_COST = 12.0
+_IDIOM_COST = 12.0  # and a new idiom
+_LAST_NOTE_BEATS = 4  # what the last note's chord is worth
 _HYMN_ODDS = -1.5  # log odds; with the whole tune heard, a real dance lies far below
 
 
@@ -82,16 +92,14 @@ def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float
     if chords_per_bar:
         bars = found.places.sum(axis=1).argmax(axis=1).tolist()
         allowed = np.array([may_change(b.metre, b.beat, bar, chords_per_bar) for b, bar in zip(beats, bars)])
-        span = np.array([beat.metre.beats for beat in beats]) / np.minimum(
-            chords_per_bar, [b.metre.beats for b in beats]
-        )
-        costs = np.where(allowed, -choices.ASKED_GAIN * span, np.inf)
+        span = np.array([max(beat.metre.beats / chords_per_bar, 1) for beat in beats])
+        costs = np.where(allowed, -ASKED_GAIN * span, np.inf)
         gains = np.sqrt(gains)  # so that a fair second choice can win, and a poor one cannot
     else:
-        costs = choices.WHOLE_COST[[position_of(beat.metre, beat.beat) for beat in beats]]
+        costs = WHOLE_COST[[position_of(beat.metre, beat.beat) for beat in beats]]
     if last := last_note(beats):
         # The last chord comes with the last note, whatever the rate, and stays.
-        gains[last[0]] = 4 * found.chords[last[0]]
+        gains[last[0]] = _LAST_NOTE_BEATS * found.chords[last[0]]
         costs[last[0]] = 0
         if last[0] and not chords_per_bar:
             costs[last[0] - 1] = min(costs[last[0] - 1], 0)

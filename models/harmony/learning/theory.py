@@ -24,17 +24,21 @@ _VOCABULARY = {
 }
 _MODAL_DOMINANTS = ("bVII", "v")
 # Nats for and against chords in a dance tune, which keeps to its scale and likes ii before V.
-DANCE_LEAN = {
+_DANCE_LEAN = {
     Mode.MAJOR: {"I": 0, "IV": 0.3, "V": 0.3, "ii": 0.8, "vi": 0.4, "II": -0.4, "bVII": 0.5, "iii": -0.5},
     Mode.MINOR: {"i": 0, "bVII": 1.5, "bIII": 0.3, "V": -0.2, "v": 0, "iv": -0.3, "bVI": -0.3, "IV": -0.5},
 }
 _LIKE_A_HYMN = 0.45  # a dance tune spells out its chords more plainly than a song, if less than a hymn
-DANCE_OTHER = -1.2
-DANCE_STAY = {DOWNBEAT: -0.5, MIDDLE: -0.5, WEAK: 0.7}  # it changes more often than a song, but on strong beats
-DANCE_TONIC_STAY = -0.3
+_DANCE_OTHER = -1.2  # for any chord that is not named above
+_DANCE_STAY = {DOWNBEAT: -0.5, MIDDLE: -0.5, WEAK: 0.7}  # it changes more often than a song, but on strong beats
+_DANCE_TONIC_STAY = -0.3  # and lingers less on the tonic
 
 _TWELVE_BARS = ("I", "I", "I", "I", "IV", "IV", "I", "I", "V", "IV", "I", "I")
 _VARIANTS = {1: "IV", 9: "V", 11: "V"}  # by bar, from 0: the quick change, a long dominant and the turnaround
+_VARIANT = -1.5  # nats, beside the bar's usual chord
+_OUT_OF_TURN = -4.5  # for another of the three
+_NOT_BLUES = -7.0  # and for any other chord
+_BLUES_STAY = {MIDDLE: 4.5, WEAK: 6.0}  # log odds: a chord lasts its bar
 _BLUE = [3, 6, 10]  # the flat third, fifth and seventh
 
 
@@ -67,15 +71,15 @@ def with_dances_and_modes(songs: ChordLayer) -> ChordLayer:
             layer.follows[context] = np.log(_by_chord(_VOCABULARY[mode], _OTHER))
             layer.forms[context] = 0
         elif idiom == "dance":
-            layer.follows[context] += _by_chord(DANCE_LEAN[mode], DANCE_OTHER)
+            layer.follows[context] += _by_chord(_DANCE_LEAN[mode], _DANCE_OTHER)
         if mode != Mode.MAJOR:
             for name in _MODAL_DOMINANTS:
                 for table in (layer.arrives, layer.stays):
                     table[context, ..., NUMERALS.index(name)] = table[context, ..., NUMERALS.index("V")]
         if idiom == "dance":
-            for stress, change in DANCE_STAY.items():
+            for stress, change in _DANCE_STAY.items():
                 layer.stays[context, stress == _STRESS] += change
-            layer.stays[context, ..., TONIC[context]] += DANCE_TONIC_STAY
+            layer.stays[context, ..., TONIC[context]] += _DANCE_TONIC_STAY
             layer.forms[context, :, :, 2:] = 0  # a dance's bass plays roots
     return layer
 
@@ -85,11 +89,12 @@ def with_blues(songs: ChordLayer) -> ChordLayer:
     layer = _copied(songs)
     blues = context_of("blues", Mode.MAJOR)
     song = context_of("song", Mode.MAJOR)
-    layer.follows[blues] = _by_chord({"I": 0, "IV": 0, "V": 0}, -7)
+    layer.follows[blues] = _by_chord({"I": 0, "IV": 0, "V": 0}, _NOT_BLUES)
     layer.arrives[blues] = 0
-    layer.stays[blues] = np.where(_STRESS == MIDDLE, 4.5, 6.0)[:, None, None]
+    for stress, odds in _BLUES_STAY.items():
+        layer.stays[blues, stress == _STRESS] = odds
     for place, name in enumerate(_TWELVE_BARS):
-        wanted = _by_chord({_VARIANTS.get(place, name): -1.5, name: 0}, -4.5)
+        wanted = _by_chord({_VARIANTS.get(place, name): _VARIANT, name: 0}, _OUT_OF_TURN)
         layer.arrives[blues, :, place] = wanted
         layer.stays[blues, _STRESS == DOWNBEAT, place] = wanted - np.log(np.exp(wanted) @ _others())
     layer.forms[blues] = 0
