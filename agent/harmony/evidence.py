@@ -42,6 +42,10 @@ def staying(chord: Chord) -> np.ndarray:
     return only(chord) * (_SAME / _CERTAIN)
 
 
+def rules_out(weights: np.ndarray | None, chord: Chord) -> bool:
+    return weights is not None and bool(weights[triad_of(chord)] <= weights.max() - _FOREIGN)
+
+
 def leaving(chord: Chord) -> np.ndarray:
     return -only(chord) / 2
 

@@ -176,13 +176,13 @@ class Harmonist:
     def _evidence(self, moment: Moment, heard: Heard, note: Onset) -> np.ndarray | None:
         """All but the melody's own."""
         sounding = self._harmony.chord
-        is_long = ending.beats_held(moment, note) >= _SUSPENSION
+        is_long = ending.beats_held(moment, note) >= _SUSPENSION and not heard.resting
         found = []
         if lower := tuple(part.pitch for part in heard.parts[SOPRANO + 1 :] if part):
             found.append(evidence.of_notes(lower, has_bass=heard.parts[BASS] is not None))
         if heard.support:
             found.append(support.evidence_of(heard.support, moment, sounding))
-        elif heard.adrift or (is_long and not heard.resting):  # no note is coming to resolve it
+        elif (heard.adrift or is_long) and not self._settings["chords_per_bar"]:  # no note is coming to resolve it
             found.append(evidence.containing(note.pitch))
             if sounding and self._is_drone(moment, heard):
                 found.append(evidence.leaving(sounding))
@@ -196,7 +196,9 @@ class Harmonist:
         tones = (Tone(note.pitch, 0.0),) if is_struck else ()
         held = None if is_struck or heard.resting else note.pitch
         sounding = self._sounding
-        choice = self._chooser.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), sounding)
+        # The layer would keep a chord through a weak beat, but not one that the players have ruled out.
+        stays = None if sounding is None or evidence.rules_out(weights, sounding) else sounding
+        choice = self._chooser.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), stays)
         is_tune = heard.voices == (SOPRANO,)
         if heard.support:
             return KeyAndChord(choice.key, support.as_played(heard.support, choice.chord, sounding))
@@ -209,7 +211,7 @@ class Harmonist:
         is_chordal = heard.quick or not choice.hymn or ending.lands(moment, note, choice)
         is_firm = is_tune and is_chordal and not self._is_drone(moment, heard)
         chord = self._opening(note, choice.chord) if sounding is None and is_tune else choice.chord
-        return KeyAndChord(choice.key, chord, Hold.FIRM if is_firm else Hold.SUGGESTED)
+        return KeyAndChord(choice.key, chord, Hold.FIRM if is_firm and chord is choice.chord else Hold.SUGGESTED)
 
     def _opening(self, note: Onset, chord: Chord) -> Chord:
         """A bare fifth, until the player has shown major or minor: a wrong third is the sourest way to begin."""

@@ -186,7 +186,7 @@ class Listener:
 
     def _is_adrift(self) -> bool:
         is_slow = min(list(self._gaps)[-3:], default=0) > _SLOW
-        return self.pulse.stalled or (self._following and not self.tempo.is_steady and (is_slow or self.loose))
+        return self.pulse.stalled or (self._following and not self.tempo.is_proved and (is_slow or self.loose))
 
     def waits_for_more(self, now: float) -> bool:
         """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""

@@ -29,10 +29,6 @@ class TempoTracker:
         self._last = _Onset(-1e9, 0, 0)  # that the follower heard
 
     @property
-    def is_steady(self) -> bool:
-        return self._steadiness.fair
-
-    @property
     def is_proved(self) -> bool:
         return self._steadiness.proved
 

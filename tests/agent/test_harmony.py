@@ -274,5 +274,5 @@ def test_it_begins_with_no_third_until_the_player_has_shown_one(abc):
 
 def test_the_pad_moves_slowly_under_a_drone():
     take = Take([Played(1, 67, 80)], 100, texture="pad", tempo=120)
-    chords = [Chord.parse(name) for _, name in take.said("chord")]
+    chords = [Chord.parse(name) for time, name in take.said("chord") if time >= 1]
     assert 8 <= len(chords) <= 30 and all(chord.mask >> 7 & 1 for chord in chords)
