@@ -13,7 +13,8 @@ from .triads import MAJOR, RELATIVE, chord_of
 # On a downbeat, in the middle of a bar and on a weak beat: how much likelier than the sounding chord a new one must
 # be. A change on a weak beat is heard as a mistake unless it is clearly wanted. With hindsight the likeliest chords
 # change less often than a player's would, so a bar line invites a change.
-LIVE_COST = np.take((0.03, 0.1, 0.87), STRESS)
+LIVE_COST = np.take((0.03, 0.1, 0.5), STRESS)
+PASSING_COST = 0.9  # live, on a weak beat whose note came by step, and so may be passing
 WHOLE_COST = np.take((-0.2, 0.0, 0.45), STRESS)
 ASKED_GAIN = 0.65  # for changing where `chords_per_bar` asks for it: on each beat, beside the root of a chance
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh

@@ -84,6 +84,12 @@ def _motion(interval: int) -> int:
     return (interval != 0) + (abs(interval) > _STEP)
 
 
+def may_pass(beat: MelodyBeat, past: Past) -> bool:
+    """Whether a beat that has just begun is weak, and its note came by step."""
+    weak = STRESS[position_of(beat.metre, beat.beat)] == WEAK
+    return weak and bool(beat.tones) and past.pitch is not None and _motion(beat.tones[-1].pitch - past.pitch) == 1
+
+
 def _feature(role: str, kind: int, pitch: int) -> int:
     return 12 * (ROLE[role] + kind) + pitch % 12
 

@@ -7,8 +7,8 @@ import numpy as np
 from ...music import Chord, Key, Metre
 from ..hmm.tied import Belief, Evidence
 from .beats import MelodyBeat, position_of, starts_bar
-from .choices import ASKED_GAIN, LIVE_COST, Choice, bars_per_chord, key_chances, may_change, voiced
-from .features import Past, at_onset, in_whole
+from .choices import ASKED_GAIN, LIVE_COST, PASSING_COST, Choice, bars_per_chord, key_chances, may_change, voiced
+from .features import Past, at_onset, in_whole, may_pass
 from .layer import ChordLayer
 from .levels import IDIOMS, KEYS, STRAIN
 from .outlook import Where, first_change, hindsight, moves_ahead
@@ -97,7 +97,7 @@ class ChordFilter:
         report = self._report
         key = self.key or KEYS[report.key if report.beats else int(key_chances(keys).argmax())]
         before = None if sounding is None else triad_of(sounding)
-        triad = self._decide(chances, before, where)
+        triad = self._decide(chances, before, beat, where.place)
         chord = voiced(self.layer, branch, key, triad if before is None else before, triad)
         if sounding is not None and triad == before:
             # A chord keeps its form, but may gain a dominant seventh at a bar line.
@@ -106,17 +106,18 @@ class ChordFilter:
         closing = float(places[STRAIN[context] - 1] / keys[branch])
         return Choice(chord, key, IDIOMS[report.idiom], report.hymn, closing)
 
-    def _decide(self, chances: np.ndarray, before: int | None, where: Where) -> int:
+    def _decide(self, chances: np.ndarray, before: int | None, beat: MelodyBeat, place: int) -> int:
         if before is None:
             return int(chances.argmax())
         if not self.chords_per_bar:
-            chances[before] += LIVE_COST[position_of(where.metre, where.beat)]
+            passing = beat.evidence is None and may_pass(beat, self._past)
+            chances[before] += PASSING_COST if passing else LIVE_COST[position_of(beat.metre, beat.beat)]
             return int(chances.argmax())
         # The count of bars may slip, and a chord must not then stay for good, or go at once.
         bars = bars_per_chord(self.chords_per_bar)
         waited = self._bars_waited + 1
-        bar = 0 if waited > bars + 1 else 1 if waited < bars / 2 else where.place
-        if not may_change(where.metre, where.beat, bar, self.chords_per_bar):
+        bar = 0 if waited > bars + 1 else 1 if waited < bars / 2 else place
+        if not may_change(beat.metre, beat.beat, bar, self.chords_per_bar):
             return before
         gains = np.sqrt(chances)
         gains[before] -= ASKED_GAIN
