@@ -78,7 +78,7 @@ class Accompanist:
         new_onset = joining or (not note.bent and listener.is_new_onset(time))
         ahead = self._replier.locate(time, note.pitch) if new_onset else None
         if voice == min(listener.parts):
-            listener.melody(time, note.pitch, new_onset)
+            listener.melody(time, note.pitch, bent=note.bent)
         return self._replier.reply_to(note, ahead, joining)
 
     def _left_hand(self, note: Played) -> list[Out]:

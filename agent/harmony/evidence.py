@@ -8,9 +8,9 @@ from ...models.harmony import TRIADS, triad_of
 from ...music import Chord, Key
 
 _CERTAIN = 12.0
-_FOREIGN = 3.5  # against a triad, for each note under the melody that is not in it
-_SEVENTH = 1.8  # or that would be its seventh
-_INVERTED = 1.0  # and if the lowest note is not its root
+_FOREIGN = 6.0  # against a triad, for each note under the melody that is not in it
+_SEVENTH = 3.0  # or that would be its seventh
+_INVERTED = 2.0  # and if the lowest note is not its root
 _SAME = 1.5  # for the sounding triad, while a broken chord goes on within it
 # On the way to a last note, by the root above the tonic.
 _HOMEWARD = {0: 0.0, 7: 1.5, 5: -0.5, 2: -0.5, 10: -0.5}

@@ -75,9 +75,10 @@ class Listener:
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
 
-    def melody(self, time: float, pitch: int, new_onset: bool) -> None:
-        """Of notes struck together, only the last that counted is kept."""
-        if not new_onset:
+    def melody(self, time: float, pitch: int, *, bent: bool) -> None:
+        """Of notes struck together, or reached by a bend, only the last is kept."""
+        together = time - self._melody_time <= TOGETHER
+        if together or bent:
             for notes in (self.phrase, self._onsets, self._recent):
                 if notes:
                     notes.pop()
@@ -87,7 +88,7 @@ class Listener:
         self.phrase.append((pitch, self.last_step))
         self._onsets.append(Onset(pitch, self.last_step / STEPS))
         self._recent.append(pitch)
-        self.hands.melody(time, pitch, self.last_step, together=not new_onset)
+        self.hands.melody(time, pitch, self.last_step, together=together)
 
     def is_left_hand(self, time: float, pitch: int) -> bool:
         return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
