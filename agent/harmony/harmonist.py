@@ -8,7 +8,7 @@ import numpy as np
 from ...models.harmony import ChordLayer, MelodyBeat, Tone
 from ...music import Chord, Key
 from ...music.score import BASS, SOPRANO
-from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Onset
+from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Onset, Timing
 from . import ending, evidence, support
 from .beats import OpenBeat
 from .chooser import Chooser
@@ -148,7 +148,7 @@ class Harmonist:
         if heard.adrift and heard.onsets and not heard.support and not chord.mask >> heard.onsets[-1].pitch % 12 & 1:
             return True
         if heard.unplaced and not heard.support:  # the beat is only a guess, so the change comes with a note
-            return bool(heard.onsets) and not (beat.chosen or beat.over)
+            return bool(heard.onsets) and manner.timing is Timing.ON_TIME and not (beat.chosen or beat.over)
         if beat.over:
             return False
         if moment.offset:
