@@ -25,6 +25,7 @@ class _Note(NamedTuple):
     time: float
     pitch: int
     step: int
+    is_left: bool = False
 
 
 class Hands:
@@ -57,8 +58,11 @@ class Hands:
 
     def under(self, time: float, pitch: int, step: int, *, left: bool = False) -> None:
         """A note that is not the melody, and may be known to be the `left` hand's."""
-        self._under.append(_Note(time, pitch, step))
-        if left or (pitch < _LOW and self._melody.pitch - pitch >= _APART):
+        below = self._melody.pitch - pitch
+        left = left or (pitch < _LOW and below >= _APART)
+        if left or below >= _STEP:  # anything closer is a grace note
+            self._under.append(_Note(time, pitch, step, left))
+        if left:
             if not self.are_both_playing(time):
                 self._left.clear()
             self._left.append(pitch)
@@ -70,7 +74,9 @@ class Hands:
             return None
         newest = self._under[-1]
         settled = newest.step < since or now - newest.time > _OVERLAP
-        notes = [n for n in self._under if n.step >= since or (settled and n.pitch in down)]
+        # A broken chord is remembered, but the right hand's lower notes count only while they are down.
+        recent = (n for n in self._under if n.is_left or n.pitch in down)
+        notes = [n for n in recent if n.step >= since or (settled and n.pitch in down)]
         pitches: list[int] = []
         for note in reversed(notes):
             if note.step != newest.step and mask_of([*pitches, note.pitch]) not in _WITHIN_A_CHORD:

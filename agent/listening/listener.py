@@ -56,6 +56,7 @@ class Listener:
         self.last_step = 0
         self.spacing = 4  # steps between the last two notes
         self.error = 0.03  # seconds: how far notes tend to fall from where they were expected
+        self.earliness = 0.0  # seconds, of the last note
         self.loose = False  # whether the last note belonged to no pulse
         self.leading = False  # whether the last note moved the pulse
         self.tempo = TempoTracker()
@@ -269,6 +270,7 @@ class Listener:
         self.borrowed_tempo |= self.leading
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
+        self.earliness = expected + ahead * step - time
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
         self.spacing = since + ahead

@@ -276,3 +276,15 @@ def test_the_pad_moves_slowly_under_a_drone():
     take = Take([Played(1, 67, 80)], 100, texture="pad", tempo=120)
     chords = [Chord.parse(name) for time, name in take.said("chord") if time >= 1]
     assert 8 <= len(chords) <= 30 and all(chord.mask >> 7 & 1 for chord in chords)
+
+
+def test_a_crushed_grace_note_is_no_part_of_a_chord():
+    notes = [(pitch, 2) for pitch in (72, 76, 79, 76, 72, 76, 79, 72)]
+    plain = playing(notes, 2, BEAT)
+    crushed = [
+        Played(note.time - early, note.pitch - 1, velocity)
+        for note in plain[2::2]
+        for early, velocity in ((0.04, 70), (-0.01, 0))
+    ]
+    take = Take([*plain, *crushed], 10, mode="accompany", texture="pad", key="C", tempo=120, clock="internal")
+    assert {note.pitch % 12 for note in take.struck()} <= set(Key().scale)
