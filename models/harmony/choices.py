@@ -10,12 +10,17 @@ from .layer import ChordLayer
 from .levels import CONTEXTS, IDIOM_OF, IDIOMS, KEYS, MODE_OF
 from .triads import MAJOR, RELATIVE, chord_of
 
-# On a downbeat, in the middle of a bar and on a weak beat: how much likelier than the sounding chord a new one must
-# be. A change on a weak beat is heard as a mistake unless it is clearly wanted. With hindsight the likeliest chords
-# change less often than a player's would, so a bar line invites a change.
-LIVE_COST = np.take((0.03, 0.1, 0.5), STRESS)
+
+def _costs(song: tuple[float, ...], other: tuple[float, ...]) -> np.ndarray:
+    return np.array([song if idiom == "song" else other for idiom in IDIOMS])[:, STRESS]
+
+
+# (idioms, positions), from a downbeat, the middle of a bar and a weak beat: how much likelier than the sounding chord
+# a new one must be. A change on a weak beat is heard as a mistake unless it is clearly wanted. A song's melody leaves
+# its chords in doubt, and the safest change less often than a player's would, so its strong beats invite a change.
+LIVE_COST = _costs(song=(-0.05, 0.0, 0.5), other=(0.05, 0.1, 0.5))
+WHOLE_COST = _costs(song=(-0.5, -0.25, 0.45), other=(0.0, 0.0, 0.45))
 PASSING_COST = 0.9  # live, on a weak beat whose note came by step, and so may be passing
-WHOLE_COST = np.take((-0.2, 0.0, 0.45), STRESS)
 ASKED_GAIN = 0.65  # for changing where `chords_per_bar` asks for it: on each beat, beside the root of a chance
 _SEVENTH = 0.55  # the chance above which a major chord takes its seventh
 _MINOR_SEVENTH = 0.75  # the same for other chords: in three voices the seventh costs them their fifth

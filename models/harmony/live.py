@@ -15,7 +15,7 @@ from .outlook import Where, first_change, hindsight, moves_ahead
 from .recall import Match, Recall
 from .steady import Report
 from .told import key_mask, with_told
-from .triads import ABSOLUTE, CHORDS, RELATIVE, absolute, triad_of
+from .triads import ABSOLUTE, CHORDS, RELATIVE, TRIADS, absolute, triad_of
 
 BEAM = 10  # branches whose chords are followed
 HINDSIGHT = 4  # beats of a remembered passage that bear on its first chord
@@ -99,6 +99,8 @@ class ChordFilter:
         before = None if sounding is None else triad_of(sounding)
         triad = self._decide(chances, before, beat, where.place)
         chord = voiced(self.layer, branch, key, triad if before is None else before, triad)
+        if not report.beats and beat.evidence is None and self.key is None:
+            chord = TRIADS[triad]  # one note is no ground for a seventh
         if sounding is not None and triad == before:
             # A chord keeps its form, but may gain a dominant seventh at a bar line.
             grows = beat.beat == 0 and beat.evidence is None and sounding.quality == "" and chord.quality == "7"
@@ -111,7 +113,8 @@ class ChordFilter:
             return int(chances.argmax())
         if not self.chords_per_bar:
             passing = beat.evidence is None and may_pass(beat, self._past)
-            chances[before] += PASSING_COST if passing else LIVE_COST[position_of(beat.metre, beat.beat)]
+            cost = LIVE_COST[self._report.idiom, position_of(beat.metre, beat.beat)]
+            chances[before] += PASSING_COST if passing else cost
             return int(chances.argmax())
         # The count of bars may slip, and a chord must not then stay for good, or go at once.
         bars = bars_per_chord(self.chords_per_bar)

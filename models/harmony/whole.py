@@ -96,7 +96,8 @@ def _triads(beats: Sequence[MelodyBeat], found: Posterior, chords_per_bar: float
         costs = np.where(allowed, -ASKED_GAIN * span, np.inf)
         gains = np.sqrt(gains)  # so that a fair second choice can win, and a poor one cannot
     else:
-        costs = WHOLE_COST[[position_of(beat.metre, beat.beat) for beat in beats]]
+        positions = [position_of(beat.metre, beat.beat) for beat in beats]
+        costs = np.vecdot(idiom_chances(found.branches), WHOLE_COST.T[positions])
     if last := last_note(beats):
         # The last chord comes with the last note, whatever the rate, and stays.
         gains[last[0]] = _LAST_NOTE_BEATS * found.chords[last[0]]

@@ -10,7 +10,7 @@ from ..beats import POSITIONS, STRESS
 from ..choices import WHOLE_COST, steadiest
 from ..features import CHORD_ROLES, FAMILY, FEATURES, ROLES
 from ..layer import ChordLayer
-from ..levels import PLACES
+from ..levels import IDIOM_OF, PLACES
 from ..triads import CHORDS, QUALITY, ROOT
 from .chord_loss import Batch, slopes
 from .descent import Tables, Term, descend, tie
@@ -98,7 +98,7 @@ def model_labelled(layer: ChordLayer, examples: Sequence[Example]) -> list[Examp
         some = examples[first : first + _BATCH]
         batch = Batch(tables, some)
         for example, chances in zip(some, np.split(batch.whole[batch.data.rows], batch.data.starts[1:])):
-            chords = steadiest(chances, np.take(WHOLE_COST, example.positions))
+            chords = steadiest(chances, WHOLE_COST[IDIOM_OF[example.context], example.positions])
             labelled.append(example._replace(chords=np.array(chords)))
     return labelled
 
