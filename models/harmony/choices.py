@@ -7,7 +7,7 @@ import numpy as np
 from ...music import Chord, Key, Metre
 from .beats import STRESS
 from .layer import ChordLayer
-from .levels import CONTEXTS, IDIOM_OF, IDIOMS, KEYS, MODE_OF
+from .levels import CONTEXTS, IDIOM_OF, IDIOMS, KEY_OF, KEYS
 from .triads import MAJOR, RELATIVE, chord_of
 
 
@@ -32,7 +32,7 @@ _AGAINST = {"hymn": 0, "song": 0.0001, "dance": 0.25, "blues": 0.05}
 _AGAINST_HYMN = np.repeat([_AGAINST["dance" if Key(0, mode).modal else idiom] for idiom, mode in CONTEXTS], 12)
 _FOR_HYMN = np.repeat([float(idiom == "hymn") for idiom, _ in CONTEXTS], 12)
 _BY_IDIOM = np.eye(len(IDIOMS), dtype=np.float32)[np.repeat(IDIOM_OF, 12)]
-_BY_KEY = np.eye(len(KEYS), dtype=np.float32)[(12 * MODE_OF[:, None] + np.arange(12)).ravel()]
+_BY_KEY = np.eye(len(KEYS), dtype=np.float32)[KEY_OF]
 
 
 class Choice(NamedTuple):

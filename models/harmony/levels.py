@@ -35,6 +35,7 @@ IS_MINOR = np.array([Key(0, mode).minor for _, mode in CONTEXTS])
 IS_BLUES = np.array([idiom == "blues" for idiom, _ in CONTEXTS])
 BRANCHES = 12 * len(CONTEXTS)
 KEYS = tuple(Key(tonic, mode) for mode in MODES for tonic in range(12))
+KEY_OF = (12 * MODE_OF[:, None] + np.arange(12)).ravel()  # (branches): in `KEYS`
 STRAIN = np.where(IS_BLUES, 12, 8)  # bars
 PLACES = int(STRAIN.max())
 IS_PLACE = np.arange(PLACES) < STRAIN[:, None]  # (contexts, places)

@@ -24,7 +24,7 @@ from .choices import (
 from .ending import as_approach, as_ending, last_note
 from .features import Past, in_whole
 from .layer import ChordLayer
-from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEYS, PLACES
+from .levels import BRANCHES, CONTEXTS, IDIOMS, IS_LAST, KEY_OF, KEYS, PLACES
 from .told import with_told
 from .triads import CHORDS, absolute
 
@@ -67,8 +67,8 @@ def posterior(layer: ChordLayer, beats: Sequence[MelodyBeat], keys: Sequence[Key
     start = layer.start(*beats[0][:2])
     for step, places, chords in layer.model.smoothed(start, len(beats), moves, evidence, BEAM):
         branches = result.branches[step] = places.sum(axis=1)
-        # Branches vote by the square of their chance: a chord from each of two readings by turns suits neither.
-        result.chords[step] = absolute(chords * (branches[:, None] + 1e-6))
+        # Keys vote by the square of their chance: a chord from each of two readings by turns suits neither.
+        result.chords[step] = absolute(chords * (key_chances(branches)[KEY_OF, None] + 1e-6))
         result.places[step] = places.reshape(len(CONTEXTS), 12, PLACES).sum(axis=1)
     return result
 
