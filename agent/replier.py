@@ -4,13 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..music.score import TOGETHER
 from .events import Out, Played
 from .listening.replies import FLAM, GATHER, THINK, Reply, mend
 from .stages import Stages
 from .values import Manner, Timing
 
-_CRUSHED = 0.03  # seconds before its beat
 _MOST_SKIPPED = 8  # steps that the texture is told of, when the pulse leaps ahead
 
 
@@ -88,7 +86,7 @@ class Replier:
         pulse = self._pulse
         soonest = max(note.time, self._free_at)
         if ahead is not None:
-            return self._react(note, ahead, joining)
+            return self._react(note.time, ahead, joining)
         if self._has_no_pulse(note.time):
             self.waiting = mend(soonest, 0)  # with no clock there is no beat, but still a chord
             pulse.wait_until(note.time - pulse.step)
@@ -100,11 +98,10 @@ class Replier:
             self.waiting = self.waiting._replace(time=soonest)
         return []
 
-    def _react(self, note: Played, ahead: int, joining: bool) -> list[Out]:
+    def _react(self, time: float, ahead: int, joining: bool) -> list[Out]:
         """Answer a note that means the step `ahead` of the next: early if above 0, late if below."""
         listener = self._listener
         pulse = self._pulse
-        time = note.time
         out = self._move_to(time, ahead)
         # A note that belongs to no pulse, or opens the playing, gets a chord of its own.
         plain = listener.loose or (joining and listener.leading)
@@ -119,19 +116,11 @@ class Replier:
             timing = Timing.LATE if ahead < 0 and struck and not (joining or plain) else Timing.ON_TIME
             if listener.waits_for_more(time):
                 self.waiting = mend(time + GATHER, place, timing)
-            elif not joining and self._may_be_grace(note):
-                self.waiting = mend(time + TOGETHER, place, timing, plain=plain)
             else:
                 out += self._play(Reply(time, place, Manner(timing, plain)))
         # Under the player's clock the pulse goes on from this note; under any other, from where it was.
         pulse.move(1 if listener.leading else max(-ahead, 1))
         return out
-
-    def _may_be_grace(self, note: Played) -> bool:
-        """A note from outside the key, just before a beat: if another follows at once, the chord is that one's."""
-        key = self._stages.harmonist.key
-        is_early = self._pulse.on_beat and self._listener.earliness > _CRUSHED
-        return is_early and key is not None and note.pitch % 12 not in key.scale
 
     def _move_to(self, time: float, ahead: int) -> list[Out]:
         """Take the pulse to a note's step. Returns the beats that this makes due."""

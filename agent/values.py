@@ -69,6 +69,7 @@ class Heard(NamedTuple):
     support: Support | None = None
     quick: bool = False  # whether the tune has been running too fast to be a hymn
     unplaced: bool = False  # whether its notes are running, and the pulse has not yet found them
+    early: bool = False  # whether the note came so far ahead of its step that it may be a grace note
     adrift: bool = False  # whether its notes are slow, and have shown no pulse that would make one a passing note
 
 

@@ -147,6 +147,8 @@ class Harmonist:
             return False
         if heard.adrift and heard.onsets and not heard.support and not chord.mask >> heard.onsets[-1].pitch % 12 & 1:
             return True
+        if heard.early and self.key and self._note and self._note.pitch % 12 not in self.key.scale:
+            return False
         if heard.unplaced and not heard.support:  # the beat is only a guess, so the change comes with a note
             return bool(heard.onsets) and manner.timing is Timing.ON_TIME and not (beat.chosen or beat.over)
         if beat.over:

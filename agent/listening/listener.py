@@ -19,6 +19,7 @@ _REST = 0.15  # seconds of silence that are more than articulation
 _QUICK = 0.26  # seconds between notes, which no congregation keeps up
 _SLOW = 0.4
 _RUN = 12  # notes
+_CRUSHED = 0.03  # seconds before its step at which a note may be a grace note
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -56,7 +57,7 @@ class Listener:
         self.last_step = 0
         self.spacing = 4  # steps between the last two notes
         self.error = 0.03  # seconds: how far notes tend to fall from where they were expected
-        self.earliness = 0.0  # seconds, of the last note
+        self._is_early = False  # whether the last note was
         self.loose = False  # whether the last note belonged to no pulse
         self.leading = False  # whether the last note moved the pulse
         self.tempo = TempoTracker()
@@ -80,6 +81,7 @@ class Listener:
         """Of notes struck together, or reached by a bend, only the last is kept."""
         together = time - self._melody_time <= TOGETHER
         if together or bent:
+            self._is_early = False
             for notes in (self.phrase, self._onsets, self._recent):
                 if notes:
                     notes.pop()
@@ -179,6 +181,7 @@ class Listener:
             support=support,
             quick=2 * sum(gap < _QUICK for gap in self._gaps) > _RUN,
             unplaced=self._following and not self.tempo.is_proved and self._is_running(now),
+            early=self._is_early and top.fresh,
             adrift=self._is_adrift(),
         )
 
@@ -270,7 +273,7 @@ class Listener:
         self.borrowed_tempo |= self.leading
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
-        self.earliness = expected + ahead * step - time
+        self._is_early = expected + ahead * step - time > _CRUSHED
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
         self.spacing = since + ahead
