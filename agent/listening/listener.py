@@ -56,6 +56,7 @@ class Listener:
         self.last_step = 0
         self.spacing = 4  # steps between the last two notes
         self.error = 0.03  # seconds: how far notes tend to fall from where they were expected
+        self.earliness = 0.0  # seconds, of the last note
         self.loose = False  # whether the last note belonged to no pulse
         self.leading = False  # whether the last note moved the pulse
         self.tempo = TempoTracker()
@@ -75,9 +76,10 @@ class Listener:
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
 
-    def melody(self, time: float, pitch: int, new_onset: bool) -> None:
-        """Of notes struck together, only the last that counted is kept."""
-        if not new_onset:
+    def melody(self, time: float, pitch: int, *, bent: bool) -> None:
+        """Of notes struck together, or reached by a bend, only the last is kept."""
+        together = time - self._melody_time <= TOGETHER
+        if together or bent:
             for notes in (self.phrase, self._onsets, self._recent):
                 if notes:
                     notes.pop()
@@ -87,7 +89,7 @@ class Listener:
         self.phrase.append((pitch, self.last_step))
         self._onsets.append(Onset(pitch, self.last_step / STEPS))
         self._recent.append(pitch)
-        self.hands.melody(time, pitch, self.last_step, together=not new_onset)
+        self.hands.melody(time, pitch, self.last_step, together=together)
 
     def is_left_hand(self, time: float, pitch: int) -> bool:
         return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
@@ -186,7 +188,7 @@ class Listener:
 
     def _is_adrift(self) -> bool:
         is_slow = min(list(self._gaps)[-3:], default=0) > _SLOW
-        return self.pulse.stalled or (self._following and not self.tempo.is_steady and (is_slow or self.loose))
+        return self.pulse.stalled or (self._following and not self.tempo.is_proved and (is_slow or self.loose))
 
     def waits_for_more(self, now: float) -> bool:
         """Whether other notes of this onset may be on their way: another player's, or on a beat the other hand's."""
@@ -268,6 +270,7 @@ class Listener:
         self.borrowed_tempo |= self.leading
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
+        self.earliness = expected + ahead * step - time
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
         self.spacing = since + ahead
