@@ -19,6 +19,7 @@ from .triads import ABSOLUTE, CHORDS, RELATIVE, TRIADS, absolute, triad_of
 
 BEAM = 10  # branches whose chords are followed
 HINDSIGHT = 4  # beats of a remembered passage that bear on its first chord
+_SLOW_GAIN = 0.9  # for a change every two or four bars, where one that is passed over leaves a long wait
 _PLAN_BARS = 2
 _PLAN_TRUST = 0.5  # in a memory, to plan by it
 _EVERY_CHORD = np.ones((CHORDS, 1), np.float32)
@@ -123,7 +124,7 @@ class ChordFilter:
         if not may_change(beat.metre, beat.beat, bar, self.chords_per_bar):
             return before
         gains = np.sqrt(chances)
-        gains[before] -= ASKED_GAIN
+        gains[before] -= ASKED_GAIN if bars == 1 else _SLOW_GAIN
         return int(gains.argmax())
 
     def hear(self, beat: MelodyBeat, sounded: Chord | None) -> None:

@@ -50,8 +50,11 @@ def test_chords_are_read_from_parts_with_their_sevenths_and_basses():
 
 
 def test_agreement_counts_roots_and_thirds():
-    tune = opening(sheet(0)).cut(0, 8)._replace(chords=[None, *map(Chord.parse, "C C C G7 G7 Am Am".split())])
-    assert agreement([tune], [list(map(Chord.parse, "F C/E C7 Cm G G A Am".split()))]) == pytest.approx((500 / 7, 2))
+    def chords(names):
+        return [Chord.parse(name) for name in names.split()]
+
+    tune = opening(sheet(0)).cut(0, 8)._replace(chords=[None, *chords("C C C G7 G7 Am Am")])
+    assert agreement([tune], [chords("F C/E C7 Cm G G A Am")]) == pytest.approx((500 / 7, 2))
 
 
 def test_the_slopes_are_those_of_the_loss(monkeypatch):
