@@ -3,6 +3,7 @@
 from ...models.harmony import Choice, ChordFilter, ChordLayer, MelodyBeat, Tone
 from ...music import Chord, Key
 from ..values import Moment
+from .key_jump import KeyJump
 
 _LIKELY = range(-12, 13)  # a player's next intervals
 
@@ -11,10 +12,12 @@ class Chooser:
     def __init__(self, layer: ChordLayer) -> None:
         self.layer = layer
         self._filter = ChordFilter(layer)
+        self._jump = KeyJump()
         self._ready: dict[tuple[MelodyBeat, Chord | None], Choice] = {}
 
     def restart(self) -> None:
         self._filter.restart()
+        self._jump = KeyJump()
         self._ready = {}
 
     def steer(self, key: Key | None, chords_per_bar: float) -> None:
@@ -22,8 +25,13 @@ class Chooser:
         self._filter.chords_per_bar = chords_per_bar
         self._ready = {}
 
-    def hear(self, beat: MelodyBeat, sounded: Chord | None) -> None:
-        self._filter.hear(beat, sounded)
+    def hear(self, beat: MelodyBeat, sounded: Chord | None, key: Key | None) -> None:
+        """A beat that is over, with its chord and key."""
+        since_jump = self._jump.hear(beat, key) if key and not self._filter.key else []
+        if since_jump:
+            self._filter.restart()
+        for each in since_jump or [beat]:
+            self._filter.hear(each, sounded)
         self._ready = {}
 
     def prepare(self, moment: Moment, pitch: int, sounding: Chord | None) -> None:

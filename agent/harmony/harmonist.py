@@ -136,7 +136,7 @@ class Harmonist:
 
     def _close_beat(self) -> None:
         if self._open and not self._open.closed:
-            self._chooser.hear(self._open.whole(), self._harmony.chord)
+            self._chooser.hear(self._open.whole(), self._harmony.chord, self._harmony.key)
             self._open.closed = True
 
     def _may_change(self, moment: Moment, heard: Heard, manner: Manner, beat: OpenBeat) -> bool:
