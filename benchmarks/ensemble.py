@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Do, generate, harmonize
 from ripieno.models import load_style
-from ripieno.models.voices.lessons import Lessons
+from ripieno.models.voices.training_set import TrainingSet
 from ripieno.music import Grid, four_part, read, write
 
 
@@ -52,7 +52,7 @@ def main():
     rows = []
     for novelty in (0, 0.25, 0.5, 0.75, 1):
         scores = pieces(30, novelty=novelty)
-        loss, steps = Lessons.of(scores).nats(style.voices)
+        loss, steps = TrainingSet.of(scores).nats(style.voices)
         rows.append([novelty, loss.sum() / steps.sum(), measured(scores)["chords"]])
     table(["novelty", "surprise (nats a voice a step)", "chords"], rows)
 

@@ -58,7 +58,8 @@ def run(args: Namespace) -> int:
     targets = [_target(file, args.out) for file in files] if into_folder else [args.out]
     protect([*files, *band_files(args)], targets)
     metre = Metre.parse(args.metre) if args.metre else None
-    band, failed = band_of(args), 0
+    band = band_of(args)
+    failed = 0
     for path, target in zip(files, targets):
         try:
             score = read(path, part=args.part, metre=metre, tempo=settings.get("tempo"))

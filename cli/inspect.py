@@ -82,7 +82,8 @@ def run(args: Namespace) -> None:
     counted = load_network("B-S") if network.learnt else network
     slot = _slot(style, counted, args.layer, context)
     if network.learnt:
-        names, graph = [*SECTIONS, "end"], phrase_graph(style.layers["cadences"], cadence_structure())
+        names = [*SECTIONS, "end"]
+        graph = phrase_graph(style.layers["cadences"], cadence_structure())
         _print_cadences(style, key)
     else:
         metre = Slot.of(network, network.layers[0], context)

@@ -73,11 +73,20 @@ def phrase_graph(names: Sequence[str], moves: np.ndarray) -> Figure:
         axes.text(n, 0, name, ha="center", va="center", bbox={"boxstyle": "round,pad=0.6", "facecolor": "#f3e3c0"})
     for a, b in zip(*np.nonzero(moves > 0.005)):
         if a == b:
-            start, end, bend, label = (a - 0.12, 0.15), (a + 0.12, 0.15), -1.8, (a, 0.62)
+            start = (a - 0.12, 0.15)
+            end = (a + 0.12, 0.15)
+            bend = -1.8
+            label = (a, 0.62)
         elif b == a + 1:
-            start, end, bend, label = (a + 0.24, 0), (b - 0.24, 0), 0, (a + 0.5, 0.1)
+            start = (a + 0.24, 0)
+            end = (b - 0.24, 0)
+            bend = 0
+            label = (a + 0.5, 0.1)
         else:
-            start, end, bend, label = (a, -0.15), (b, -0.15), 0.3, ((a + b) / 2, -0.85)
+            start = (a, -0.15)
+            end = (b, -0.15)
+            bend = 0.3
+            label = ((a + b) / 2, -0.85)
         axes.annotate(
             "", end, start, arrowprops={"arrowstyle": "-|>", "color": "k", "connectionstyle": f"arc3,rad={bend}"}
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..models import Style, load_network, load_style, train
+from ..models import Style, harmony, load_network, load_style, train
 from ..models.evaluation import voice_bits
 from ..models.harmony.measures import BARS, opening, whole_and_live
 from ..models.style import NAME, SHIPPED, SUFFIX, style_paths, user_folder
@@ -67,6 +67,9 @@ def run(args: Namespace) -> None:
         trial = style = learn(training, progress=report)
         if few and held_out:
             style = learn(scores, progress=report)
+        elif held_out and trial.own_chords:  # the chord layer is quick to learn, and gains from every tune
+            start = base.chords if base else harmony.shipped_layer()
+            style = replace(trial, own_chords=harmony.learn(scores, start, report))
     learnt = len(scores) if few else len(training)
     if NAME.fullmatch(args.out) and out.exists():  # a name does not show that there is a file behind it
         print(

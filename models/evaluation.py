@@ -12,7 +12,7 @@ from .hmm.counts import Counts
 from .network import Network
 from .style import Style
 from .thesis.layers import CONTEXTS, Slot, layer_model, sample_scores
-from .voices.lessons import Lessons
+from .voices.training_set import TrainingSet
 
 
 class Bits(NamedTuple):
@@ -29,8 +29,8 @@ def voice_bits(style: Style, scores: Sequence[Score]) -> dict[str, float]:
     if style.melody:
         scores = [replace(score, voices={"soprano": score.melody}) for score in scores]
     net = style.melody or style.voices
-    nats, steps = Lessons.of(scores).nats(net)
-    untold, _ = Lessons.of(scores, told=False).nats(net)
+    nats, steps = TrainingSet.of(scores).nats(net)
+    untold, _ = TrainingSet.of(scores, told=False).nats(net)
     means = {voice: n / s for voice, n, s in zip(VOICES, nats, steps) if s}
     means |= {"mean": nats.sum() / steps.sum(), "mean, past only": untold.sum() / steps.sum()}
     return {name: float(mean / math.log(2)) for name, mean in means.items()}
@@ -43,7 +43,8 @@ def layer_bits(
     sampled = {context: sample_scores(scores, network.rate, context) for context in contexts}
     found = {}
     for layer in network.layers:
-        likelihoods, lengths = [], []
+        likelihoods = []
+        lengths = []
         for context, pieces in sampled.items():
             slot = Slot.of(network, layer, context)
             pairs = [pair for piece in pieces if (pair := piece.sequences(layer))]

@@ -18,7 +18,6 @@ from ..support.atomic import write_atomically
 from ..support.errors import unknown
 from .harmony import ChordLayer, shipped_layer
 from .hmm.counts import Counts
-from .keys import SHAPE
 from .voices import perceptron
 from .voices.form import Form
 from .voices.perceptron import Perceptron
@@ -44,7 +43,6 @@ def style_paths() -> dict[str, Path]:
 class Style:
     voices: Perceptron
     layers: dict[str, Counts]  # the phrase HHMMs and the thesis's layers
-    keys: np.ndarray  # weights for hearing the key of a melody
     minor_share: float = 0.5
     melody: Perceptron | None = None  # learnt from melodies alone; `voices` then harmonises it
     about: dict[str, Any] = field(default_factory=dict)
@@ -71,7 +69,6 @@ class Style:
         arrays = {
             "voices": self.voices.weights.astype("<f2"),
             "melody": (self.melody.weights if self.melody else np.zeros(0)).astype("<f2"),
-            "keys": self.keys.astype("<f4"),
             "cells": np.concatenate([self.layers[name].cells for name in names]).astype("<i4"),
             "counts": np.concatenate([self.layers[name].values for name in names]).astype("<f4"),
         }
@@ -144,7 +141,6 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
     return Style(
         Perceptron(array("voices", "<f2", perceptron.size())),
         layers,
-        array("keys", "<f4", int(np.prod(SHAPE))).reshape(SHAPE),
         float(manifest["minor_share"]),
         Perceptron(melody) if len(melody) else None,
         dict(manifest["about"]),

@@ -8,12 +8,11 @@ import numpy as np
 from ..music import RipienoError, Score
 from ..support.workers import Progress, quiet
 from .harmony import learn, shipped_layer
-from .keys import learn_keys
 from .network import Network, load_network, network_names
 from .style import Style
 from .thesis.layers import slots_of, train_layers
 from .voices.form import train_form
-from .voices.lessons import Lessons
+from .voices.training_set import TrainingSet
 
 
 def train(
@@ -42,19 +41,20 @@ def train(
             slots_of([replace(n, rate=r) for n in every for r in {n.rate, _other_rate(n)}]), harmonised, progress, 8
         )
     minor_share = float(np.mean([score.key.minor for score in scores]))
-    voices, melody = base and base.voices, None
+    voices = base and base.voices
+    melody = None
     if harmonised or not voices:
-        voices = Lessons.of(harmonised if melodic else scores).train(voices, seed=seed, progress=progress)
+        voices = TrainingSet.of(harmonised if melodic else scores).train(voices, seed=seed, progress=progress)
     if base and melodic:
         tunes = [replace(score, voices={"soprano": score.melody}) for score in scores]
-        melody = Lessons.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress)
+        melody = TrainingSet.of(tunes).train(base.melody or base.voices, seed=seed, progress=progress)
     chord_layer = base.chords if base else shipped_layer()
     if chords:
         chord_layer = learn(scores, chord_layer, progress)
     own_chords = None if chord_layer is shipped_layer() else chord_layer
     if base:
-        return Style(voices, base.layers | layers, base.keys, minor_share, melody, own_chords=own_chords)
-    return Style(voices, layers, learn_keys(scores), minor_share, own_chords=own_chords)
+        return Style(voices, base.layers | layers, minor_share, melody, own_chords=own_chords)
+    return Style(voices, layers, minor_share, own_chords=own_chords)
 
 
 def _other_rate(network: Network) -> int:

@@ -37,7 +37,8 @@ class HHMM:
     @classmethod
     def random(cls, shape: Shape, symbols: int, inputs: int = 1, seed: Seed = None) -> "HHMM":
         """`shape` is nested lists (see `parents_of`). Random, since EM cannot part identical states."""
-        even, rng = Hierarchy.uniform(shape, symbols, inputs), np.random.default_rng(seed)
+        even = Hierarchy.uniform(shape, symbols, inputs)
+        rng = np.random.default_rng(seed)
         return cls(even.with_counts(Tables(*(t * (0.05 + rng.random(t.shape)) for t in even.tables))))
 
     @cached_property
@@ -70,7 +71,8 @@ class HHMM:
 
         Sequences that the starting model cannot produce are left out.
         """
-        data, structure = Packed(*self._checked(sequences, inputs)), self.hierarchy
+        data = Packed(*self._checked(sequences, inputs))
+        structure = self.hierarchy
         self.history = []
         for step in range(iterations):
             each, *gradients = Trellis(self.chain, data).gradients()
@@ -105,14 +107,17 @@ class HHMM:
 
     def decode(self, sequences: Sequences, inputs: Sequences | None = None) -> tuple[float, list[np.ndarray]]:
         """The likeliest production states for each sequence, and their total log probability."""
-        (outputs, given), (start, moves, emission) = self._checked(sequences, inputs), self.chain
+        (outputs, given) = self._checked(sequences, inputs)
+        (start, moves, emission) = self.chain
         found = [long_path(self.chain, o, u) if len(o) > LONG else None for o, u in zip(outputs, given)]
         if rest := [i for i, path in enumerate(found) if path is None]:
             data = Packed([outputs[i] for i in rest], [given[i] for i in rest])
             for i, path in zip(rest, np.split(Trellis(self.chain, data).viterbi()[1][data.rows], data.starts[1:])):
                 found[i] = path
         paths = [path for path in found if path is not None]
-        states, u, firsts = (np.concatenate(paths), np.concatenate(given), np.cumsum([0, *map(len, paths[:-1])]))
+        states = np.concatenate(paths)
+        u = np.concatenate(given)
+        firsts = np.cumsum([0, *map(len, paths[:-1])])
         steps = moves[u, np.roll(states, 1), states]
         steps[firsts] = start[u[firsts], states[firsts]]
         return float(log(steps * emission[u, states, np.concatenate(outputs)]).sum()), paths
@@ -124,7 +129,9 @@ class HHMM:
 
     def sample(self, steps: int | ArrayLike, *, allowed: ArrayLike | None = None, seed: Seed = None) -> np.ndarray:
         """An exact draw. `steps` is a length or an input sequence; `allowed` (steps, symbols) constrains it."""
-        inputs, chain, rng = self._steps(steps), self.chain, np.random.default_rng(seed)
+        inputs = self._steps(steps)
+        chain = self.chain
+        rng = np.random.default_rng(seed)
         shape = (len(inputs), chain.emission.shape[2])
         if allowed is None and self._no_dead_end:
             return random_walk(chain, inputs, rng)

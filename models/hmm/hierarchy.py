@@ -111,10 +111,13 @@ class Hierarchy:
         """(inputs, production, internal): the product of `chance` from a production state to just under."""
         n = self.production
         paths = np.zeros((len(chance), n, len(self.parent) - n))
-        leaves, at, product = np.arange(n), np.arange(n), np.ones((len(chance), n))
+        leaves = np.arange(n)
+        at = np.arange(n)
+        product = np.ones((len(chance), n))
         while (inside := self.parent[at] != ROOT).any():
             product = (product * chance[:, at])[:, inside]
-            leaves, at = leaves[inside], self.parent[at][inside]
+            leaves = leaves[inside]
+            at = self.parent[at][inside]
             paths[:, leaves, at - n] = product
         return paths
 
@@ -123,16 +126,20 @@ class Hierarchy:
 
         Every path between two production states is summed, so internal loops need not be removed first.
         """
-        n, (vertical, horizontal, end, _) = self.production, self.tables
-        up, down = self._paths(end), self._paths(vertical).transpose(0, 2, 1)
+        n = self.production
+        (vertical, horizontal, end, _) = self.tables
+        up = self._paths(end)
+        down = self._paths(vertical).transpose(0, 2, 1)
         top = vertical * (self.parent == ROOT)
         across = horizontal[:, :n] + up @ horizontal[:, n:]
         return top[:, :n] + (top[:, None, n:] @ down)[:, 0], across[:, :, :n] + across[:, :, n:] @ down
 
     def expected(self, starts: np.ndarray, moves: np.ndarray, emitted: np.ndarray) -> Tables:
         """The hierarchy's own expected counts, from the log likelihood's gradient in the flat model."""
-        n, (vertical, horizontal, end, _) = self.production, self.tables
-        up, down = self._paths(end), self._paths(vertical)
+        n = self.production
+        (vertical, horizontal, end, _) = self.tables
+        up = self._paths(end)
+        down = self._paths(vertical)
         top = vertical * (self.parent == ROOT)
         into = np.concatenate([moves, moves @ down], axis=2)  # from a production state into any state
         crossed = horizontal * np.concatenate([into, up.transpose(0, 2, 1) @ into], axis=1)
@@ -154,7 +161,8 @@ class Hierarchy:
         vertical, horizontal, end = (table.copy() for table in self.tables[:3])
         # From the top down, since a loop pushed into a state's children may land on an internal child.
         for state in range(self.production, len(self.parent)):
-            child, loop = self.parent == state, horizontal[:, state, state, None].copy()
+            child = self.parent == state
+            loop = horizontal[:, state, state, None].copy()
             horizontal += (end * child * loop)[:, :, None] * (vertical * child)[:, None]
             end[:, child] *= 1 - loop
             horizontal[:, state, state] = 0

@@ -9,7 +9,8 @@ import numpy as np
 from .trellis import Chain, Packed, Trellis, log
 
 LONG = 4000
-_CHUNK, _RUN_UP = 384, 64
+_CHUNK = 384
+_RUN_UP = 64
 
 
 def _chunked(
@@ -21,7 +22,8 @@ def _chunked(
     data = Packed([outputs[span] for span in spans], [inputs[span] for span in spans])
     trellis = Trellis(chain, data)
     trellis.start[np.arange(data.first) != data.rows[0]] = 1
-    begins, steps = data.starts + _RUN_UP * (cuts > 0), np.arange(len(outputs))
+    begins = data.starts + _RUN_UP * (cuts > 0)
+    steps = np.arange(len(outputs))
     return trellis, data.rows[begins[steps // _CHUNK] + steps % _CHUNK], data.rows[begins[1:] - 1]
 
 
@@ -35,7 +37,8 @@ def long_score(chain: Chain, outputs: np.ndarray, inputs: np.ndarray) -> float |
 def long_path(chain: Chain, outputs: np.ndarray, inputs: np.ndarray) -> np.ndarray | None:
     """Chunks also run on past their ends, and the paths back must meet at each cut."""
     trellis, rows, run_ups = _chunked(chain, outputs, inputs, _RUN_UP)
-    (best, path), ends = trellis.viterbi(), rows[_CHUNK - 1 : -1 : _CHUNK]
+    (best, path) = trellis.viterbi()
+    ends = rows[_CHUNK - 1 : -1 : _CHUNK]
     if np.isinf(best[rows].max(axis=1)).any() or (path[ends] != path[run_ups]).any():
         return None
     ours, theirs = (best[at] - best[at].max(axis=1, keepdims=True) for at in (ends, run_ups))

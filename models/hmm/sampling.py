@@ -51,7 +51,8 @@ def sample_given(chain: Chain, inputs: np.ndarray, allowed: np.ndarray, rng: np.
         message = message * (chain.emission[steps[t]] @ allowed[t])
         ahead[t] = message / (message.max() or 1)
         message = chain.moves[steps[t]] @ ahead[t]
-    outputs, state = np.empty(len(steps), int), -1
+    outputs = np.empty(len(steps), int)
+    state = -1
     for t, u in enumerate(steps):
         weights = (chain.moves[u, state] if t else chain.start[u]) * ahead[t]
         if not weights.any():

@@ -26,7 +26,8 @@ class Packed:
         step = np.arange(self.lengths.sum()) - np.repeat(self.starts, self.lengths)
         self.rows = offsets[step] + np.repeat(rank, self.lengths)  # of each symbol, in the order given
         self.outputs, self.inputs = np.empty((2, len(step)), np.intp)
-        self.outputs[self.rows], self.inputs[self.rows] = np.concatenate(outputs), np.concatenate(inputs)
+        self.outputs[self.rows] = np.concatenate(outputs)
+        self.inputs[self.rows] = np.concatenate(inputs)
         self.first = len(outputs)
         self._buffers: dict[tuple[str, int], np.ndarray] = {}
         self.previous = np.arange(self.first, len(step)) - np.repeat(self.widths[:-1], self.widths[1:])
@@ -47,11 +48,13 @@ class Packed:
 
 class Trellis:
     def __init__(self, chain: Chain, data: Packed) -> None:
-        self.chain, self.data = chain, data
+        self.chain = chain
+        self.data = data
         inputs, states, symbols = chain.emission.shape
         emits = (chain.emission > 0).any(axis=0).T
         width = max(int(emits.sum(axis=1).max()), 1)
-        u, first = data.inputs, data.first
+        u = data.inputs
+        first = data.first
         self.visited: np.ndarray | None = None  # (rows, width): the state that each column stands for
         if width <= _NARROW and (width < states or inputs > 1):
             visited = self.visited = np.argsort(~emits, axis=1, kind="stable")[data.outputs, :width]
@@ -72,8 +75,11 @@ class Trellis:
 
     def forward(self) -> tuple[np.ndarray, np.ndarray]:
         """The belief after each row, and the chance of each row's symbol given those before it."""
-        fit, shared, first = self.fit, self.shared, self.data.first
-        alpha, scale = self.data.buffer("alpha", fit.shape[1]), np.empty((len(fit), 1))
+        fit = self.fit
+        shared = self.shared
+        first = self.data.first
+        alpha = self.data.buffer("alpha", fit.shape[1])
+        scale = np.empty((len(fit), 1))
         ones = np.ones((fit.shape[1], 1))
         with np.errstate(invalid="ignore"):  # an impossible sequence goes on as NaN, and touches no other
             alpha[:first] = self.start * fit[:first]
@@ -90,12 +96,14 @@ class Trellis:
 
     def gradients(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Each sequence's log likelihood, its gradient in start and moves, and the emission counts."""
-        data, (inputs, states, symbols) = self.data, self.chain.emission.shape
+        data = self.data
+        (inputs, states, symbols) = self.chain.emission.shape
         alpha, scale = self.forward()
         likelihood = data.each(log(scale))
         if not scale.all():
             lost = data.rows[np.repeat(np.isinf(likelihood), data.lengths)]
-            alpha[lost], scale[lost] = 0, np.inf
+            alpha[lost] = 0
+            scale[lost] = np.inf
         # A state that the past rules out gets no message, which might otherwise grow without bound.
         message, beta, origin = (data.buffer(name, alpha.shape[1]) for name in ("message", "beta", "origin"))
         np.divide(self.fit, scale[:, None], out=message)
@@ -109,9 +117,11 @@ class Trellis:
                 np.einsum("bij,bj->bi", self.moves(rows), now, out=beta[before])
             else:
                 np.dot(now, back, out=beta[before])
-        first, u = data.first, data.inputs
+        first = data.first
+        u = data.inputs
         message[:first] *= beta[:first]
-        origin, arrival = alpha.take(data.previous, 0, origin[first:], "clip"), message[first:]
+        origin = alpha.take(data.previous, 0, origin[first:], "clip")
+        arrival = message[first:]
         beta *= alpha
         if self.visited is not None:
             visited = self.visited
@@ -132,7 +142,8 @@ class Trellis:
 
     def viterbi(self) -> tuple[np.ndarray, np.ndarray]:
         """The log probability of the best path to each row and column, and the best path's state for each row."""
-        data, best = self.data, log(self.fit)
+        data = self.data
+        best = log(self.fit)
         best[: data.first] += log(self.start)
         shared = None if self.shared is None else log(self.shared)
         for before, rows in data.steps:
@@ -141,7 +152,8 @@ class Trellis:
             else:
                 best[rows] += _best_moves(best[before], shared)
         # No pointers are kept: going back, one column of moves is enough to find each again.
-        path, last = np.empty(len(best), np.intp), data.rows[data.starts + data.lengths - 1]
+        path = np.empty(len(best), np.intp)
+        last = data.rows[data.starts + data.lengths - 1]
         path[last] = best[last].argmax(axis=1)
         into = None if shared is None else shared.T.copy()
         for before, rows in reversed(data.steps):

@@ -7,7 +7,7 @@ from rigs import Take, bach, playing
 from ripieno.agent import Do, Harmony, Restyle, Set, generate
 from ripieno.models import load_network, load_style
 from ripieno.models.network import network_names
-from ripieno.models.voices.lessons import Lessons
+from ripieno.models.voices.training_set import TrainingSet
 from ripieno.music import Chord, Grid, Key, four_part
 
 
@@ -92,13 +92,13 @@ def test_steering_takes_effect_within_a_beat():
 def test_density_and_temperature_do_what_they_say():
     sparse, busy = (measured(pieces(4, density=d))["motion"] for d in (0.2, 0.8))
     assert sparse < 15 and busy > 35
-    cold, hot = (Lessons.of(pieces(4, temperature=t)).nats(bach().voices)[0].sum() for t in (0.4, 1.8))
+    cold, hot = (TrainingSet.of(pieces(4, temperature=t)).nats(bach().voices)[0].sum() for t in (0.4, 1.8))
     assert hot > 1.3 * cold
 
 
 def test_novelty_raises_surprise_and_keeps_chords():
     runs = [pieces(8, novelty=novelty) for novelty in (0, 0.5, 1)]
-    surprise = [loss.sum() / steps.sum() for loss, steps in (Lessons.of(run).nats(bach().voices) for run in runs)]
+    surprise = [loss.sum() / steps.sum() for loss, steps in (TrainingSet.of(run).nats(bach().voices) for run in runs)]
     assert surprise == sorted(surprise) and measured(runs[1])["chords"] >= 80
 
 

@@ -16,8 +16,8 @@ from ripieno.models.voices import perceptron
 from ripieno.models.voices.cues import cues_of, phrases_of
 from ripieno.models.voices.ensemble import Ensemble
 from ripieno.models.voices.features import CLASSES, COLOURS, POINTERS, WIDTH
-from ripieno.models.voices.lessons import ORDER, Lessons
 from ripieno.models.voices.memory import UNHEARD, tokens_of
+from ripieno.models.voices.training_set import ORDER, TrainingSet
 from ripieno.music import Grid, Key, Metre, Note, RipienoError, Score, four_part, load_corpus, split_by_tune
 
 
@@ -84,14 +84,14 @@ def test_the_hierarchy_fits_its_training_pieces_better_than_flat_layers(chorales
 def test_what_is_scored_is_what_the_sampler_draws_from_knowing_only_the_past(chorales):
     score = chorales[1][0]
     grid = Grid.of(score, legato=1)
-    lessons, ensemble, total = Lessons.of([score]), Ensemble(bach().voices, load_network("ensemble")), 0
+    examples, ensemble, total = TrainingSet.of([score]), Ensemble(bach().voices, load_network("ensemble")), 0
     for t, (cue, tokens) in enumerate(zip(cues_of(grid, score.key, phrases_of(score, grid)), tokens_of(grid).tolist())):
         given = [UNHEARD] * 4
         for voice in ORDER:
-            total -= np.log(ensemble.expects(cue._replace(given=tuple(given)), voice)[lessons.outcome[t, voice]])
+            total -= np.log(ensemble.expects(cue._replace(given=tuple(given)), voice)[examples.outcome[t, voice]])
             given[voice] = tokens[voice]
         ensemble.commit(cue, tuple(tokens))
-    assert total == pytest.approx(lessons.nats(bach().voices)[0].sum(), rel=1e-4)
+    assert total == pytest.approx(examples.nats(bach().voices)[0].sum(), rel=1e-4)
 
 
 def test_the_gradient_matches_finite_differences(monkeypatch):

@@ -24,7 +24,7 @@ _OFTEN = np.array([{0: 38, 1: 34, 2: 5, 4: 5, 8: 8}.get(n, 1) for n in range(15)
 _PHRASE = slice(SPAN["approach"].start, SPAN["closing"].stop)
 
 
-class Lessons:
+class TrainingSet:
     """The memory before every step of some pieces, and what each voice did next."""
 
     def __init__(self, pieces: Sequence[tuple[Grid, Sequence[Cue]]]) -> None:
@@ -55,7 +55,7 @@ class Lessons:
         self.steps, self.voices = np.nonzero(present)
 
     @classmethod
-    def of(cls, scores: Sequence[Score], *, told: bool = True) -> "Lessons":
+    def of(cls, scores: Sequence[Score], *, told: bool = True) -> "TrainingSet":
         """If `told`, each step knows the piece's key and the cadence ahead. If not, only the past and the metre."""
         grids = [Grid.of(score, legato=1) for score in scores]
         if not told:
