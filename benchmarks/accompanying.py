@@ -1,6 +1,5 @@
 """What it plays under lead sheets' melodies, read from the notes that sound: chords, keys and endings."""
 
-import hashlib
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import mido
 import numpy as np
-from common import arguments, hymns, melody_of, table
+from common import arguments, half_of, hymns, melody_of, table
 from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Do, Played, Report, harmonize
@@ -19,11 +18,6 @@ from ripieno.music.score import in_force
 
 BARS = 32
 TRIADS = [(root, minor) for root in range(12) for minor in (False, True)]
-
-
-def half(score):
-    """Constants may be set on half A. Figures are reported on half B."""
-    return "AB"[hashlib.sha256(score.title.encode()).digest()[0] % 2]
 
 
 def opening(score):
@@ -108,11 +102,11 @@ def key_changes(score, style):
 
 def sheets(data, name, which):
     scores = read_many([data / "lead-sheets" / name])[0]
-    return [s for s in scores if half(s) in which and any(c for at, c in s.chords if at < opening(s).end)]
+    return [s for s in scores if half_of(s) == which and any(c for at, c in s.chords if at < opening(s).end)]
 
 
 def main():
-    args = arguments(__doc__, half="B", every=1, style="bach", texture="pad")
+    args = arguments(__doc__, half=1, every=1, style="bach", texture="pad")
     if not args.data:
         return
     threadpool_limits(1)

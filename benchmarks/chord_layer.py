@@ -3,14 +3,13 @@
 Constants are set on half A of each folder (`--half 0`), and half B is reported.
 """
 
-import hashlib
 import time
 import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from common import arguments, chorales, hymns, table
+from common import arguments, chorales, half_of, hymns, table
 from threadpoolctl import threadpool_limits
 
 from ripieno.models.harmony import TRIADS, ChordFilter, learn, shipped_layer, smooth, triad_of
@@ -117,7 +116,7 @@ def placeless(layer):
 
 def halves(folder):
     scores = [score for score in read_many([folder])[0] if any(opening(score).chords)]
-    return [[s for s in scores if hashlib.sha256(s.title.encode()).digest()[0] % 2 == half] for half in (0, 1)]
+    return [[s for s in scores if half_of(s) == half] for half in (0, 1)]
 
 
 def cells(*measured):

@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import argparse
+import hashlib
 import sys
 import time
 from dataclasses import replace
@@ -59,6 +60,11 @@ def chorales():
 
 def hymns(data):
     return [read(path) for path in sorted((data / "hymns").glob("*.abc"))] if data else []
+
+
+def half_of(score):
+    """Constants may be set on half 0. Figures are reported on half 1."""
+    return hashlib.sha256(score.title.encode()).digest()[0] % 2
 
 
 def melody_of(score):

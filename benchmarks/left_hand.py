@@ -68,7 +68,7 @@ def triads(take, seconds, late, times):
 
 
 def main():
-    args = arguments(__doc__, half="B", every=5, texture="pad")
+    args = arguments(__doc__, half=1, every=5, texture="pad")
     if not args.data:
         return
     threadpool_limits(1)

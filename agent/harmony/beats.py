@@ -22,8 +22,7 @@ class OpenBeat:
     held: int | None
     tones: list[Tone] = field(default_factory=list)
     evidence: np.ndarray | None = None
-    over: bool = False  # its last step has gone, so a later note is too late for it
-    closed: bool = False  # the layer has been told of it
+    over: bool = False  # the layer has been told of it, so a later note is too late
     chosen: bool = False  # it has had its choice of chord
     moved: bool = False  # the chord has changed in it
 
@@ -41,8 +40,9 @@ class OpenBeat:
         if not self.over and offset > -0.5 and len(self.tones) < _MOST_TONES:
             self.tones.append(Tone(onset.pitch, min(max(offset, 0.0), 0.95)))
 
-    def passes(self, moment: Moment) -> None:
-        self.over |= moment.offset * self.metre.beat > self.metre.beat - 1 - TINY and moment.beat == self.beat
+    def ends_with(self, moment: Moment) -> bool:
+        """Whether this is its last step."""
+        return moment.beat == self.beat and moment.offset * self.metre.beat > self.metre.beat - 1 - TINY
 
     def whole(self) -> MelodyBeat:
         on_the_beat = bool(self.tones) and self.tones[0].offset == 0

@@ -69,7 +69,7 @@ class Harmonist:
 
     def choose(self, moment: Moment, heard: Heard, manner: Manner) -> KeyAndChord:
         """For this step. The chord changes on a beat, or sooner if a left hand contradicts it."""
-        beat = self.follow(moment, heard)
+        beat = self._follow(moment, heard)
         harmony = self._harmony
         given = self.given.chord
         if given:
@@ -84,10 +84,16 @@ class Harmonist:
             beat.moved |= harmony.chord != self._harmony.chord
         self.key = harmony.key or self.key
         self._harmony = KeyAndChord(harmony.key, given) if given else harmony
+        if beat.ends_with(moment):
+            self._close_beat()
         return KeyAndChord(None, given) if given else harmony  # a given chord may be foreign to the key
 
-    def follow(self, moment: Moment, heard: Heard) -> OpenBeat:
+    def follow(self, moment: Moment, heard: Heard) -> None:
         """Keep up with the beats and the notes, with no choice to make."""
+        if self._follow(moment, heard).ends_with(moment):
+            self._close_beat()
+
+    def _follow(self, moment: Moment, heard: Heard) -> OpenBeat:
         beat = self._open
         waiting = list(heard.onsets)
         if beat is None or beat.is_before(moment):
@@ -101,21 +107,18 @@ class Harmonist:
         if heard.onsets:
             self._note = heard.onsets[-1]
             self._first_notes += [onset.pitch for onset in heard.onsets][: _FIRST_NOTES - len(self._first_notes)]
-        beat.passes(moment)
         return beat
 
     def prepare(self, moment: Moment) -> None:
         """Work out all that the next beat can know already."""
-        if self._open and self._open.over and self._open.is_before(moment):
-            self._close_beat()
-            if self._note:
-                self._chooser.prepare(moment, self._note.pitch, self._sounding)
+        if self._note and self._open and self._open.over and self._open.is_before(moment):
+            self._chooser.prepare(moment, self._note.pitch, self._sounding)
 
     def foresee(self, moment: Moment, heard: Heard) -> KeyAndChord:
         """What `choose` is likely to give for these parts at the next step. It changes nothing."""
         if self.given.chord:
             return KeyAndChord(None, self.given.chord)
-        if moment.offset or not (self._note and self._open and self._open.closed):
+        if moment.offset or not (self._note and self._open and self._open.over):
             return self._harmony
         top = next(filter(None, heard.parts))
         note = Onset(top.pitch, moment.position) if top.struck else self._note
@@ -124,7 +127,7 @@ class Harmonist:
     def expected(self) -> tuple[Chord, float] | None:
         """The next chord, and the beats until then from the start of this one."""
         beat = self._open
-        if self.given.chord or not (self._harmony.chord and beat) or beat.closed:
+        if self.given.chord or not (self._harmony.chord and beat) or beat.over:
             return None
         return self._chooser.plan(beat.whole(), self._harmony.chord)
 
@@ -135,9 +138,9 @@ class Harmonist:
         return None if chord and chord.quality == _NO_THIRD else chord
 
     def _close_beat(self) -> None:
-        if self._open and not self._open.closed:
+        if self._open and not self._open.over:
             self._chooser.hear(self._open.whole(), self._harmony.chord, self._harmony.key)
-            self._open.closed = True
+            self._open.over = True
 
     def _may_change(self, moment: Moment, heard: Heard, manner: Manner, beat: OpenBeat) -> bool:
         chord = self._harmony.chord

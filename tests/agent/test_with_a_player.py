@@ -246,11 +246,14 @@ happenings = st.one_of(
     ),
     st.builds(Pedal, moments, st.booleans()),
     st.builds(LetGo, moments),
+    st.builds(Harmony, moments, st.sampled_from([None, Chord.parse("F#m7/A"), Chord.of([60]), Chord.of([0, 1, 2])])),
     st.builds(Do, moments, st.sampled_from(list(ACTIONS))),
     st.builds(
         lambda time, p, at: Set(time, p.name, p.scaled(at)),
         moments,
-        st.sampled_from([*PARAMETERS.values(), *[PARAMETERS[n] for n in ("mode", "clock", "metre", "novelty")] * 4]),
+        st.sampled_from(
+            [*PARAMETERS.values(), *[PARAMETERS[n] for n in ("mode", "clock", "metre", "novelty", "texture")] * 4]
+        ),
         st.floats(0, 1),
     ),
 )
