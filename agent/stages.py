@@ -57,7 +57,7 @@ class Stages:
         voicing = self.texture.reply(moment, heard, harmony, reply.manner)
         if not moment.offset:
             self.announcer.owe_outlook(reply.time)
-        is_free = self.texture is self.chorale and harmony.hold is Hold.SUGGESTED
+        is_free = self.texture is self.chorale and harmony.hold < Hold.FIRM
         written = moment._replace(position=moment.position - reply.late / STEPS)
         return self._sound(reply.time, written, voicing, None if is_free else harmony.chord, heard.level)
 

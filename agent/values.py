@@ -77,8 +77,9 @@ class Hold(IntEnum):
     """How closely a texture must keep to a chord."""
 
     SUGGESTED = 0  # a hymn, under which the chorale writes its own
-    FIRM = 1
-    FINAL = 2  # it ends a strain, so the voices stay on it
+    LANDING = 1  # but its tune has come to the tonic, which may be the end, so this beat keeps to it
+    FIRM = 2
+    FINAL = 3  # it ends a strain, so the voices stay on it
 
 
 class KeyAndChord(NamedTuple):

@@ -22,11 +22,16 @@ def is_of_home(key: Key, pitch: int) -> bool:
     return bool(home_chord(key).mask >> pitch % 12 & 1)
 
 
-def lands(moment: Moment, note: Onset, choice: Choice) -> bool:
+def _lands(moment: Moment, note: Onset, choice: Choice) -> bool:
     """Whether the tune is on the tonic, with its chord, where it might be ending."""
     home = home_chord(choice.key)
     is_home = note.pitch % 12 == home.root and choice.chord.mask & home.mask == home.mask
     return is_home and moment.weight >= 2 and beats_held(moment, note) < _STAYS
+
+
+def may_end(moment: Moment, note: Onset, choice: Choice) -> bool:
+    """Whether a hymn could stop here: it seldom does on a weak beat, unless the note is held into it."""
+    return _lands(moment, note, choice) and (moment.weight > 2 or note.position < moment.position)
 
 
 def closes(moment: Moment, note: Onset, choice: Choice, *, asked: bool) -> bool:
@@ -34,7 +39,7 @@ def closes(moment: Moment, note: Onset, choice: Choice, *, asked: bool) -> bool:
     if asked:
         return choice.chord.root == choice.key.tonic and is_of_home(choice.key, note.pitch)
     is_end = choice.closing > _CLOSING or beats_held(moment, note) >= _LONG
-    return is_end and lands(moment, note, choice) and choice.idiom != "blues"
+    return is_end and _lands(moment, note, choice) and choice.idiom != "blues"
 
 
 def lingers(moment: Moment, note: Onset) -> bool:

@@ -213,10 +213,14 @@ class Harmonist:
             return KeyAndChord(choice.key, home_chord(choice.key), Hold.FINAL)
         if self.is_ending or self._settings["chords_per_bar"]:
             return KeyAndChord(choice.key, choice.chord)
-        is_chordal = heard.quick or not choice.hymn or ending.lands(moment, note, choice)
-        is_firm = is_tune and is_chordal and not self._is_drone(moment, heard)
         chord = self._opening(note, choice.chord) if sounding is None and is_tune else choice.chord
-        return KeyAndChord(choice.key, chord, Hold.FIRM if is_firm and chord is choice.chord else Hold.SUGGESTED)
+        hold = Hold.SUGGESTED
+        if is_tune and chord is choice.chord and not self._is_drone(moment, heard):
+            if heard.quick or not choice.hymn:
+                hold = Hold.FIRM
+            elif ending.may_end(moment, note, choice):
+                hold = Hold.LANDING
+        return KeyAndChord(choice.key, chord, hold)
 
     def _opening(self, note: Onset, chord: Chord) -> Chord:
         """A bare fifth, until the player has shown major or minor: a wrong third is the sourest way to begin."""

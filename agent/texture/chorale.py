@@ -138,10 +138,18 @@ class Chorale:
         self._tokens = (RESTING,) * 4
 
     def _cue(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> Cue:
-        chord = None if harmony.hold is Hold.SUGGESTED else harmony.chord
+        chord = harmony.chord if harmony.hold >= (Hold.FIRM if moment.offset else Hold.LANDING) else None
         given = tuple(token_of(part, RESTING if v in heard.voices else UNHEARD) for v, part in enumerate(heard.parts))
         is_new = bool(chord and moment.offset) and chord != self._harmony.chord
-        return Cue(moment.metre, step_of(moment.place), harmony.key, given=given, chord=chord, new_chord=is_new)
+        return Cue(
+            moment.metre,
+            step_of(moment.place),
+            harmony.key,
+            given=given,
+            chord=chord,
+            new_chord=is_new,
+            chosen=harmony.key is not None,
+        )
 
     def _sounds(self, chord: Chord | None) -> bool:
         return bool(chord) and all(chord.mask >> pitch_of(token) % 12 & 1 for token in self._tokens if token >= HELD)

@@ -46,6 +46,7 @@ class Cue(NamedTuple):
     ahead: tuple[int, ...] = FREE
     chord: Chord | None = None
     new_chord: bool = False  # whether it starts at this step, even off the beat
+    chosen: bool = False  # whether the chord layer chose it, and so good part-writing may invert it
 
     @property
     def given_chord(self) -> Chord | None:

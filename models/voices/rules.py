@@ -32,6 +32,7 @@ _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towa
 # How much it matters that a chord's notes are missing, in the order of their importance.
 _NEEDED = (0.5, 0.5, 0.5, 0.2, 0.1, 0.05)
 _INSISTENCE = 2.4  # on the notes of a chord that was given; its third is worth parallel fifths
+_INVERSION = 1e-5  # of a chord that was only chosen: a last resort, but better than parallels
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -148,9 +149,12 @@ def make_chord(
     mask = np.bitwise_or.reduce(_TOKEN_BITS[registers[:, NOW]], axis=1)[:, None] | bits
     if cue.chord:
         strict = on_beat or cue.new_chord or (phrase and cue.step == 0)
-        factor *= _fits(
-            cue.chord, bits, mask, voice, left, 1e-8 if strict else 0.3, _INSISTENCE if cue.given_chord else 1
-        )
+        wrong = 1e-8 if strict else 0.3
+        insistence = _INSISTENCE if cue.given_chord and not cue.chosen else 1
+        fit = _fits(cue.chord, bits, mask, voice, left, wrong, insistence)
+        if cue.chosen and voice == BASS:
+            fit = np.where(bits & cue.chord.mask, np.maximum(fit, _INVERSION), fit)
+        factor *= fit
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(aim.chord, bits, mask, voice, left, 1e-6)
         if phrase.final and voice == SOPRANO:
