@@ -12,7 +12,7 @@ from .events import Out, Restyle
 from .harmony.composer import Composer
 from .harmony.harmonist import Harmonist
 from .harmony.piece import Piece
-from .harmony.progression import with_chords
+from .harmony.progression import Drawing, with_chords
 from .listening.listener import Listener
 from .listening.replies import Reply
 from .performing.announcer import Announcer
@@ -91,14 +91,10 @@ class Stages:
         self.texture = self._wanted()
         self._chords_per_bar = settings["chords_per_bar"]
         if not piece.score.chords and (self.texture is not self.chorale or self._chords_per_bar):
-            piece = with_chords(
-                piece,
-                self.composer.style.chords,
-                self.dice.roll(Purpose.CHORDS),
-                chords_per_bar=self._chords_per_bar,
-                temperature=settings["temperature"],
-                sounding=self._sounding,
-            )
+            idiom = "hymn" if self.texture is self.chorale else "song"  # whose chords last longer
+            rng = self.dice.roll(Purpose.CHORDS)
+            how = Drawing(self.composer.style.chords, rng, idiom, self._chords_per_bar, settings["temperature"])
+            piece = with_chords(piece, how, self._sounding)
         self.texture.begin(piece)
         return piece
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -79,26 +80,26 @@ def filled(given: Chords, chosen: Chords) -> Chords:
     return tuple(found)
 
 
-def with_chords(
-    piece: Piece,
-    layer: ChordLayer,
-    rng: np.random.Generator,
-    *,
-    chords_per_bar: float,
-    temperature: float,
-    sounding: Chord | None = None,
-) -> Piece:
+class Drawing(NamedTuple):
+    """How to draw chords where there is no tune."""
+
+    layer: ChordLayer
+    rng: np.random.Generator
+    idiom: str
+    chords_per_bar: float
+    temperature: float
+
+
+def with_chords(piece: Piece, how: Drawing, sounding: Chord | None = None) -> Piece:
     """A piece that had none. `sounding` is the chord that it goes on from."""
     if piece.score.voices:
-        under = choices_under(layer, piece.score, told_key=True, chords_per_bar=chords_per_bar)
+        under = choices_under(how.layer, piece.score, told_key=True, chords_per_bar=how.chords_per_bar)
         chords = [(time, choice.chord) for time, choice in under]
     else:
         chords = []
         first = sounding if piece.closing else piece.opening
         for phrase in piece.phrases:
-            chords += _returning(piece, phrase, chords) or _drawn(
-                piece, phrase, layer, rng, first, chords_per_bar, temperature
-            )
+            chords += _returning(piece, phrase, chords) or _drawn(piece, phrase, how, first)
             first = None
     return replace(piece, score=replace(piece.score, chords=changes(chords)))
 
@@ -111,15 +112,7 @@ def _returning(piece: Piece, phrase: Phrase, so_far: list[tuple[float, Chord]]) 
     return []
 
 
-def _drawn(
-    piece: Piece,
-    phrase: Phrase,
-    layer: ChordLayer,
-    rng: np.random.Generator,
-    first: Chord | None,
-    chords_per_bar: float,
-    temperature: float,
-) -> list[tuple[float, Chord]]:
+def _drawn(piece: Piece, phrase: Phrase, how: Drawing, first: Chord | None) -> list[tuple[float, Chord]]:
     key = piece.score.key
     metre = piece.score.metre
     beat = metre.beat / STEPS
@@ -128,6 +121,14 @@ def _drawn(
     last = phrase.cadence.chord if phrase.cadence else home_chord(key)
     beats = [(metre, number % metre.beats) for number in numbers]
     chords = sample(
-        layer, key, beats, rng, first=first, last=last, chords_per_bar=chords_per_bar, temperature=temperature
+        how.layer,
+        key,
+        beats,
+        how.rng,
+        first=first,
+        last=last,
+        idiom=how.idiom,
+        chords_per_bar=how.chords_per_bar,
+        temperature=how.temperature,
     )
     return [(max(number * beat, start), chord) for number, chord in zip(numbers, chords)]
