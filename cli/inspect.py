@@ -80,6 +80,8 @@ def run(args: Namespace) -> None:
     _print_chords(idioms, key, bar)
     # The ensemble's voice layers are no table that could be printed, so B-S shows the style's voice leading.
     counted = load_network("B-S") if network.learnt else network
+    if network.learnt and str(Slot.of(counted, counted.layers[1], context)) not in style.layers:
+        context = context_of(key, Metre())  # the chorales have few metres
     slot = _slot(style, counted, args.layer, context)
     if network.learnt:
         names = [*SECTIONS, "end"]
