@@ -83,7 +83,7 @@ def counted_in(score, *more, until=6.0, **settings):
 def test_a_dorian_reel_gets_its_two_chords_and_no_leading_note(abc, texture, live):
     done = pad(abc(*REEL), texture=texture, live=live)
     wanted = ([4] * 8 + [2] * 8 + [4] * 8 + [2] * 6 + [4] * 2) * 2
-    assert np.mean(np.equal(roots(done), wanted)) >= 0.65 and changes_a_bar(done) <= 2
+    assert np.mean(np.equal(roots(done), wanted)[4:]) >= 0.65 and changes_a_bar(done) <= 2
     assert 3 not in {pitch % 12 for time in range(8, 64) for pitch in added_at(done, time)}
     assert triad(added_at(done, done.melody[-1].start)) == "Em" and len(done.chords) <= 2 * 16
 

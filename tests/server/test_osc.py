@@ -15,7 +15,7 @@ from peers import RIPIENO, WINDOWS, Osc, Process, Server, linux, message, until
 from pythonosc.osc_packet import OscPacket
 from rigs import Rig, playing
 
-from ripieno.music import RipienoError, load_corpus, split_by_tune
+from ripieno.music import Chord, RipienoError, load_corpus, split_by_tune
 from ripieno.server.config import Address, Destination
 from ripieno.server.gallery.state import Store
 from ripieno.server.osc import sender as osc_out
@@ -245,6 +245,21 @@ def test_a_held_out_melody_is_accompanied_to_its_end(osc):
         osc.send("note", event.pitch, event.velocity)
     struck = [note for note in osc.of("note") if note[3] and note[0] > start + 0.3]
     assert {note[1] for note in struck} == {"alto", "tenor", "bass"} and struck[-1][0] >= start + events[-2].time - 0.4
+
+
+def test_the_pad_says_what_it_expects_and_ends_when_asked(osc):
+    try:
+        for words in (("mode", "accompany"), ("texture", "pad"), ("key", "G"), ("note", 69, 80)):
+            osc.send(*words)
+        name, beats = osc.expect("next")
+        assert Chord.parse(name) and isinstance(beats, float) and 1 <= beats <= 8
+        for words in (("cadence",), ("note", 69, 0), ("note", 67, 80, 1.0)):
+            osc.send(*words)
+        until(lambda: osc.expect("phrase")[1])
+        assert osc.of("chord")[-1][1] == "G"
+    finally:
+        osc.send("texture", "auto")
+        osc.send("key", "auto")
 
 
 def test_stop_works_in_a_flood(osc):
