@@ -224,8 +224,7 @@ class Harmonist:
 
     def _opening(self, note: Onset, chord: Chord) -> Chord:
         """A bare fifth, until the player has shown major or minor: a wrong third is the sourest way to begin."""
-        before = self._harmony.chord
-        root = chord.root if before else note.pitch % 12
+        root = chord.root if self._harmony.chord else note.pitch % 12
         has_third = any((pitch - root) % 12 in (3, 4) for pitch in (*self._first_notes, note.pitch))
-        is_open = not has_third and len(self._first_notes) < _FIRST_NOTES and (before is None or before.root == root)
+        is_open = not has_third and len(self._first_notes) < _FIRST_NOTES
         return Chord.on(root, _NO_THIRD) if is_open and self._settings["key"] == "auto" else chord
