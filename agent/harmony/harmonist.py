@@ -18,7 +18,7 @@ from .given import Given
 _NO_THIRD = "5"
 _FIRST_NOTES = 12  # after which a tune that has shown no third gets the likelier one
 _DRONE_BARS = 2  # to a chord
-_SUSPENSION = 4  # beats for which a note may be held against the chord
+_SUSPENSION = 6  # beats for which a note may be held against the chord
 
 
 class Harmonist:

@@ -83,7 +83,7 @@ def voiced(layer: ChordLayer, branch: int, key: Key, before: int, triad: int) ->
     if seventh and key.modal:  # a mode has no secondary dominants
         seventh = (triad + 10) % 12 in key.scale
     inversion = next((n for n in (1, 2) if chance[2 * n] + chance[2 * n + 1] > _INVERSION), 0)
-    return chord_of(triad, 2 * inversion + seventh)
+    return chord_of(triad, 2 * inversion or seventh)  # with both, three voices might have no root
 
 
 def steadiest(gains: np.ndarray, costs: np.ndarray) -> list[int]:
