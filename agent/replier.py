@@ -117,7 +117,7 @@ class Replier:
             if listener.waits_for_more(time):
                 self.waiting = mend(time + GATHER, place, timing)
             else:
-                out += self._play(Reply(time, place, Manner(timing, plain)))
+                out = self._play(Reply(time, place, Manner(timing, plain))) + out  # a beat can wait for the notes
         # Under the player's clock the pulse goes on from this note; under any other, from where it was.
         pulse.move(1 if listener.leading else max(-ahead, 1))
         return out

@@ -95,7 +95,8 @@ class OscOut(Output):
 
     def put(self, item: Item) -> None:
         super().put(item)
-        if isinstance(item, Beat):  # encoded now, so that it is ready in the cache when it is due
+        # Encoded now, so that it is ready in the cache when it is due; unless notes would wait for that.
+        if isinstance(item, Beat) and len(self._queue) == 1:
             encode("/ripieno/out/beat", item.bar, item.beat, item.tempo)
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
