@@ -140,6 +140,7 @@ class Chorale:
     def _cue(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> Cue:
         chord = harmony.chord if harmony.hold >= (Hold.FIRM if moment.offset else Hold.LANDING) else None
         given = tuple(token_of(part, RESTING if v in heard.voices else UNHEARD) for v, part in enumerate(heard.parts))
+        may_invert = harmony.key is not None and harmony.hold is not Hold.FINAL  # a given chord comes with no key
         is_new = bool(chord and moment.offset) and chord != self._harmony.chord
         return Cue(
             moment.metre,
@@ -148,7 +149,7 @@ class Chorale:
             given=given,
             chord=chord,
             new_chord=is_new,
-            chosen=harmony.key is not None,
+            chosen=may_invert,
         )
 
     def _sounds(self, chord: Chord | None) -> bool:
