@@ -84,4 +84,6 @@ class Hands:
             pitches.append(note.pitch)
         if not pitches or (newest.step < since and len({pitch % 12 for pitch in pitches}) == 1):
             return None  # a drone says nothing once it has been struck
+        if len(pitches) == 1 and not notes[-1].is_left:
+            return None  # it may be only a quick note of the tune
         return Support(tuple(sorted(set(pitches))))
