@@ -1,5 +1,6 @@
 """Slow work spread over other processes."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -16,6 +17,12 @@ def quiet(task: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
+def _within(folder: str, work: Callable[[A], B], job: A) -> B:
+    """A worker is kept from one call to the next, and may have started in another folder."""
+    os.chdir(folder)
+    return work(job)
+
+
 def spread(
     work: Callable[[A], B],
     jobs: Sequence[A],
@@ -27,7 +34,7 @@ def spread(
 
     processes = max(min(cpu_count(), _MAX_PROCESSES, len(jobs) // _JOBS_EACH), 1)
     pool = Parallel(processes, return_as="generator", max_nbytes=None)
-    results: Any = pool(delayed(work)(job) for job in jobs)
+    results: Any = pool(delayed(_within)(os.getcwd(), work, job) for job in jobs)
     for done, result in enumerate(results, 1):
         progress(task, done, len(jobs))
         yield result
