@@ -101,7 +101,8 @@ def test_a_killed_server_leaves_no_note_and_no_process(winmm):
         (port,) = [p for p in psutil.Process(server.pid).children(True) if "midi.process" in " ".join(p.cmdline())]
         port.parent().kill()
         until(lambda: not left_sounding(synth.heard))
-        until(lambda: not port.is_running() or port.status() == psutil.STATUS_ZOMBIE)
+        with contextlib.suppress(psutil.NoSuchProcess):  # it may go between the two questions
+            until(lambda: not port.is_running() or port.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_jack_can_start_late_go_and_come_back():
