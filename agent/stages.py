@@ -44,7 +44,7 @@ class Stages:
         self.performer = Performer(settings)
         self.announcer = Announcer(settings, self.pulse)
         self._chords_per_bar = settings["chords_per_bar"]  # that the piece was planned with
-        self._sounding: Chord | None = None
+        self._sounding: Chord | None = None  # that the voices were last held to
 
     def accompany(self, reply: Reply) -> list[Out]:
         moment = self.pulse.moment(reply.place)
@@ -97,11 +97,6 @@ class Stages:
             piece = with_chords(piece, how, self._sounding)
         self.texture.begin(piece)
         return piece
-
-    @property
-    def chord(self) -> Chord | None:
-        """The one that the voices were last held to."""
-        return self._sounding
 
     def moment_in(self, piece: Piece, at: float) -> Moment:
         return Moment(self.pulse.position, *piece.bar_at(at))

@@ -10,7 +10,7 @@ from ..models.harmony.inspection import Habits, habits
 from ..models.thesis.inspection import frequencies, phrase_graph, transitions
 from ..models.thesis.layers import Slot, context_of, structure
 from ..models.voices.form import CADENCES, SECTIONS, cadence_structure
-from ..music import Chord, Key, Metre, RipienoError
+from ..music import Key, Metre, RipienoError
 from ..support.errors import unknown
 from .display import table
 from .options import band_of
@@ -30,7 +30,7 @@ def _print_cadences(style: Style, key: Key) -> None:
     made = Counter(dict(zip(CADENCES, counts.tolist())))
     rows = [
         [
-            Chord.on(c.root + key.tonic, "m" * c.minor).name(key),
+            c.transposed(key.tonic).chord.name(key),
             "its dominant" if c.authentic else "elsewhere",
             round(n),
         ]

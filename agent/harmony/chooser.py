@@ -5,7 +5,7 @@ from ...music import Chord, Key
 from ..values import Moment
 from .key_jump import KeyJump
 
-_LIKELY = range(-12, 13)  # a player's next intervals
+LIKELY = range(-12, 13)  # a player's next intervals, for which replies are made ready
 
 
 class Chooser:
@@ -37,7 +37,7 @@ class Chooser:
     def prepare(self, moment: Moment, pitch: int, sounding: Chord | None) -> None:
         """For the beat at `moment`, after a note of this pitch."""
         if not self._ready:
-            beats = (MelodyBeat(moment.metre, moment.beat, None, (Tone(pitch + move, 0.0),)) for move in _LIKELY)
+            beats = (MelodyBeat(moment.metre, moment.beat, None, (Tone(pitch + move, 0.0),)) for move in LIKELY)
             self._ready = {(beat, sounding): self._filter.choose(beat, sounding) for beat in beats}
 
     def choose(self, beat: MelodyBeat, sounding: Chord | None) -> Choice:

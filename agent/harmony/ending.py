@@ -26,7 +26,7 @@ def _lands(moment: Moment, note: Onset, choice: Choice) -> bool:
     """Whether the tune is on the tonic, with its chord, where it might be ending."""
     home = home_chord(choice.key)
     is_home = note.pitch % 12 == home.root and choice.chord.mask & home.mask == home.mask
-    return is_home and moment.weight >= 2 and beats_held(moment, note) < _STAYS
+    return is_home and moment.weight >= 2 and lingers(moment, note)
 
 
 def may_end(moment: Moment, note: Onset, choice: Choice) -> bool:

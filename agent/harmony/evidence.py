@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...models.harmony import TRIADS, triad_of
+from ...models.harmony.triads import HAS_TONE, ROOT
 from ...music import Chord, Key
 
 _CERTAIN = 12.0
@@ -16,10 +17,8 @@ _SAME = 1.5  # for the sounding triad, while a broken chord goes on within it
 _HOMEWARD = {0: 0.0, 7: 1.5, 5: -0.5, 2: -0.5, 10: -0.5}
 _ASTRAY = -3.0
 
-_ROOTS = np.array([triad.root for triad in TRIADS])
-_HAS = np.array([[triad.mask >> tone & 1 for triad in TRIADS] for tone in range(12)], bool)  # (pitch class, triad)
-_IS_SEVENTH = (np.arange(12)[:, None] - _ROOTS) % 12 == 10
-_NOTE = np.where(_HAS, 0.0, np.where(_IS_SEVENTH, -_SEVENTH, -_FOREIGN))
+_IS_SEVENTH = (np.arange(12)[:, None] - ROOT) % 12 == 10
+_NOTE = np.where(HAS_TONE, 0.0, np.where(_IS_SEVENTH, -_SEVENTH, -_FOREIGN))
 _ONLY = _CERTAIN * (np.eye(len(TRIADS)) - 1)
 
 
@@ -29,13 +28,13 @@ def only(chord: Chord) -> np.ndarray:
 
 def containing(pitch: int) -> np.ndarray:
     """For a note that must not clash."""
-    return _CERTAIN * (_HAS[pitch % 12] - 1.0)
+    return _CERTAIN * (HAS_TONE[pitch % 12] - 1.0)
 
 
 def of_notes(pitches: tuple[int, ...], *, has_bass: bool) -> np.ndarray:
     """Notes under the melody. If it `has_bass`, that is the lowest."""
     weights = _NOTE[list({pitch % 12 for pitch in pitches})].sum(axis=0)
-    return weights - _INVERTED * (min(pitches) % 12 != _ROOTS) if has_bass else weights
+    return weights - _INVERTED * (min(pitches) % 12 != ROOT) if has_bass else weights
 
 
 def staying(chord: Chord) -> np.ndarray:
@@ -54,4 +53,4 @@ def leaving(chord: Chord) -> np.ndarray:
 def homeward(key: Key) -> np.ndarray:
     """The tonic, and the chords that lead to it."""
     own = {(key.tonic + degree) % 12 for degree in _HOMEWARD} & set(key.scale)
-    return np.array([_HOMEWARD[(root - key.tonic) % 12] if root in own else _ASTRAY for root in _ROOTS.tolist()])
+    return np.array([_HOMEWARD[(root - key.tonic) % 12] if root in own else _ASTRAY for root in ROOT.tolist()])

@@ -14,6 +14,7 @@ from ...music import STEPS, Chord, Key, Metre
 from ...music.grid import step_of
 from ...music.score import BASS, SOPRANO
 from ..dice import Purpose
+from ..harmony.chooser import LIKELY
 from ..harmony.piece import Piece
 from ..parameters import ranges_of
 from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
@@ -21,7 +22,6 @@ from .cues import CueSheet, token_of, tones_of
 from .texture import Means
 
 _HORIZON = 8  # steps before a cadence from which the way to it is chosen as a whole
-_LIKELY = range(-12, 13)  # the player's next intervals, for which replies are made ready
 _STAY = {Timing.ON_TIME: 1.0, Timing.LATE: 30.0, Timing.MENDING: 300.0}  # how much held notes are preferred
 _RESTLESS = 0.003  # the same, after two beats with no move: the style takes a long note for a fermata
 _CALMER = 0.92  # of the density under a player, since a quick note before the beat may collide with an early one
@@ -92,7 +92,7 @@ class Chorale:
         part = heard.parts[voice]
         if part is None or self._cue(moment, heard, harmony(heard)) in self._ready:
             return
-        tones = [Tone(part.pitch, False), *(Tone(part.pitch + move, True) for move in _LIKELY if self._learnt)]
+        tones = [Tone(part.pitch, False), *(Tone(part.pitch + move, True) for move in LIKELY if self._learnt)]
         alike: dict[Cue, list[Tokens]] = {}  # notes that bring the same chord are worked out together
         for tone in tones:
             likely = heard._replace(parts=(*heard.parts[:voice], tone, *heard.parts[voice + 1 :]))

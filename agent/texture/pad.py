@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...music import STEPS, VOICES, Chord, Key, Metre
-from ...music.score import SOPRANO, TINY, in_force
+from ...music.score import SOPRANO, TINY
 from ..harmony.piece import Piece
 from ..parameters import ranges_of
 from ..values import NO_TONES, Heard, KeyAndChord, Manner, Moment, Tone, Tones, Voicing
@@ -66,7 +66,7 @@ class Pad:
         assert piece, "a piece has begun"
         at = self._at
         self._at += 1 / STEPS
-        chord = given or in_force(piece.score.chords, at, None)
+        chord = given or piece.chord_at(at)
         voices = tuple(voice for voice in range(4) if voice not in self._lines and voice not in piece.silent)
         tones = list(self._tones(moment, chord, voices, lambda: self._lowest_ahead(piece, at)))
         for voice in self._lines.keys() - piece.silent:  # an answer's own tune
