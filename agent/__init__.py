@@ -12,6 +12,7 @@ from .events import (
     Pedal,
     Played,
     Prime,
+    Repattern,
     Report,
     Restyle,
     Set,
@@ -26,6 +27,6 @@ from .status import Snapshot, Status
 
 __all__ = [
     "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "Harmony", "Hush", "LetGo", "NoteOut",
-    "Pedal", "Played", "Prime", "Report", "Restyle", "Set", "Snapshot", "Status", "Swell", "Sync", "generate",
-    "harmonize",
+    "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Status", "Swell", "Sync",
+    "generate", "harmonize",
 ]  # fmt: skip

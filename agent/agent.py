@@ -6,7 +6,7 @@ from ..models import Network, Style, load_network, load_style
 from ..music import Key, Metre
 from ..support.errors import unknown
 from .accompanist import Accompanist
-from .events import Centre, Do, Event, Harmony, LetGo, Out, Pedal, Played, Prime, Restyle, Set, Swell, Sync
+from .events import Centre, Do, Event, Harmony, LetGo, Out, Pedal, Played, Prime, Repattern, Restyle, Set, Swell, Sync
 from .parameters import ACTIONS, DEFAULTS, checked
 from .replier import Replier
 from .soloist import Soloist
@@ -110,6 +110,8 @@ class Agent:
                 self.soloist.centre = key
             case Prime(_, notes):
                 self.stages.curious.improviser.prime(notes)
+            case Repattern(_, patterns):
+                self.stages.repattern(patterns)
             case Restyle():
                 self.settings.update(event.names)
                 self.stages.restyle(event)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..models import Network, Style
 from ..models.band import Band, band_for
+from ..models.patterns import Pattern
 from ..music import Chord, Key, Metre, Note
 from .parameters import Value
 
@@ -91,6 +92,14 @@ class Restyle:
 
 
 @dataclass(slots=True)
+class Repattern:
+    """A user's own patterns, in place of any that were sent before. They are played from the next bar."""
+
+    time: float
+    patterns: Sequence[Pattern]
+
+
+@dataclass(slots=True)
 class Centre:
     """The key that new pieces stay near, while `key` is auto."""
 
@@ -106,7 +115,7 @@ class Prime:
     notes: Sequence[Note]
 
 
-Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Centre | Prime
+Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Repattern | Centre | Prime
 
 
 @dataclass(slots=True)
@@ -130,7 +139,7 @@ class Beat:
 
 @dataclass(slots=True)
 class Report:
-    """What the agent is thinking: `chord`, `next`, `key`, `phrase` or `reward`."""
+    """What the agent is thinking: `chord`, `next`, `key`, `texture`, `phrase` or `reward`."""
 
     time: float
     topic: str

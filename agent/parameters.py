@@ -7,6 +7,7 @@ from typing import Any
 
 from ..art import WEIGHTINGS
 from ..models.network import network_names
+from ..models.patterns import TEXTURES
 from ..models.style import NAME
 from ..models.voices.steering import RANGES
 from ..music import VOICES, Key, Metre, RipienoError
@@ -105,8 +106,8 @@ _TABLE = [
               parse=_name, described="bach, ryans, or the name of one that you have trained"),
     Parameter("network", "ensemble", "Which layers play; changes at a phrase end", choices=network_names(),
               parse=_name),
-    Parameter("texture", "auto", "How the chords are played: auto is chorale, or pad for chords with no melody",
-              choices=("auto", "chorale", "pad")),
+    Parameter("texture", "auto", "How the chords are played: auto suits a player, and alone goes through them all",
+              choices=("auto", "chorale", "pad", *TEXTURES)),
     Parameter("chords_per_bar", 0.0, "How often the harmony changes: 0 is as the tune suggests, or 0.25 to 4", 0, 4,
               least=0.25),
     Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),

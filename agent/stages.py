@@ -1,12 +1,13 @@
 """The way of a note: listening, harmony, texture, performing. Each stage hands the next a value."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ..models import Network, Style
 from ..models.band import band_for
-from ..music import STEPS, Chord, Metre
+from ..models.patterns import Pattern
+from ..music import STEPS, Chord
 from .dice import Dice, Purpose
 from .events import Out, Restyle
 from .harmony.composer import Composer
@@ -103,7 +104,8 @@ class Stages:
 
     def decide(self, piece: Piece, at: float) -> Voicing:
         """The step of a piece that falls `at` this time in it."""
-        return self.texture.play(self.moment_in(piece, at), self.harmonist.given.chord)
+        voicing = self.texture.play(self.moment_in(piece, at), self.harmonist.given.chord)
+        return voicing._replace(silent=voicing.silent + piece.resting_at(at))
 
     def perform(self, time: float, piece: Piece, at: float, voicing: Voicing) -> list[Out]:
         level = self.listener.level if piece.silent else _LEVEL
@@ -130,13 +132,16 @@ class Stages:
         self.chorale.band.reset()
         self.rethink()
 
+    def repattern(self, patterns: Sequence[Pattern]) -> None:
+        self._own_patterns = tuple(patterns)
+
     def restyle(self, event: Restyle) -> None:
         self._restyle = event
 
     @property
     def changes_wait(self) -> bool:
         settings = self._settings
-        replan = settings["metre"] != str(self.pulse.metre) or settings["chords_per_bar"] != self._chords_per_bar
+        replan = self.listener.wanted_metre != self.pulse.metre or settings["chords_per_bar"] != self._chords_per_bar
         return replan or self._restyle is not None
 
     def take_up_changes(self) -> None:
@@ -146,8 +151,8 @@ class Stages:
             self.composer = Composer(restyle.style, restyle.network, restyle.band)
             self.harmonist.use(restyle.style.chords)
             self.chorale.use(restyle.network, restyle.band)
-        if self._settings["metre"] != str(self.pulse.metre):
-            self.pulse.change_metre(Metre.parse(self._settings["metre"]))
+        if (metre := self.listener.wanted_metre) != self.pulse.metre:
+            self.pulse.change_metre(metre)
 
     def _wanted(self, *, has_melody: bool = True) -> Texture:
         """A duet is one moving line, which only the chorale has."""
@@ -161,4 +166,5 @@ class Stages:
         """`chord` is the one that the voices were held to, if any."""
         self._sounding = chord
         notes = self.performer.play(time, moment, voicing, level, swell)
+        notes += self.announcer.say(time, "texture", "chorale" if self.texture is self.chorale else "pad")
         return [*notes, *self.announcer.harmony(time, moment, self.harmonist.key, chord, voicing)]

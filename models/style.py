@@ -18,6 +18,7 @@ from ..support.atomic import write_atomically
 from ..support.errors import unknown
 from .harmony import ChordLayer, shipped_layer
 from .hmm.counts import Counts
+from .patterns import Pattern
 from .voices import perceptron
 from .voices.form import Form
 from .voices.perceptron import Perceptron
@@ -47,6 +48,7 @@ class Style:
     melody: Perceptron | None = None  # learnt from melodies alone; `voices` then harmonises it
     about: dict[str, Any] = field(default_factory=dict)
     own_chords: ChordLayer | None = None
+    patterns: tuple[Pattern, ...] = ()  # the figures of its accompaniments
 
     @property
     def chords(self) -> ChordLayer:

@@ -42,6 +42,7 @@ class Piece:
     returns: tuple[Passage, ...] = ()  # of the melody, newly harmonised
     repeats: tuple[Passage, ...] = ()  # of every voice
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+    rests: tuple[tuple[float, tuple[int, ...]], ...] = ()  # the voices that rest, from each time until the next
     closing: bool = False  # whether it is only a way to the last cadence
     teaches_novelty: bool = True  # whether the novelty layers listen to it
 
@@ -56,6 +57,9 @@ class Piece:
 
     def phrase_at(self, time: float) -> Phrase:
         return in_force(self._phrases, time, self.phrases[0])
+
+    def resting_at(self, time: float) -> tuple[int, ...]:
+        return in_force(self.rests, time, ())
 
     def chord_at(self, time: float) -> Chord | None:
         return in_force(self.score.chords, time, None)

@@ -67,6 +67,11 @@ class Listener:
         """The velocity at which to accompany: a little under the players'."""
         return 0.85 * self.loudness
 
+    @property
+    def wanted_metre(self) -> Metre:
+        """The metre to change to at the end of a phrase."""
+        return Metre.parse(self._settings["metre"])
+
     def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
