@@ -19,6 +19,7 @@ from .events import (
     Swell,
     Sync,
 )  # fmt: skip
+from .instruments import programs_for
 from .listening.keyboard import STUCK
 from .offline.generate import generate
 from .offline.harmonize import harmonize
@@ -28,5 +29,5 @@ from .status import Snapshot, Status
 __all__ = [
     "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "Harmony", "Hush", "LetGo", "NoteOut",
     "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Status", "Swell", "Sync",
-    "generate", "harmonize",
+    "generate", "harmonize", "programs_for",
 ]  # fmt: skip

@@ -96,6 +96,7 @@ def _voice(voice: str, channel: int, low: int, high: int) -> list[Parameter]:
         Parameter(f"{voice}_low", low, f"The {voice}'s lowest MIDI pitch", 21, 108),
         Parameter(f"{voice}_high", high, f"The {voice}'s highest MIDI pitch", 21, 108),
         Parameter(f"{voice}_channel", channel, f"The {voice}'s MIDI channel", 1, 16),
+        Parameter(f"{voice}_program", 0, f"The {voice}'s General MIDI program; 0 is as the texture suggests", 0, 128),
     ]
 
 

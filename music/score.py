@@ -12,6 +12,7 @@ from .theory.metre import Metre
 VOICES = ("soprano", "alto", "tenor", "bass")
 SOPRANO = 0
 BASS = 3
+PIANO = 1  # the General MIDI program that sounds where none is named
 TOGETHER = 0.06  # seconds within which played notes are one chord
 TINY = 1e-4  # times closer than this are the same time
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class Score:
     composer: str = ""
     fermatas: tuple[float, ...] = ()  # the ends of the notes that have one
     repeats: tuple[Repeat, ...] = ()  # the voices hold every pass in full
+    programs: Mapping[str, int] = field(default_factory=dict)  # by voice: General MIDI's, from 1 to 128
 
     @property
     def notes(self) -> list[Note]:

@@ -17,6 +17,7 @@ class Part:
     notes: list[Note]  # may overlap
     staff: int  # the voices of one staff are parts that share this
     words: list[Syllable] = field(default_factory=list)
+    program: int | None = None  # General MIDI's, from 1
 
 
 @dataclass

@@ -153,6 +153,7 @@ def _parts(channels: list[_Channel]) -> list[Part]:
             [n for each in group for n in each.notes],
             staff,
             [w for each in group for w in each.words],
+            max(group, key=lambda each: len(each.notes)).program + 1,
         )
         for staff, group in enumerate(groups)
     ]

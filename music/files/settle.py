@@ -14,7 +14,7 @@ from ..theory.metre import Metre
 from .draft import Draft
 from .limits import MAX_CROTCHETS
 from .played import find_beats, is_typed
-from .voices import find_voices, pick_part
+from .voices import find_programs, find_voices, pick_part
 
 _USUAL_TEMPO = 80.0
 _LONGEST_PHRASE = 20  # crotchets, on average, if fermatas are to mark them all
@@ -65,7 +65,8 @@ def settle(
     if part:
         line, words = pick_part(draft.parts, part)
         score = replace(score, voices={"soprano": line})
-    score = replace(score, key=keys[0][1], key_changes=tuple(keys[1:]), words=words)
+    programs = find_programs(draft.parts, score.voices)
+    score = replace(score, key=keys[0][1], key_changes=tuple(keys[1:]), words=words, programs=programs)
     if draft.notated:
         score = replace(score, fermatas=tuple(draft.phrase_ends))
     marked = sorted({at for at in draft.phrase_ends if score.start < at < score.end - 1})

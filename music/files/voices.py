@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from statistics import fmean
@@ -19,6 +19,7 @@ _MELODY = re.compile(r"(?i)(?<!counter.)\b(melod|mélod|tune\b|lead\b(?! *guit)|
 _SUNG = re.compile(r"(?i)^(?:lead |solo )?(voice|vocals?|vox|voix|voce|singstimme|gesang|chant|canto|soprano)\b(?! \d)")
 _ABOVE_THE_TUNE = re.compile(r"(?i)descant|counter.?melod|obbligato")
 _MAX_SOUNDING = 16
+_OPENING = 64  # notes that are enough to tell which part a line came from
 
 
 def single_line(notes: Sequence[Note], *, lowest: bool = False) -> Line:
@@ -165,6 +166,17 @@ def _accompaniment(parts: list[Part], spare: list[Note], tune: Line) -> list[Lin
         fullest = sorted(range(len(filled)), key=lambda i: -filled[i])[:2]
         lines = [lines[i] for i in sorted(fullest)] + lines[-1:]
     return lines
+
+
+def find_programs(parts: Sequence[Part], voices: Mapping[str, Line]) -> dict[str, int]:
+    """Each voice has the instrument of the part that gave it most of its opening."""
+    played = [(part.program, {(note.start, note.pitch) for note in part.notes}) for part in parts if part.program]
+    programs = {}
+    for name, line in voices.items() if played else ():
+        opening = {(note.start, note.pitch) for note in line[:_OPENING]}
+        shared = [len(opening & notes) for _, notes in played]
+        programs[name] = played[shared.index(max(shared))][0]
+    return programs
 
 
 def pick_part(parts: Sequence[Part], wanted: str) -> tuple[Line, Words]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import mido
 
-from ..score import VOICES, Score
+from ..score import PIANO, VOICES, Score
 from ..theory.metre import STEPS
 from .read_midi import PHRASE_MARK
 
@@ -60,7 +60,8 @@ def midi_bytes(score: Score) -> bytes:
     for channel, voice in enumerate(VOICES):
         if voice not in score.voices:
             continue
-        events = [(0.0, meta("track_name", name=voice)), *marks]
+        instrument = mido.Message("program_change", channel=channel, program=score.programs.get(voice, PIANO) - 1)
+        events = [(0.0, meta("track_name", name=voice)), (0.0, instrument), *marks]
         marks = []
         for note in score.voices[voice]:
             on = mido.Message("note_on", channel=channel, note=note.pitch, velocity=note.velocity)
