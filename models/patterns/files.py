@@ -1,15 +1,20 @@
 """Patterns as TOML: a list of tables for each texture."""
 
+import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from ...music import Metre
-from ...support.toml import Table, Via, check_known, convert_key, one_of, opened, under, within
+from ...support.errors import RipienoError, quoted
+from ...support.toml import PlacedError, Table, Via, check_known, convert, one_of, opened, under, within
 from .pattern import PARTS, TEXTURES, USES, Pattern
 
 SHIPPED = Path(__file__).parent / "shipped"
+_SYNONYMS = {"meter": "metre", "time": "metre", "time_signature": "metre", "chords": "chord"}
+_HEADING = "start each pattern with its texture in double brackets, such as [[oompah]]"
+_LINE = 'write a line such as metre = "3/4", with straight quotes and plain spaces, or start a comment with #'
 
 
 class _PatternTable(Table, frozen=True):
@@ -24,12 +29,34 @@ class _PatternTable(Table, frozen=True):
     line: str | None = None
 
 
+def _respelt(entry: Any) -> Any:
+    """A table, or a list of them, in lower case and with the schema's own name for each key."""
+    if isinstance(entry, list):
+        return [_respelt(each) for each in entry]
+    if not isinstance(entry, dict):
+        return entry
+    table = {}
+    for key, value in entry.items():
+        name = _SYNONYMS.get(key.lower(), key.lower())
+        if name in table:
+            raise RipienoError(f"a pattern gives {quoted(name)} twice")
+        table[name] = value.lower() if isinstance(value, str) else value
+    return table
+
+
 def read_patterns(top: dict[str, Any]) -> tuple[Pattern, ...]:
     """From a file's top table. Raises RipienoError with the place and the cause of a fault."""
-    check_known("texture", top, TEXTURES)
     patterns = []
-    for texture in top:
-        for number, table in enumerate(convert_key(top, texture, tuple[_PatternTable, ...]), 1):
+    for heading, entries in top.items():
+        texture = heading.lower()
+        if not isinstance(entries, list | dict):
+            raise PlacedError(f"it belongs to no pattern: {_HEADING}", heading)
+        if texture in ("auto", "chorale", "pad"):
+            raise RipienoError(f"{texture} takes no patterns: those that do are {', '.join(TEXTURES)}")
+        check_known("texture", [texture], TEXTURES)
+        with under(texture):
+            tables = convert(_respelt(entries), tuple[_PatternTable, ...])
+        for number, table in enumerate(tables, 1):
             rows = {part: row for part in PARTS if (row := getattr(table, part)) is not None}
             with under(texture, number):
                 patterns.append(Pattern.of(texture, table.metre, rows, table.use, table.weight))
@@ -37,8 +64,15 @@ def read_patterns(top: dict[str, Any]) -> tuple[Pattern, ...]:
 
 
 def load_patterns(path: str | Path) -> tuple[Pattern, ...]:
-    with opened(Path(path)) as top:
-        return read_patterns(top)
+    try:
+        with opened(Path(path)) as top:
+            return read_patterns(top)
+    except RipienoError as error:
+        if not isinstance(error.__cause__, tomllib.TOMLDecodeError):
+            raise
+        # The parser gives the place, but not what a musician should type there.
+        about_tables = str(error.__cause__).startswith(("Cannot", "Expected ']"))
+        raise RipienoError(f"{error}: {_HEADING if about_tables else _LINE}") from error
 
 
 @cache

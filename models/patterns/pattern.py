@@ -25,6 +25,9 @@ DEGREES = "13578"
 _UPPER_SIGNS = STRIKE + HOLD + REST
 _BASS_SIGNS = _UPPER_SIGNS + DEGREES + LEAD + WALK
 _SIGN = re.compile(r"([^\s|])([!?]{0,2})")
+# As people and word processors type them.
+_LOOKALIKES = str.maketrans({"0": REST, "·": REST, "…": REST * 3, "×": STRIKE, "−": HOLD})
+_LONE_DASH = re.compile(r"(?<![^\s|])[–—](?![^\s|])")  # among other signs, it may have been two hyphens
 
 
 class Cell(NamedTuple):
@@ -80,10 +83,12 @@ class Pattern:
 
 
 def _cells(row: str, metre: Metre, known: str) -> tuple[Cell, ...]:
-    signs = [(sign.lower(), marks) for sign, marks in _SIGN.findall(row)]
+    signs = _SIGN.findall(_LONE_DASH.sub(HOLD, row).lower().translate(_LOOKALIKES))
     for number, (sign, marks) in enumerate(signs, 1):
         if sign not in known:
-            raise RipienoError(f"sign {number}, {quoted(sign)}, is not one of {' '.join(known)}")
+            meanings = f"{STRIKE} strikes, {HOLD} holds and {REST} rests"
+            hint = "only the bass takes it" if sign in _BASS_SIGNS else meanings
+            raise RipienoError(f"sign {number}, {quoted(sign)}, is not one of {' '.join(known)} ({hint})")
         if marks and sign in (HOLD, REST):
             raise RipienoError(f"sign {number} strikes no note, so it cannot take {marks}")
     if not signs or metre.bar % len(signs):
