@@ -13,6 +13,7 @@ import mido
 
 from ..agent.events import NoteOut
 from ..agent.parameters import DEFAULTS
+from ..models.patterns import load_patterns
 from ..music import RipienoError
 from ..server.config import Config, MidiSource, MidiTarget, load_config
 from ..server.config.schema import VIRTUAL
@@ -123,6 +124,13 @@ class _Doctor:
                     f"MQTT: cannot reach {broker.address} ({error}): start the broker, or check the address",
                 )
 
+    def patterns(self) -> None:
+        if path := self.config.patterns:
+            try:
+                self.say("ok", f"{path}: {len(load_patterns(path))} patterns")
+            except RipienoError as error:
+                self.say("FAULT", error)
+
     def listen(self, osc: socket.socket | None, seconds: float) -> None:
         print(f"Listening for {seconds:g} s: play or send something.", flush=True)
         until = time.monotonic() + seconds
@@ -151,5 +159,6 @@ def run(args: Namespace) -> int:
         with _no_stderr():
             doctor.midi()
         doctor.broker()
+        doctor.patterns()
         doctor.listen(osc, args.listen)
     return int(doctor.faults > 0)

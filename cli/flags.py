@@ -7,17 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 from ..agent.parameters import PARAMETERS
 from ..art import PRESETS
+from ..server.presets import Presets
 
 if TYPE_CHECKING:
     from ..server.config import Config
 
 _SCORE = "a .mid, .musicxml or .abc file"
-_LIVE_ONLY = ("mode", "clock", "split", "pause", "swing", "volume")
+_LIVE_ONLY = ("mode", "clock", "split", "pause", "volume")
 _FILES = [name for name in PARAMETERS if name not in _LIVE_ONLY and not name.endswith("_channel")]
 
 
 def _out(command: argparse.ArgumentParser, about: str) -> None:
     command.add_argument("-o", "--out", type=Path, required=True, help=about)
+
+
+def _patterns(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--patterns", type=Path, metavar="FILE", help="patterns of your own for the textures, in TOML")
+
+
+def _preset(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--preset", metavar="NAME", help=f"{', '.join(Presets().names)}; other flags outrank it")
 
 
 def _count(most: int) -> Callable[[str], int]:
@@ -66,16 +75,21 @@ def serve(command: argparse.ArgumentParser) -> None:
     add("--no-browser", action="store_true", help="do not open the stage page")
     add("--no-midi", action="store_true", help="make no virtual MIDI ports")
     add("--midi-clock-out", action="store_true", help="send MIDI clock to the MIDI outputs")
+    add("--midi-programs", action="store_true", help="send program changes to the MIDI outputs")
     add("--id", help=f"this room's name in MQTT topics (default {_default_config().id})")
     add("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
     add("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
     add("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")
+    _preset(command)
+    _patterns(command)
     _parameters(command, list(PARAMETERS))
 
 
 def generate(command: argparse.ArgumentParser) -> None:
     _out(command, f"{_SCORE}; with --count, a folder")
     command.add_argument("--count", type=_count(100_000), metavar="N", help="how many")
+    _preset(command)
+    _patterns(command)
     _parameters(command, [name for name in _FILES if name != "given"])
 
 
@@ -92,6 +106,7 @@ def harmonize(command: argparse.ArgumentParser) -> None:
     add("--part", help="the melody's part, by number or name")
     add("--chords", metavar="TEXT", help="chords by the bar, such as 'C | F G7 | C', in place of the file's")
     add("--live", action="store_true", help="never look ahead, exactly as on stage")
+    _patterns(command)
     _parameters(command, [name for name in _FILES if name not in ("given", "transpose")])
 
 

@@ -6,14 +6,16 @@ from itertools import count
 from ..agent import generate
 from ..music import write
 from ..music.files.write_midi import midi_bytes
-from .options import band_files, band_of, given_parameters, seeded
+from ..server.presets import Presets
+from .options import band_files, band_of, given_parameters, own_patterns, seeded
 from .paths import protect, write_new
 
 
 def run(args: Namespace) -> None:
-    settings = seeded(given_parameters(args))
+    preset = Presets().named(args.preset) if args.preset else {}
+    settings = seeded(preset | given_parameters(args))
     protect(band_files(args), [args.out])
-    pieces = generate(*band_of(args), **settings)
+    pieces = generate(*band_of(args, settings), **own_patterns(args), **settings)
     if args.count is None:
         write(piece := next(pieces), args.out)
         print(f"{args.out}: {piece.key}, {piece.metre}, {len(piece.phrase_ends)} phrases, seed {settings['seed']}")

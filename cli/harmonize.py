@@ -13,20 +13,28 @@ from ..music.files.read import scores_in
 from ..music.files.write import WRITERS, encode
 from ..music.theory.chords import parse_symbol
 from .display import printable
-from .options import band_files, band_of, given_parameters, seeded
+from .options import band_files, band_of, given_parameters, own_patterns, seeded
 from .paths import expand, protect, write_beside
 
 
-def _given(score: Score, path: Path, voices: list[str]) -> Score:
-    if len(voices) == 1:
-        return replace(score, voices={voices[0]: score.voices.get(voices[0], score.melody)})
+def _sources(score: Score, path: Path, voices: list[str]) -> dict[str, str]:
+    """For each voice that is to be given, the score's voice that gives it."""
     if set(voices) <= score.voices.keys():
-        return replace(score, voices={voice: score.voices[voice] for voice in voices})
+        return {voice: voice for voice in voices}
+    if len(voices) == 1:
+        return {voices[0]: next(name for name, line in score.voices.items() if line is score.melody)}
     if len(score.voices) == len(voices):
-        return replace(
-            score, voices=dict(zip(sorted(voices, key=PARAMETERS["given"].choices.index), score.voices.values()))
-        )
+        return dict(zip(sorted(voices, key=PARAMETERS["given"].choices.index), score.voices))
     raise RipienoError(f"{path}: it has {', '.join(score.voices)}, so it cannot give {', '.join(voices)}")
+
+
+def _given(score: Score, path: Path, voices: list[str]) -> Score:
+    sources = _sources(score, path, voices).items()
+    return replace(
+        score,
+        voices={voice: score.voices[source] for voice, source in sources},
+        programs={voice: score.programs[source] for voice, source in sources if source in score.programs},
+    )
 
 
 def _chords(text: str, score: Score) -> list[tuple[float, Chord | None]]:
@@ -58,6 +66,7 @@ def run(args: Namespace) -> int:
     targets = [_target(file, args.out) for file in files] if into_folder else [args.out]
     protect([*files, *band_files(args)], targets)
     metre = Metre.parse(args.metre) if args.metre else None
+    patterns = own_patterns(args)
     band = band_of(args)
     failed = 0
     for path, target in zip(files, targets):
@@ -69,9 +78,8 @@ def run(args: Namespace) -> int:
                 score = replace(score, phrase_ends=find_phrases(score))
             if args.tempo:
                 score = replace(score, tempo=settings["tempo"], tempo_changes=())
-            done = harmonize(
-                score, *band, chords=_chords(args.chords, score) if args.chords else (), live=args.live, **settings
-            )
+            chords = _chords(args.chords, score) if args.chords else ()
+            done = harmonize(score, *band, chords=chords, live=args.live, **patterns, **settings)
         except RipienoError as error:
             print("ripieno:", printable(error), file=sys.stderr)
             failed += 1

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from ..agent import generate
 from ..agent.parameters import DEFAULTS, PARAMETERS, Value, checked
 from ..models import Network, Style, load_network, load_style
+from ..models.patterns import load_patterns
 from ..models.style import NAME, SUFFIX, style_paths
 from ..models.thesis.layers import CONTEXTS, slots_of
 from ..models.training import with_layers
@@ -55,8 +56,13 @@ def band_of(args: Namespace, settings: Mapping[str, Value] = DEFAULTS) -> tuple[
 
 
 def band_files(args: Namespace) -> list[Path]:
-    """The style and the network, where the flags give them as files."""
-    return [Path(name) for source in _SOURCES if (name := getattr(args, source, None))]
+    """The style, the network and the patterns, where the flags give them as files."""
+    return [Path(name) for source in (*_SOURCES, "patterns") if (name := getattr(args, source, None))]
+
+
+def own_patterns(args: Namespace) -> dict[str, Any]:
+    """The keyword that gives `generate` and `harmonize` the file of `--patterns`, if there is one."""
+    return {"patterns": load_patterns(args.patterns)} if args.patterns else {}
 
 
 def priming_files(sources: Iterable[str] | None) -> list[Path]:
@@ -86,12 +92,17 @@ def overrides(args: Namespace) -> dict[str, Any]:
     def present(values: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in values.items() if value is not None and value != {}}
 
-    midi = {"in": args.midi_in, "out": args.midi_out, "clock": flags.get("midi_clock_out") or None}
+    midi = {
+        "in": args.midi_in,
+        "out": args.midi_out,
+        "clock": flags.get("midi_clock_out") or None,
+        "programs": flags.get("midi_programs") or None,
+    }
     return present(
         {
             "id": flags.get("id"),
             "host": args.host,
-            **{name: flags.get(name) and str(flags[name].absolute()) for name in ("state", "record")},
+            **{name: flags.get(name) and str(flags[name].absolute()) for name in ("state", "record", "patterns")},
             "osc": present({"port": args.osc_port, "out": args.osc_out}),
             "web": present({"port": args.web_port}),
             "midi": present(midi | {"virtual": False if flags.get("no_midi") else None}),

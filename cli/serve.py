@@ -16,4 +16,4 @@ def run(args: Namespace) -> None:
         return agent
 
     browser = not args.no_browser and sys.stdout.isatty()
-    serve(args.config, overrides(args), make_agent, browser=browser)
+    serve(args.config, overrides(args), make_agent, preset=args.preset, browser=browser)

@@ -12,10 +12,10 @@ from time import perf_counter
 from typing import Any
 
 from ..agent import STUCK, Agent
-from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played
+from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played, Report
 from .echo import ECHO_WAIT, EchoGuard
 from .log import log
-from .output import Output
+from .output import Output, names_texture
 from .timing.alarms import Alarms
 
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
@@ -37,6 +37,7 @@ class Conductor:
         self.agent = agent
         self.now = now
         self.outputs: list[Output] = []
+        self.texture: str | None = None  # that is sounding, or last did
         self.fade = 1.0  # scales velocities, for opening and closing
         self.lateness: deque[float] = deque(maxlen=1024)  # of recent beats, in seconds
         self.counts: Counter[str] = Counter()  # of dropped messages and faults
@@ -60,6 +61,8 @@ class Conductor:
         self.outputs.append(output)
         # A crash may have left notes sounding there.
         self._guard(output, output.silence, self.now())
+        if self.texture:  # which may not be named again for hours
+            self._guard(output, output.put, Report(self.now(), "texture", (self.texture,)))
         self.update_lead()
 
     def remove(self, output: Output) -> None:
@@ -236,6 +239,8 @@ class Conductor:
             elif isinstance(item, NoteOut) and item.velocity:
                 faded = max(round(item.velocity * self.fade), 1)
                 item.velocity = self._echoes.send(item.time, item.pitch, faded)
+            elif names_texture(item):
+                self.texture = str(item.values[0])
         now = self.now()
         self._note_lateness(now)
         for output in self.outputs:  # each sends what is due before the next is given anything

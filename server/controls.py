@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..agent.events import Harmony, Restyle, Set
-from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, number_of, parameter
+from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
+from ..models.style import style_paths
 from ..music import Chord, RipienoError
 from ..music.theory.chords import parse_symbol
 from ..support.errors import quoted, unknown
@@ -17,7 +18,7 @@ from .log import log
 from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
 from .osc.query import choices_of
-from .presets import PRESETS
+from .presets import Presets
 from .timing.link import require_link
 
 COMMANDS = ("note", "chord", "preset", "learn")
@@ -70,7 +71,7 @@ class Controls:
     def __init__(self, conductor: Conductor) -> None:
         self.conductor = conductor
         self.settings = conductor.agent.settings
-        self.presets = dict(PRESETS)
+        self.presets = Presets()
         # When someone set each parameter whose value is still theirs.
         self.set_by_hand: dict[str, float] = {}
         self.heard: dict[str, float] = {}  # when each input last spoke
@@ -81,7 +82,9 @@ class Controls:
         self._glides: dict[str, _Glide] = {}
         self._announced = dict(self.settings)
         self._band = conductor.agent.status.style, conductor.agent.status.network
-        self._wanted: dict[str, str] = {}
+        self._first_style = self.settings["style"], self._band[0]
+        self._asked: dict[str, Value] = {}  # the style and network, until they have loaded
+        self._wanted: dict[str, str] = {}  # those of them that have not begun to
         self._loading: asyncio.Task[None] | None = None
         self._errors = (0.0, 0)  # when this second began, and how many there have been in it
         conductor.every(0.1, self._announce_changes)
@@ -100,10 +103,7 @@ class Controls:
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))
         elif name == "preset":
-            preset = _by_index(name, [*self.presets], arguments[0]) if len(arguments) == 1 else ""
-            if str(preset) not in self.presets:
-                raise unknown("preset", preset, self.presets)
-            self.set_all(self.presets[str(preset)])
+            self._preset(str(_by_index(name, self.presets.names, arguments[0])) if len(arguments) == 1 else "")
         elif name == "learn":
             self.learning = parameter(str(arguments[0])).name if arguments else None
         elif choice and _takes_choice(head):
@@ -124,11 +124,18 @@ class Controls:
         if self.settings["tempo"] != tempo:  # by a tap
             self._mark_set_by_hand("tempo")
 
+    def _preset(self, name: str) -> None:
+        values, borrowed = self.presets.switch(name, self.settings | self._asked)
+        self.set_all(values)
+        self.presets.borrowed = borrowed
+
     def _parameter(self, known: Parameter, arguments: Sequence[Any]) -> None:
         if len(arguments) > 1:
             raise RipienoError(f"{known.name} takes one value: {known.span}")
         if not arguments:
             self.conductor.announce("param", known.name, self.settings[known.name])
+            if known.name == "texture" and self.conductor.texture:  # for a patch that has only now been opened
+                self.conductor.announce("texture", self.conductor.texture)
         elif known.choices and not math.isnan(number_of(arguments[0])):
             self.set(known.name, _by_index(known.name, choices_of(known), arguments[0]))
         else:
@@ -137,6 +144,7 @@ class Controls:
     def _mark_set_by_hand(self, name: str) -> None:
         self.set_by_hand[name] = self.conductor.now()
         self._glides.pop(name, None)
+        self.presets.borrowed.pop(name, None)
 
     def glide(self, name: str, goal: float, seconds: float) -> None:
         """Move a number there gradually. Setting it in any other way ends that."""
@@ -166,7 +174,7 @@ class Controls:
         if not by_hand:
             del self.set_by_hand[name]
         if name in ("style", "network"):
-            self._wanted[name] = str(value)
+            self._asked[name] = self._wanted[name] = str(value)
             self._loading = self._loading or asyncio.create_task(self._load())
         else:
             self.conductor.submit(Set(self.conductor.now(), name, value))
@@ -196,7 +204,7 @@ class Controls:
                 style, network = self._band
                 try:
                     if "style" in wanted:
-                        style = await asyncio.to_thread(load_style, wanted["style"])
+                        style = await asyncio.to_thread(self._load_style, wanted["style"])
                     if "network" in wanted:
                         network = await asyncio.to_thread(load_network, wanted["network"])
                     now = self.conductor.now()
@@ -210,6 +218,12 @@ class Controls:
                     self.conductor.submit(restyle)
         finally:
             self._loading = None
+            self._asked = {}
+
+    def _load_style(self, name: str) -> Style:
+        """One that a flag gave as a file cannot be found by its name, yet a preset must be able to give it back."""
+        first_name, first = self._first_style
+        return first if name == first_name and name not in style_paths() else load_style(name)
 
     def _announce_changes(self) -> None:
         for name, value in self.settings.items():

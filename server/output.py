@@ -2,12 +2,16 @@
 
 import math
 from collections import deque
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..agent.events import Beat, NoteOut, Report
 
 Item = NoteOut | Beat | Report
 MAX_QUEUE = 1024
+
+
+def names_texture(item: object) -> TypeGuard[Report]:
+    return isinstance(item, Report) and item.topic == "texture"
 
 
 class Output:
@@ -57,7 +61,8 @@ class Output:
             self.note(time, voice, self.ledger.pop(voice), 0)
 
     def silence(self, now: float) -> None:
-        self._queue.clear()
+        # The agent names a texture only once, so that report must still go out.
+        self._queue = deque((now, item) for _, item in self._queue if names_texture(item))
         self._latest = max(now, self._latest)
         for voice in list(self.ledger):
             self._release(voice, self._latest)
@@ -72,7 +77,7 @@ class Output:
         """What the agent is thinking."""
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
-        """Outside the music, and at once: `param`, `running`, `played`, `pong` or `error`."""
+        """Outside the music, and at once: `param`, `running`, `played`, `texture`, `pong` or `error`."""
 
     def close(self) -> None:
         """After the last `silence`."""

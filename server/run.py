@@ -1,4 +1,4 @@
-"""Running a server as a process: start-up, signals, and edits to the config file."""
+"""Running a server as a process: start-up, signals, and edits to its files."""
 
 import asyncio
 import contextlib
@@ -18,32 +18,41 @@ from .config import Config, load_config
 from .controls import load_band
 from .gallery.state import State, Store
 from .log import Log, log
+from .presets import Presets
 from .server import Server
 from .signals import stopping
 from .timing.link import require_link
+from .watch import Watched
 
 MakeAgent = Callable[[dict[str, Value]], Agent]
 
 
-def run(path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, browser: bool) -> None:
-    """Play until a signal says stop. Flags outrank saved state, which outranks the file."""
-    text = _contents(path) if path else None  # first, so that an edit during start-up is not missed
+def run(
+    path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, preset: str | None = None, browser: bool
+) -> None:
+    """Play until a signal says stop. Flags outrank the preset, then saved state, and then the file."""
+    file = Watched(path) if path else None
     config = load_config(path, flags)
     store = Store(config.state) if config.state else None
     with Log(config.log) as logs, store or contextlib.nullcontext():
         state = store.load() if store else None
         saved = _saved_settings(state, config, flags) if state else {}
-        if config.parameters.get("clock") == "link":
+        presets = Presets(config.presets)
+        presets.borrowed = {name: value for name, value in state.borrowed.items() if name in saved} if state else {}
+        chosen = _start_with(preset, presets, config.parameters | saved, flags) if preset else {}
+        settings = config.parameters | saved | chosen
+        if settings.get("clock") == "link":
             require_link()
-        agent = make_agent(config.parameters | saved)
+        agent = make_agent(settings)
         if state:
             agent.restore(state.learnt)
 
         async def play() -> None:
             server = Server(agent, config, store, logs)
-            server.controls.set_by_hand = dict.fromkeys(saved, server.conductor.now())
+            server.controls.set_by_hand = dict.fromkeys(saved.keys() - chosen.keys(), server.conductor.now())
+            server.controls.presets = presets
             server.mapper.learnt = state.controllers if state else {}
-            watch = partial(_watch, server, path, flags, text) if path else None
+            watch = partial(_watch, server, file, flags) if file or config.patterns else None
             await _play(server, watch, browser)
 
         sys.setswitchinterval(0.0005)  # so that no helper thread keeps the loop waiting
@@ -62,6 +71,14 @@ def _saved_settings(state: State, config: Config, flags: dict[str, Any]) -> dict
         log.warning("Not taking up the saved style, network or clock: %s", error)
         return {n: value for n, value in saved.items() if n not in ("style", "network", "clock")}
     return saved
+
+
+def _start_with(preset: str, presets: Presets, settings: dict[str, Value], flags: dict[str, Any]) -> dict[str, Value]:
+    """What `--preset` sets, which is nothing that has a flag of its own."""
+    flagged = flags.get("parameters", {})
+    values, borrowed = presets.switch(preset, DEFAULTS | settings)
+    presets.borrowed = {name: value for name, value in borrowed.items() if name not in flagged}
+    return {name: value for name, value in values.items() if name not in flagged}
 
 
 def _check(values: dict[str, Value], changed: dict[str, Value]) -> None:
@@ -96,12 +113,19 @@ async def _play(
                 watcher.cancel()
 
 
-def _contents(path: Path) -> bytes | None:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(1 << 21)
+async def _watch(server: Server, file: Watched | None, flags: dict[str, Any]) -> None:
+    """Look for edits to the config file and to the pattern file."""
+    while True:
+        await asyncio.sleep(0.4)
+        try:
+            if file and await asyncio.to_thread(file.changed) and file.contents:
+                await _take_up(server, file.path, flags)
+            await server.patterns.look(server.config.patterns)
+        except Exception as error:  # whatever went wrong, the next edit must still be looked for
+            server.conductor.fault("taking up an edit", error)
 
 
-async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: bytes | None) -> None:
+async def _take_up(server: Server, path: Path, flags: dict[str, Any]) -> None:
     def reread(old: Config) -> tuple[Config, dict[str, Value]]:
         new = load_config(path, flags)
         before = DEFAULTS | old.parameters
@@ -110,23 +134,12 @@ async def _watch(server: Server, path: Path, flags: dict[str, Any], applied: byt
         _check(after, changed)
         return new, changed
 
-    seen = applied
-    while True:
-        await asyncio.sleep(0.4)
-        before = seen
-        seen = await asyncio.to_thread(_contents, path)
-        if seen != before or seen == applied or not seen:
-            continue  # an editor may be halfway through saving
-        applied = seen
-        try:
-            config, changed = await asyncio.to_thread(reread, server.config)
-        except Exception as error:  # whatever went wrong, the next edit must still be looked for
-            log.warning("%s. Nothing has changed.", error)
-            continue
-        try:
-            server.apply(config)
-            for name, value in changed.items():
-                server.controls.set(name, value, by_hand=False)
-            log.info("Took up the changes to %s", path)
-        except Exception as error:
-            server.conductor.fault(f"taking up the changes to {path}", error)
+    try:
+        config, changed = await asyncio.to_thread(reread, server.config)
+    except Exception as error:
+        log.warning("%s. Nothing has changed.", error)
+        return
+    server.apply(config)
+    for name, value in changed.items():
+        server.controls.set(name, value, by_hand=False)
+    log.info("Took up the changes to %s", path)

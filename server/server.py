@@ -20,7 +20,7 @@ from .log import Log, log
 from .mappings import Mapper
 from .midi.ports import MidiPorts
 from .osc.receiver import OscIn, bind
-from .presets import PRESETS
+from .pattern_file import PatternFile
 from .recording.recorder import FileRecorder
 from .timing.link import LinkClock
 from .timing.priority import Priority
@@ -48,6 +48,7 @@ class Server:
         self._logs = logs
         self.controls = Controls(self.conductor)
         self.mapper = Mapper(self.controls)
+        self.patterns = PatternFile(self.controls)
         self.url = ""
         self._room = config.id
         self._gallery = Gallery(self.controls, config.id)
@@ -93,6 +94,7 @@ class Server:
         log.info("Stage page at %s%s", self.url, about_token)
 
         self.osc.send_to(config.osc.out)  # ahead of the other outputs, since it is the quickest
+        await self.patterns.look(config.patterns)
         self._midi = MidiPorts(self.controls, self.mapper, name)
         undo.push_async_callback(self._midi.close)
         self._midi.want(config.midi.ports)
@@ -120,7 +122,7 @@ class Server:
         for name in ("id", "host", "osc.port", "web.port", "state", "record", "log", "save_every"):
             if attrgetter(name)(old) != attrgetter(name)(config):
                 log.warning("The change to %s takes effect at the next start", name)
-        self.controls.presets = PRESETS | config.presets
+        self.controls.presets.own = config.presets
         self.mapper.use(config.mappings)
         self.osc.send_to(config.osc.out)
         self._midi.want(config.midi.ports)
@@ -137,7 +139,7 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        parts = (self._midi, self._disk, self._logs, self._clock_watch)
+        parts = (self._midi, self._disk, self._logs, self._clock_watch, self.patterns)
         states = {name: state for part in parts for name, state in part.states.items()}
         return health(self.controls, self._started, states) | {
             "open": self._gallery.open,
@@ -156,7 +158,9 @@ class Server:
             def save() -> None:
                 changed = set(self.controls.set_by_hand)
                 configured = self.config.parameters
-                state = State.of(conductor.agent, changed, configured, self.mapper.learnt)
+                state = State.of(
+                    conductor.agent, changed, configured, self.mapper.learnt, self.controls.presets.borrowed
+                )
                 self._disk.write("state", partial(store.save, state))
 
             conductor.every(config.save_every, save)

@@ -63,21 +63,27 @@ class MidiSource(Table, frozen=True):
 class MidiTarget(Table, frozen=True):
     name: str = field(name="port")
     offset_ms: _OffsetMs = 0.0
-    clock: bool | None = None  # by default as `[midi]` says
+    # By default, these are as `[midi]` says.
+    clock: bool | None = None
+    programs: bool | None = None
 
 
 class MidiTable(Table, frozen=True):
     virtual: bool = True
     clock: bool = False
+    programs: bool = False
     sources: tuple[MidiSource, ...] = field(default=(), name="in")
     targets: tuple[MidiTarget, ...] = field(default=(), name="out")
 
     @property
     def ports(self) -> list[MidiSource | MidiTarget]:
-        """All that are to be opened, each output with its `clock` decided."""
-        virtual = [MidiSource(VIRTUAL), MidiTarget(VIRTUAL, clock=self.clock)] * self.virtual
-        targets = [replace(t, clock=self.clock) if t.clock is None else t for t in self.targets]
-        return [*virtual, *self.sources, *targets]
+        """All that are to be opened, each output with its `clock` and `programs` decided."""
+        virtual = [MidiSource(VIRTUAL), self._decided(MidiTarget(VIRTUAL))] * self.virtual
+        return [*virtual, *self.sources, *map(self._decided, self.targets)]
+
+    def _decided(self, target: MidiTarget) -> MidiTarget:
+        unsaid = [key for key in ("clock", "programs") if getattr(target, key) is None]
+        return replace(target, **{key: getattr(self, key) for key in unsaid})
 
 
 class Config(Table, frozen=True):
@@ -86,6 +92,7 @@ class Config(Table, frozen=True):
     state: Path | None = None
     record: Path | None = None
     log: Path | None = None
+    patterns: Path | None = None
     save_every: Annotated[float, within(0.05, 3600, "seconds")] = 30.0
     parameters: _Parameters = {}
     presets: dict[str, _Parameters] = {}

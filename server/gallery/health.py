@@ -58,6 +58,7 @@ def health(controls: Controls, started: float, others: Mapping[str, str]) -> dic
     lateness = {name: late[int(share * (len(late) - 1))] for name, share in _QUANTILES.items()}
     return {
         "running": conductor.agent.status.running,
+        "texture": conductor.texture,
         "uptime_s": round(now - started, 1),
         "lateness_ms": {name: round(1000 * seconds, 3) for name, seconds in lateness.items()},
         **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},

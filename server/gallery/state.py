@@ -5,7 +5,7 @@ import io
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class State:
     configured: dict[str, Value]  # and what the config file had said of them
     controllers: dict[int, str]
     learnt: Snapshot
+    borrowed: dict[str, Value] = field(default_factory=dict)  # what the next preset gives back
 
     @classmethod
     def of(
@@ -36,10 +37,11 @@ class State:
         changed: set[str],
         configured: dict[str, Value],
         controllers: dict[int, str],
+        borrowed: Mapping[str, Value] | None = None,
     ) -> "State":
         # Not the seed: the same music would then start again after every power cut.
         settings = {name: agent.settings[name] for name in changed - {"seed"}}
-        return cls(settings, dict(configured), dict(controllers), agent.snapshot())
+        return cls(settings, dict(configured), dict(controllers), agent.snapshot(), dict(borrowed or {}))
 
     def overrides(self, configured: Mapping[str, Value]) -> dict[str, Value]:
         """The saved settings, but for those that have since been changed in the config file."""
@@ -120,4 +122,5 @@ def _read(path: Path) -> State:
     controllers = {int(cc): parameter(name).name for cc, name in manifest["controllers"].items()}
     motifs = [tuple(map(int, motif)) for motif in manifest["motifs"]]
     settings = checked(manifest["settings"])
-    return State(settings, dict(manifest["configured"]), controllers, Snapshot(motifs, learnt))
+    borrowed = checked(manifest.get("borrowed", {}))
+    return State(settings, dict(manifest["configured"]), controllers, Snapshot(motifs, learnt), borrowed)

@@ -4,6 +4,7 @@
 NOTE_OFF = 0x80
 NOTE_ON = 0x90
 CONTROL = 0xB0
+PROGRAM_CHANGE = 0xC0
 PITCH_BEND = 0xE0
 
 # Controllers.

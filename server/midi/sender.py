@@ -9,6 +9,7 @@ from ..config import MidiTarget
 from ..output import Output
 from .clock import ClockOut
 from .messages import CONTROL, NOTE_OFF, NOTE_ON, NOTES_OFF, SOUND_OFF, SUSTAIN
+from .programs import ProgramsOut
 
 Send = Callable[[tuple[int, ...]], None]
 
@@ -23,6 +24,7 @@ class MidiOut(Output):
         self._channels: set[int] = set()  # used since the last silence
         self.struck: set[tuple[int, int]] = set()  # each channel and pitch that it has ever sent
         self._clock = ClockOut() if target.clock else None
+        self._programs = ProgramsOut(settings) if target.programs else None
 
     def _channel(self, voice: int) -> int:
         return self._settings[f"{VOICES[voice]}_channel"] - 1
@@ -30,6 +32,10 @@ class MidiOut(Output):
     def _send_all(self, messages: Iterable[tuple[int, ...]]) -> None:
         for message in messages:
             self._send(message)
+
+    def _send_programs(self) -> None:
+        if self._programs:
+            self._send_all(self._programs.changes())
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         channel = self._channel(voice) if velocity else self._keys.pop(voice)[0]
@@ -39,6 +45,7 @@ class MidiOut(Output):
             if not sharers:
                 self._send((NOTE_OFF | channel, pitch, 0))
             return
+        self._send_programs()  # news of a parameter may come after its first note
         self._keys[voice] = (channel, pitch, time)
         self._channels.add(channel)
         self.struck.add((channel, pitch))
@@ -59,7 +66,14 @@ class MidiOut(Output):
         if self._clock:
             self._send_all(self._clock.beat(time, beat))
 
+    def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
+        if self._programs and topic == "texture":
+            self._programs.texture = values[0]
+            self._send_programs()
+
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic == "param" and values[0].endswith(("_program", "_channel")):
+            self._send_programs()
         if self._clock and (topic, values) == ("running", (False,)):
             self._send_all(self._clock.stop())
 

@@ -1,4 +1,4 @@
-"""MQTT: commands and sensors in; status, state, beats, notes and health out."""
+"""MQTT: commands and sensors in; status, state, beats, notes, the texture and health out."""
 
 import asyncio
 import contextlib
@@ -80,6 +80,10 @@ class Mqtt(Output):
     def beat(self, time: float, beat: Beat) -> None:
         tempo = round(beat.tempo, 2)
         self._publish("out/beat", {"bar": beat.bar, "beat": beat.beat, "tempo": tempo})
+
+    def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
+        if topic == "texture":
+            self._publish("out/texture", {"texture": values[0]})
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "running") and not self._state_waits:

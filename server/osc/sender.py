@@ -122,7 +122,7 @@ class OscOut(Output):
             self._send(encode(f"/ripieno/out/{topic}", *values), time)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
-        if topic in ("param", "pong", "error", "running"):
+        if topic in ("param", "pong", "error", "running", "texture"):
             self.report(None, topic, values)
 
     def silence(self, now: float) -> None:

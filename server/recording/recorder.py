@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...agent import programs_for
 from ...agent.events import Beat
 from ...music import Metre
 from ...support.atomic import write_atomically
@@ -40,6 +41,8 @@ class Recorder(Output):
         self._holders: set[tuple[int, str]] = set()
         self._bars = BarMap()
         self._keys: list[tuple[float, str]] = []
+        self._texture: str = conductor.agent.settings["texture"]
+        self._programs: list[tuple[float, tuple[int, ...]]] = []  # of each track, from each change
         self._phrase_ends: list[float] = []
         self._last_change = -math.inf
         self.since = -math.inf  # all before this is forgotten
@@ -68,6 +71,17 @@ class Recorder(Output):
             self._open[voice, pitch] = self._forgotten + len(self)
             self._notes.extend((time, math.inf, voice, pitch, velocity))
             self._last_change = time
+            self._keep_programs(time)
+
+    def _keep_programs(self, time: float) -> None:
+        """The player has the instrument of the voice that they take."""
+        settings = self._conductor.agent.settings
+        by_voice = programs_for(self._texture, settings)
+        programs = (*by_voice.values(), by_voice[settings["given"]])
+        if not self._programs:
+            self._programs.append((time, programs))
+        elif (last := self._programs[-1])[1] != programs:
+            self._programs.append((max(time, last[0]), programs))
 
     def beat(self, time: float, beat: Beat) -> None:
         times = self._bars.times
@@ -80,6 +94,8 @@ class Recorder(Output):
             if self._keys and self._keys[-1][0] > silent_from:
                 self._keys.pop()  # nothing was heard in it
             self._keys.append((time, values[0]))
+        elif topic == "texture":
+            self._texture = values[0]
         elif topic == "phrase" and time < silent_from:
             self._phrase_ends.append(time)
 
@@ -112,7 +128,8 @@ class Recorder(Output):
         needed = np.flatnonzero(rows[:, END] > before)
         self._drop(int(needed[0]) if len(needed) else len(rows))
         self._bars.forget(before)
-        del self._keys[: max(sum(time <= before for time, _ in self._keys) - 1, 0)]
+        for marks in (self._keys, self._programs):  # the one that was then in force stays
+            del marks[: max(sum(time <= before for time, _ in marks) - 1, 0)]
         self._phrase_ends = [time for time in self._phrase_ends if time > before]
 
     def take(self) -> Take | None:
@@ -122,7 +139,7 @@ class Recorder(Output):
         notes = np.array(self._notes).reshape(-1, len(COLUMNS))
         until = max(self.last_sound, notes[-1, START])
         bars = self._bars.copy()
-        return Take(notes, bars, self._keys[:], self._phrase_ends[:], self.since, until)
+        return Take(notes, bars, self._keys[:], self._programs[:], self._phrase_ends[:], self.since, until)
 
 
 class RecentRecorder(Recorder):

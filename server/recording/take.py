@@ -16,7 +16,7 @@ import numpy as np
 from ...music import STEPS, VOICES, Key
 from ...music.files.read_midi import PHRASE_MARK
 from ...music.files.write_midi import TICKS
-from ..midi.messages import CONTROL, NOTE_OFF, NOTE_ON, SUSTAIN
+from ..midi.messages import CONTROL, NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, SUSTAIN
 from .bar_map import BarMap
 
 TRACKS = (*VOICES, "player")
@@ -74,6 +74,7 @@ class Take:
     notes: np.ndarray  # (notes, COLUMNS), with times in seconds
     bars: BarMap
     keys: list[tuple[float, str]]
+    programs: list[tuple[float, tuple[int, ...]]]  # of each track, from 1
     phrase_ends: list[float]
     since: float
     until: float
@@ -89,8 +90,8 @@ class Take:
         # As in every file that Ripieno writes, the first voice's track carries the marks.
         tracks = []
         for track, name in enumerate(TRACKS):
-            played = self._notes(notes[notes[:, TRACK] == track], track)
-            tracks.append(_track(name, [*marks, played] if track == 0 else [played], origin))
+            played = [self._programs(track, origin), self._notes(notes[notes[:, TRACK] == track], track)]
+            tracks.append(_track(name, marks + played if track == 0 else played, origin))
         return b"MThd" + struct.pack(">IHHH", 6, 1, len(tracks), TICKS) + b"".join(tracks)
 
     def _beats(self) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +116,13 @@ class Take:
         status = np.where(pedal, CONTROL, np.where(on, NOTE_ON, NOTE_OFF)) | channel
         number = np.where(pedal, SUSTAIN, pitch)
         return _events(self._places(times[order]), status, number, velocity * on)
+
+    def _programs(self, channel: int, origin: float) -> Events:
+        programs = np.array([each[channel] for _, each in self.programs])
+        changes = np.flatnonzero(np.diff(programs, prepend=0))
+        at = self._places([self.programs[change][0] for change in changes])
+        at[0] = origin
+        return _events(at, PROGRAM_CHANGE | channel, programs[changes] - 1)
 
     def _tempos(self, origin: float) -> Events:
         times, places = self._beats()

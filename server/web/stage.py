@@ -95,7 +95,7 @@ class Stage(Output):
                     "source": source,
                     "parameters": table,
                     "actions": ACTIONS,
-                    "presets": list(self._controls.presets),
+                    "presets": self._controls.presets.names,
                 },
             ],
             ["running", 0, self._conductor.agent.status.running],

@@ -118,7 +118,7 @@ def test_a_choice_goes_by_its_index_or_by_a_button_and_touches_are_no_errors(osc
 
 def test_a_preset_whose_name_is_a_number_goes_by_that_name():
     rig = Rig()
-    rig.controls.presets["1"] = {"tempo": 99.0}
+    rig.controls.presets.own["1"] = {"tempo": 99.0}
     rig.do("preset", 1)
     assert rig.agent.settings["tempo"] == 99
 

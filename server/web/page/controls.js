@@ -1,6 +1,7 @@
 // The controls, built from the server's table of parameters, and the lights.
 
-const FRONT = ["mode", "style", "key", "novelty", "tempo", "density", "temperature", "dynamics"];
+const FRONT = ["mode", "texture", "style", "key", "novelty", "tempo", "density", "temperature", "dynamics"];
+const OF_A_VOICE = /^(soprano|alto|tenor|bass)_/;
 const BUTTONS = ["tap", "cadence", "forget", "panic"];
 export const $ = (id) => document.getElementById(id);
 const make = (tag, properties, ...children) => {
@@ -12,17 +13,18 @@ export const option = (value) => make("option", { value, textContent: value });
 
 function control({ name, kind, help, low, high, choices }, send) {
   const shown = make("output");
+  const step = kind === "int" || high > 4 ? 1 : high > 2 ? 0.25 : 0.01;
   let input;
   if (kind === "str") input = make("select", {}, ...choices.map(option));
   else if (kind === "bool") input = make("input", { type: "checkbox" });
-  else input = make("input", { type: high > 1000 ? "number" : "range", min: low, max: high, step: high > 2 ? 1 : 0.01 });
+  else input = make("input", { type: high > 1000 ? "number" : "range", min: low, max: high, step });
   input.id = `set-${name}`;
   const describe = () => input.type === "range" && (shown.value = high > 2 ? input.value : Number(input.value).toFixed(2));
   input[input.type === "range" ? "oninput" : "onchange"] = () => {
     describe();
     send(name, kind === "bool" ? input.checked : input.value);
   };
-  const row = make("label", { className: "control", title: help }, make("span", {}, name.replace("_", " ")), input);
+  const row = make("label", { className: "control", title: help }, make("span", {}, name.replaceAll("_", " ")), input);
   if (input.type === "range") row.append(shown);
   return {
     row,
@@ -40,8 +42,8 @@ export function buildControls({ parameters, actions, presets }, send) {
   const others = Object.keys(controls).filter((name) => !FRONT.includes(name));
   const rows = (names) => names.map((name) => controls[name].row);
   $("controls").replaceChildren(...rows(FRONT));
-  $("more").replaceChildren(...rows(others.filter((name) => !name.includes("_"))));
-  $("voices").replaceChildren(...rows(others.filter((name) => name.includes("_"))));
+  $("more").replaceChildren(...rows(others.filter((name) => !OF_A_VOICE.test(name))));
+  $("voices").replaceChildren(...rows(others.filter((name) => OF_A_VOICE.test(name))));
   $("presets").replaceChildren(...presets.map((name) => make("button", { onclick: () => send("preset", name) }, name)));
   $("actions").replaceChildren(...BUTTONS.map((name) => make("button", { title: actions[name], onclick: () => send(name) }, name)));
   $("learn").replaceChildren(...["", ...Object.keys(controls)].map(option));

@@ -96,6 +96,7 @@ const handlers = {
     notice(`Controller ${number} now sets ${name}.`);
   },
   key: (time, name) => ($("now-key").textContent = pretty(name)),
+  texture: (time, name) => ($("now-texture").textContent = name),
   next: (time, name) => showNext(pretty(name)),
   reward: (time, ...rewards) => showRewards(rewards),
   param: (time, name, value) => controls[name]?.show(value),
