@@ -1,14 +1,19 @@
-"""Replies and beats as another process hears them, beside a bare echo, a plain asyncio loop and isobar."""
+"""Replies, beats and notes as another process hears them, beside a bare echo, a plain asyncio loop and isobar.
+
+`--textures N` gives only the tables by texture, with N seconds for each row: 10 takes about three minutes.
+"""
 
 import asyncio
 import contextlib
 import json
 import os
+import select
 import socket
 import struct
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -16,11 +21,15 @@ import numpy as np
 import psutil
 from common import arguments, chorales, table
 from peers import Osc, Process, Server, free_port, jack, message, mosquitto, until
+from pythonosc.osc_message import OscMessage
 
+from ripieno.agent import PARAMETERS
 from ripieno.music import load_corpus
 
 TEMPO, PERIOD = 120, 0.5
 SO_TIMESTAMPNS = 35  # Linux
+NTP_EPOCH = 2208988800  # seconds from 1900 to 1970
+TEXTURES = PARAMETERS["texture"].choices
 
 
 def helper(*words, **options):
@@ -122,11 +131,16 @@ def replies(send, wait, count):
     return [*np.percentile(found, [50, 99]).tolist(), len(found), int((found > 10).sum())]
 
 
-def osc_replies(osc, count):
+def osc_replies(osc, count, after_attack=lambda: None):
+    def send(pitch, velocity):
+        osc.send("note", pitch, velocity)
+        if velocity:
+            after_attack()
+
     def wait(seconds):
         return next((heard[0] for heard in osc.read(seconds) if heard[1] == "note" and heard[4]), None)
 
-    return replies(lambda pitch, velocity: osc.send("note", pitch, velocity), wait, count)
+    return replies(send, wait, count)
 
 
 def queued_replies(send, attacks, count):
@@ -192,16 +206,22 @@ def page_replies(url, count):
     return found
 
 
+def delivery(listener):
+    """The next packet, and when the kernel delivered it, in nanoseconds of Unix time."""
+    data, [(_, _, stamp)], _, _ = listener.recvmsg(999, 99)
+    whole, nanoseconds = struct.unpack("qq", stamp)
+    return data, whole * 10**9 + nanoseconds
+
+
 def arrivals(listener, finished):
     """When the kernel delivered each beat, so that this process's own waking is not charged to the sender."""
     listener.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
     listener.settimeout(5)
     times = []
     while not finished():
-        data, [(_, _, stamp)], _, _ = listener.recvmsg(999, 99)
-        whole, nanoseconds = struct.unpack("qq", stamp)
+        data, stamp = delivery(listener)
         if data.startswith(b"/ripieno/out/beat"):
-            times.append((whole * 10**9 + nanoseconds - time.time_ns() + time.perf_counter_ns()) / 1e9)
+            times.append((stamp - time.time_ns() + time.perf_counter_ns()) / 1e9)
     return np.array(times[1:])
 
 
@@ -223,6 +243,59 @@ def beats(osc, process, seconds):
         int(steps[-1] + 1 - len(times)),
         watched.cpu_percent(),
     ]
+
+
+def note_lateness(server, seconds):
+    """Each attack's delivery, against the time tag that a second destination is given for the same note."""
+    plain = server.osc
+    plain.socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+    tagged = Osc(plain.to)
+    plain.expect("beat")
+    tagged.send("subscribe", tagged.port, "bundles")
+    plain.listen(0.5)
+    scheduled = defaultdict(list)
+    delivered = []
+    end = time.perf_counter() + seconds
+    with tagged.socket:
+        while (left := end - time.perf_counter()) > 0:
+            ready, _, _ = select.select([plain.socket, tagged.socket], [], [], left)
+            if tagged.socket in ready and (data := tagged.socket.recv(999)).startswith(b"#bundle"):
+                scheduled[data[20:]].append((int.from_bytes(data[8:16]) * 10**9 >> 32) - NTP_EPOCH * 10**9)
+            if plain.socket in ready:
+                delivered.append(delivery(plain.socket))
+    late = [
+        min((stamp - due for due in scheduled[data]), key=abs) / 1e6
+        for data, stamp in delivered
+        if data.startswith(b"/ripieno/out/note") and OscMessage(data).params[2]
+    ]
+    return [len(late), *np.percentile(late, [50, 99, 100]).tolist()]
+
+
+def texture_replies(osc, count):
+    """A texture need not strike at each note, so a ping behind the note shows when it had been dealt with."""
+    pinged = []
+
+    def ping():
+        pinged.append(time.perf_counter())
+        osc.send("ping")
+
+    found = osc_replies(osc, count, ping)
+    done = [1000 * (pong - asked) for asked, (pong,) in zip(pinged, osc.of("pong"), strict=True)]
+    return [len(done), *np.percentile(done, [50, 99]).tolist(), *found]
+
+
+def texture_tables(seconds):
+    alone = []
+    accompanying = []
+    for texture in TEXTURES:
+        flags = ("--texture", texture, "--seed", 1)
+        with Server(*flags, "--novelty", 0.5, "--tempo", TEMPO) as server:
+            alone.append([f"`{texture}`", *note_lateness(server, seconds)])
+        with Server(*flags, "--mode", "accompany") as server:
+            accompanying.append([f"`{texture}`", *texture_replies(server.osc, 5 * seconds)])
+    table(["note lateness, alone", "notes", "median, ms", "99th", "worst"], alone)
+    columns = ["notes", "dealt with: median, ms", "99th", "next attack: median, ms", "99th", "replies", "over 10 ms"]
+    table(["a player's note", *columns], accompanying)
 
 
 def reply_table(count, every_interface):
@@ -285,8 +358,10 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["helper"]:
         run_helper(*sys.argv[2:])
     else:
-        given = arguments(__doc__, notes=1500, interfaces=1, seconds=100, long=600, loaded=1200)
-        if given.notes:
+        given = arguments(__doc__, notes=1500, interfaces=1, seconds=100, long=600, loaded=1200, textures=0)
+        if given.notes and not given.textures:
             reply_table(given.notes, given.interfaces)
-        if given.seconds:
+        if given.seconds and not given.textures:
             beat_table(given)
+        if each := given.textures or given.seconds:
+            texture_tables(each)
