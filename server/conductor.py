@@ -21,6 +21,7 @@ from .timing.alarms import Alarms
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
 _FREE_TIME = 0.012  # seconds that must be free before anything that can wait is done
 _LONGEST_WAIT = 0.2  # after which a job is done even though there is never that much room
+_ROOM = 0.005  # seconds before a note in which work that is ahead of its time waits, for twice that at most
 _RECOVERY = 0.25  # of silence after a fault in the agent
 _SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
 
@@ -59,6 +60,7 @@ class Conductor:
     def add(self, output: Output) -> None:
         """Start sending to an output."""
         self.outputs.append(output)
+        self.outputs.sort(key=lambda each: not each.precise)  # no synth waits for a recorder or the page
         # A crash may have left notes sounding there.
         self._guard(output, output.silence, self.now())
         if self.texture:  # which may not be named again for hours
@@ -89,8 +91,14 @@ class Conductor:
 
     def due(self) -> float:
         """When `tick` should next be called."""
-        own = min(self.agent.due(), self.alarms.due(), self._prepare, self._job_due)
-        return min([own, *(output.due() for output in self.outputs)])
+        heard = self.exact_due()
+        early = min([self.agent.due(), *(output.due() for output in self.outputs if not output.precise)])
+        return min(heard, self._after_notes(early, heard), self._prepare, self._job_due)
+
+    def _after_notes(self, due: float, heard: float) -> float:
+        """When to do work that can wait a little, such as deciding the next step, so that it delays no note."""
+        is_in_the_way = due < heard < min(max(due, self.now()) + _ROOM, due + 2 * _ROOM)
+        return heard if is_in_the_way else due
 
     def tick(self) -> None:
         """Send what is due and advance the agent; then, if no note is near, do one small job."""
@@ -98,7 +106,7 @@ class Conductor:
         if self.alarms.due() <= self.now():
             self._contain("a timed message", self.alarms.pop())
         now = self.now()
-        if self.agent.due() <= now:
+        if (due := self.agent.due()) <= now and self._may_advance(due, now):
             self._run(self.agent.advance, now)
         if min(self._prepare, self._job_due) > now:
             return
@@ -116,6 +124,10 @@ class Conductor:
             job.due = now + job.period
             self._contain("a background job", job.work)
             self._job_due = min(job.due for job in self._jobs)
+
+    def _may_advance(self, due: float, now: float) -> bool:
+        """Under a player the agent's own moment can be heard, and so it never waits."""
+        return self.agent.status.listening or self._after_notes(due, self.exact_due()) <= now
 
     def at(self, key: Hashable, time: float, work: Callable[[], object]) -> None:
         """Do `work` at `time`, in place of any that was waiting under this key."""

@@ -18,6 +18,7 @@ class Output:
     """A subclass sends; this class sees that each note it starts is ended, on every way out."""
 
     precise = True  # whether its items are worth waking for to a fraction of a millisecond
+    release_early = 0.0  # seconds, so that a chord's notes need not wait behind the releases of the last
 
     def __init__(self, name: str, offset: float = 0.0, ahead: float = 0.0) -> None:
         self.name = name
@@ -38,7 +39,20 @@ class Output:
             self._queue = deque((min(at, time), waiting) for at, waiting in self._queue)
         if len(self._queue) >= MAX_QUEUE:
             raise OverflowError("its queue is full")
-        self._queue.append((time, item))
+        if self.release_early and isinstance(item, NoteOut) and not item.velocity:
+            self._put_early(time - self.release_early, item)
+        else:
+            self._queue.append((time, item))
+
+    def _put_early(self, time: float, release: NoteOut) -> None:
+        """It may pass a beat or a report, but never a note."""
+        place = len(self._queue)
+        for at, waiting in reversed(self._queue):
+            if at <= time or isinstance(waiting, NoteOut):
+                time = max(time, at)
+                break
+            place -= 1
+        self._queue.insert(place, (time, release))
 
     def flush(self, now: float) -> None:
         queue = self._queue

@@ -161,15 +161,19 @@ class _Port:
             self._input = MidiIn(self._controls, self._mapper, self._wanted)
             return
 
-        def send(*messages: tuple[int, ...]) -> None:
+        # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
+        messages: list[tuple[int, ...]] = [(NOTE_OFF | channel, pitch, 0) for channel, pitch in self._struck]
+
+        def commit() -> None:
+            """A chord goes in one write, so that its last note leaves with its first."""
+            lines = "".join(f"{bytes(message).hex()}\n" for message in messages)
+            messages.clear()
             if writer.transport.get_write_buffer_size() > _MAX_UNSENT:
                 writer.transport.abort()
             elif not writer.is_closing():
-                writer.write("".join(f"{bytes(message).hex()}\n" for message in messages).encode())
+                writer.write(lines.encode())
 
-        # Nobody knows which note-offs a synth missed as it went, and some ignore "all notes off".
-        send(*((NOTE_OFF | channel, pitch, 0) for channel, pitch in self._struck))
-        self._output = MidiOut(self._wanted, self._controls.settings, send)
+        self._output = MidiOut(self._wanted, self._controls.settings, messages.append, commit)
         self._conductor.add(self._output)
 
     def _disconnect(self) -> None:

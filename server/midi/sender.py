@@ -15,10 +15,14 @@ Send = Callable[[tuple[int, ...]], None]
 
 
 class MidiOut(Output):
-    def __init__(self, target: MidiTarget, settings: Mapping[str, Any], send: Send) -> None:
+    def __init__(
+        self, target: MidiTarget, settings: Mapping[str, Any], send: Send, commit: Callable[[], None] = lambda: None
+    ) -> None:
+        """`commit` follows each batch, for a `send` that gathers its messages."""
         super().__init__(f"midi {target.name}", target.offset_ms / 1000)
         self._settings = settings
         self._send = send
+        self._commit = commit
         # By voice: the channel and pitch that were sent, and when.
         self._keys: dict[int, tuple[int, int, float]] = {}
         self._channels: set[int] = set()  # used since the last silence
@@ -61,6 +65,7 @@ class MidiOut(Output):
         if self._clock:
             self._send_all(self._clock.until(now))
         super().flush(now)
+        self._commit()
 
     def beat(self, time: float, beat: Beat) -> None:
         if self._clock:
@@ -76,6 +81,7 @@ class MidiOut(Output):
             self._send_programs()
         if self._clock and (topic, values) == ("running", (False,)):
             self._send_all(self._clock.stop())
+        self._commit()
 
     def silence(self, now: float) -> None:
         channels = sorted(self._channels | set(map(self._channel, range(len(VOICES)))))
@@ -85,6 +91,7 @@ class MidiOut(Output):
         for channel in channels:
             self._send((CONTROL | channel, NOTES_OFF, 0))
             self._send((CONTROL | channel, SOUND_OFF, 0))
+        self._commit()
 
     def close(self) -> None:
         self.announce("running", (False,))

@@ -1,6 +1,7 @@
 """One OSC destination."""
 
 import socket
+import struct
 import threading
 from itertools import chain
 from typing import Any
@@ -14,8 +15,12 @@ from .packets import bundle, encode
 from .wall_clock import WallClock
 
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
+_RELEASE_EARLY = 0.0005  # seconds: time to send four, and far too little to hear
 _DIRT_ZERO = 60  # the pitch that SuperDirt calls 0
 _DIRT_FULL_VELOCITY = 400  # for an amplitude of 1, so that four voices together do not clip
+# Few notes are in the cache, and encoding one whole would keep the rest of its chord waiting.
+_NOTE_NUMBERS = struct.Struct(">ii")
+_NOTE_HEADS = [encode("/ripieno/out/note", voice, 0, 0)[: -_NOTE_NUMBERS.size] for voice in VOICES]
 
 
 def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
@@ -31,6 +36,7 @@ class OscOut(Output):
         super().__init__(f"osc {to.address}", to.offset_ms / 1000, ahead)
         self.to = to
         self.precise = to.kind == "plain"
+        self.release_early = _RELEASE_EARLY if self.precise else 0.0
         self._wall = wall or WallClock()
         self.address: tuple[str, int] | None = None
         self._socket: socket.socket | None = None
@@ -101,7 +107,7 @@ class OscOut(Output):
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         if self.to.kind != "dirt":
-            self._send(encode("/ripieno/out/note", VOICES[voice], pitch, velocity), time)
+            self._send(_NOTE_HEADS[voice] + _NOTE_NUMBERS.pack(pitch, velocity), time)
         elif velocity:  # SuperDirt has no releases: each note is given a beat
             fields = {
                 "s": self.to.sound,
