@@ -13,7 +13,7 @@
    60,
    60,
    960,
-   700
+   790
   ],
   "bglocked": 0,
   "openinpresentation": 0,
@@ -69,7 +69,7 @@
      "numoutlets": 5,
      "patching_rect": [
       20,
-      290,
+      380,
       560,
       22
      ],
@@ -1146,7 +1146,7 @@
      "numoutlets": 2,
      "patching_rect": [
       140,
-      185,
+      275,
       336,
       53
      ],
@@ -1165,7 +1165,7 @@
      "numoutlets": 3,
      "patching_rect": [
       560,
-      215,
+      305,
       84,
       22
      ],
@@ -1185,7 +1185,7 @@
      "numoutlets": 1,
      "patching_rect": [
       560,
-      250,
+      340,
       70,
       22
      ],
@@ -1203,7 +1203,7 @@
      "numoutlets": 2,
      "patching_rect": [
       780,
-      330,
+      420,
       70,
       22
      ],
@@ -1222,7 +1222,7 @@
      "numoutlets": 1,
      "patching_rect": [
       560,
-      330,
+      420,
       24,
       24
      ],
@@ -1239,7 +1239,7 @@
      "numoutlets": 0,
      "patching_rect": [
       590,
-      332,
+      422,
       128,
       20
      ],
@@ -1254,7 +1254,7 @@
      "numoutlets": 1,
      "patching_rect": [
       290,
-      330,
+      420,
       125,
       22
      ],
@@ -1272,7 +1272,7 @@
      "numoutlets": 0,
      "patching_rect": [
       290,
-      355,
+      445,
       44,
       20
      ],
@@ -1283,19 +1283,20 @@
     "box": {
      "id": "obj-31",
      "maxclass": "newobj",
-     "numinlets": 2,
-     "numoutlets": 2,
+     "numinlets": 3,
+     "numoutlets": 3,
      "patching_rect": [
-      420,
-      390,
-      182,
+      300,
+      480,
+      310,
       22
      ],
      "outlettype": [
       "",
+      "",
       ""
      ],
-     "text": "route /ripieno/out/error"
+     "text": "route /ripieno/out/error /ripieno/out/texture"
     }
    },
    {
@@ -1306,7 +1307,7 @@
      "numoutlets": 0,
      "patching_rect": [
       620,
-      390,
+      480,
       105,
       22
      ],
@@ -1322,7 +1323,7 @@
      "numoutlets": 5,
      "patching_rect": [
       20,
-      390,
+      480,
       217,
       22
      ],
@@ -1344,7 +1345,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      600,
+      690,
       119,
       22
      ],
@@ -1362,7 +1363,7 @@
      "numoutlets": 0,
      "patching_rect": [
       20,
-      640,
+      730,
       45,
       45
      ],
@@ -1377,7 +1378,7 @@
      "numoutlets": 2,
      "patching_rect": [
       20,
-      430,
+      520,
       84,
       22
      ],
@@ -1396,7 +1397,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      465,
+      555,
       42,
       22
      ],
@@ -1414,7 +1415,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      500,
+      590,
       42,
       22
      ],
@@ -1432,7 +1433,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      560,
+      650,
       28,
       22
      ],
@@ -1450,7 +1451,7 @@
      "numoutlets": 1,
      "patching_rect": [
       90,
-      465,
+      555,
       56,
       22
      ],
@@ -1468,7 +1469,7 @@
      "numoutlets": 1,
      "patching_rect": [
       90,
-      495,
+      585,
       49,
       22
      ],
@@ -1486,7 +1487,7 @@
      "numoutlets": 2,
      "patching_rect": [
       90,
-      525,
+      615,
       49,
       22
      ],
@@ -1505,7 +1506,7 @@
      "numoutlets": 2,
      "patching_rect": [
       205,
-      430,
+      520,
       84,
       22
      ],
@@ -1524,7 +1525,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      465,
+      555,
       42,
       22
      ],
@@ -1542,7 +1543,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      500,
+      590,
       42,
       22
      ],
@@ -1560,7 +1561,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      560,
+      650,
       28,
       22
      ],
@@ -1578,7 +1579,7 @@
      "numoutlets": 1,
      "patching_rect": [
       275,
-      465,
+      555,
       56,
       22
      ],
@@ -1596,7 +1597,7 @@
      "numoutlets": 1,
      "patching_rect": [
       275,
-      495,
+      585,
       49,
       22
      ],
@@ -1614,7 +1615,7 @@
      "numoutlets": 2,
      "patching_rect": [
       275,
-      525,
+      615,
       49,
       22
      ],
@@ -1633,7 +1634,7 @@
      "numoutlets": 2,
      "patching_rect": [
       390,
-      430,
+      520,
       84,
       22
      ],
@@ -1652,7 +1653,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      465,
+      555,
       42,
       22
      ],
@@ -1670,7 +1671,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      500,
+      590,
       42,
       22
      ],
@@ -1688,7 +1689,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      560,
+      650,
       28,
       22
      ],
@@ -1706,7 +1707,7 @@
      "numoutlets": 1,
      "patching_rect": [
       460,
-      465,
+      555,
       56,
       22
      ],
@@ -1724,7 +1725,7 @@
      "numoutlets": 1,
      "patching_rect": [
       460,
-      495,
+      585,
       49,
       22
      ],
@@ -1742,7 +1743,7 @@
      "numoutlets": 2,
      "patching_rect": [
       460,
-      525,
+      615,
       49,
       22
      ],
@@ -1761,7 +1762,7 @@
      "numoutlets": 2,
      "patching_rect": [
       575,
-      430,
+      520,
       84,
       22
      ],
@@ -1780,7 +1781,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      465,
+      555,
       42,
       22
      ],
@@ -1798,7 +1799,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      500,
+      590,
       42,
       22
      ],
@@ -1816,7 +1817,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      560,
+      650,
       28,
       22
      ],
@@ -1834,7 +1835,7 @@
      "numoutlets": 1,
      "patching_rect": [
       645,
-      465,
+      555,
       56,
       22
      ],
@@ -1852,7 +1853,7 @@
      "numoutlets": 1,
      "patching_rect": [
       645,
-      495,
+      585,
       49,
       22
      ],
@@ -1870,7 +1871,7 @@
      "numoutlets": 2,
      "patching_rect": [
       645,
-      525,
+      615,
       49,
       22
      ],
@@ -1889,7 +1890,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      465,
+      555,
       42,
       22
      ],
@@ -1907,7 +1908,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      500,
+      590,
       42,
       22
      ],
@@ -1925,7 +1926,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      560,
+      650,
       28,
       22
      ],
@@ -1943,7 +1944,7 @@
      "numoutlets": 1,
      "patching_rect": [
       830,
-      465,
+      555,
       56,
       22
      ],
@@ -1961,7 +1962,7 @@
      "numoutlets": 1,
      "patching_rect": [
       830,
-      495,
+      585,
       49,
       22
      ],
@@ -1979,7 +1980,7 @@
      "numoutlets": 2,
      "patching_rect": [
       830,
-      525,
+      615,
       49,
       22
      ],
@@ -1998,7 +1999,7 @@
      "numoutlets": 1,
      "patching_rect": [
       680,
-      185,
+      275,
       84,
       22
      ],
@@ -2016,7 +2017,7 @@
      "numoutlets": 1,
      "patching_rect": [
       780,
-      185,
+      275,
       63,
       22
      ],
@@ -2034,7 +2035,7 @@
      "numoutlets": 3,
      "patching_rect": [
       680,
-      215,
+      305,
       190,
       22
      ],
@@ -2056,11 +2057,335 @@
      "numoutlets": 0,
      "patching_rect": [
       680,
-      240,
+      330,
       260,
       20
      ],
      "text": "a keyboard, never Ripieno itself"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-74",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      20,
+      175,
+      56,
+      20
+     ],
+     "text": "preset"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-75",
+     "maxclass": "umenu",
+     "numinlets": 1,
+     "numoutlets": 3,
+     "patching_rect": [
+      20,
+      198,
+      110,
+      22
+     ],
+     "outlettype": [
+      "int",
+      "",
+      ""
+     ],
+     "items": [
+      "chorale",
+      ",",
+      "still",
+      ",",
+      "flowing",
+      ",",
+      "curious",
+      ",",
+      "wild",
+      ",",
+      "reel",
+      ",",
+      "jig",
+      ",",
+      "waltz",
+      ",",
+      "march",
+      ",",
+      "jazz",
+      ",",
+      "ambient",
+      ",",
+      "fugue",
+      ",",
+      "gallery"
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-76",
+     "maxclass": "newobj",
+     "numinlets": 1,
+     "numoutlets": 1,
+     "patching_rect": [
+      20,
+      230,
+      175,
+      22
+     ],
+     "outlettype": [
+      ""
+     ],
+     "text": "prepend /ripieno/preset"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-77",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      205,
+      175,
+      56,
+      20
+     ],
+     "text": "texture"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-78",
+     "maxclass": "umenu",
+     "numinlets": 1,
+     "numoutlets": 3,
+     "patching_rect": [
+      205,
+      198,
+      110,
+      22
+     ],
+     "outlettype": [
+      "int",
+      "",
+      ""
+     ],
+     "items": [
+      "auto",
+      ",",
+      "chorale",
+      ",",
+      "pad",
+      ",",
+      "drone",
+      ",",
+      "oompah",
+      ",",
+      "arpeggio",
+      ",",
+      "walking",
+      ",",
+      "imitation"
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-79",
+     "maxclass": "newobj",
+     "numinlets": 1,
+     "numoutlets": 1,
+     "patching_rect": [
+      205,
+      230,
+      175,
+      22
+     ],
+     "outlettype": [
+      ""
+     ],
+     "text": "prepend /ripieno/texture"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-80",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      390,
+      175,
+      49,
+      20
+     ],
+     "text": "swing"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-81",
+     "maxclass": "flonum",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      390,
+      198,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0.0,
+     "maximum": 1.0
+    }
+   },
+   {
+    "box": {
+     "id": "obj-82",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      390,
+      230,
+      133,
+      22
+     ],
+     "text": "/ripieno/swing $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-83",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      575,
+      175,
+      112,
+      20
+     ],
+     "text": "chords_per_bar"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-84",
+     "maxclass": "flonum",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      575,
+      198,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0.0,
+     "maximum": 4.0
+    }
+   },
+   {
+    "box": {
+     "id": "obj-85",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      575,
+      230,
+      196,
+      22
+     ],
+     "text": "/ripieno/chords_per_bar $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-86",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      425,
+      420,
+      125,
+      22
+     ],
+     "text": "",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-87",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      425,
+      445,
+      110,
+      20
+     ],
+     "text": "sounding texture"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-88",
+     "maxclass": "newobj",
+     "numinlets": 2,
+     "numoutlets": 2,
+     "patching_rect": [
+      760,
+      365,
+      70,
+      22
+     ],
+     "outlettype": [
+      "bang",
+      ""
+     ],
+     "text": "select 1"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-89",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      760,
+      392,
+      126,
+      22
+     ],
+     "text": "/ripieno/texture",
+     "outlettype": [
+      ""
+     ]
     }
    }
   ],
@@ -3074,6 +3399,162 @@
      ],
      "destination": [
       "obj-24",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-75",
+      1
+     ],
+     "destination": [
+      "obj-76",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-76",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-78",
+      1
+     ],
+     "destination": [
+      "obj-79",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-79",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-81",
+      0
+     ],
+     "destination": [
+      "obj-82",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-82",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-84",
+      0
+     ],
+     "destination": [
+      "obj-85",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-85",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-31",
+      1
+     ],
+     "destination": [
+      "obj-86",
+      1
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-27",
+      0
+     ],
+     "destination": [
+      "obj-88",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-88",
+      0
+     ],
+     "destination": [
+      "obj-89",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-89",
+      0
+     ],
+     "destination": [
+      "obj-2",
       0
      ],
      "order": 0

@@ -1,13 +1,13 @@
 // Ripieno in SuperCollider. Start `ripieno serve`, then evaluate this file. Cmd-period (Ctrl-period) ends it.
 //
 // It sounds the four voices, sends any MIDI keyboard back, and opens a window with the main controls.
-// From your own code:   ~ripieno.(\tempo, 96);   ~ripieno.(\chord, "G7");   ~ripienoKey.(72, 90);
+// From your own code:   ~ripieno.(\tempo, 96);   ~ripieno.(\chord, "G7");   ~ripieno.(\preset, \waltz);   ~ripienoKey.(72, 90);
 (
 s.waitForBoot {
 	var ripieno = NetAddr("127.0.0.1", ~ripienoPort ? 9400);
 	var pans = (soprano: -0.4, alto: -0.15, tenor: 0.15, bass: 0.4);
 	var sounding = Dictionary.new, controls = Dictionary.new, lastPong = -inf, present;
-	var bus = Bus.audio(s, 2), room, window, status, chord, sound, silence, listen, rows;
+	var bus = Bus.audio(s, 2), room, window, status, chord, texture, sound, silence, listen, rows, menus;
 
 	SynthDef(\ripienoVoice, { |out, freq = 440, amp = 0.1, pan = 0, gate = 1|
 		var pipes = SinOsc.ar(freq * [1, 2, 3, 4, 6], 0, [1, 0.4, 0.15, 0.18, 0.05]).sum;
@@ -46,6 +46,7 @@ s.waitForBoot {
 	listen.(\pong, { lastPong = SystemClock.seconds });
 	listen.(\error, { |message| ("Ripieno: " ++ message[1]).warn });
 	listen.(\chord, { |message| defer { chord !? { chord.string = message[1] } } });
+	listen.(\texture, { |message| defer { texture !? { texture.string = message[1] } } });
 	listen.(\param, { |message| defer { controls[message[1]].value(message[2]) } });
 
 	MIDIdef.noteOn(\ripienoOn, { |velocity, pitch| ~ripienoKey.(pitch, velocity) });
@@ -59,17 +60,30 @@ s.waitForBoot {
 	if(Platform.hasQt) {
 		status = StaticText().string_("looking for the server");
 		chord = StaticText().font_(Font(size: 22)).align_(\right);
-		rows = [[\novelty, 0, 1], [\tempo, 20, 300], [\density, 0, 1], [\temperature, 0.2, 2], [\dynamics, 0, 1]].collect { |row|
-			var spec = ControlSpec(row[1], row[2]);
+		texture = StaticText().align_(\center);
+		rows = [
+			[\novelty, 0, 1], [\tempo, 20, 300], [\density, 0, 1], [\temperature, 0.2, 2], [\dynamics, 0, 1],
+			[\swing, 0, 1], [\chords_per_bar, 0, 4, 0.25]
+		].collect { |row|
+			var spec = ControlSpec(row[1], row[2], step: row[3] ? 0);
 			var slider = Slider().orientation_(\horizontal).action_({ |view| ~ripieno.(row[0], spec.map(view.value)) });
 			controls[row[0]] = { |value| slider.value = spec.unmap(value) };
-			HLayout(StaticText().string_(row[0]).fixedWidth_(90), slider)
+			HLayout(StaticText().string_(row[0]).fixedWidth_(110), slider)
 		};
 		rows = rows.add(HLayout(*[\start, \stop, \cadence, \tap, \panic].collect { |name|
 			Button().states_([[name.asString]]).action_({ ~ripieno.(name) })
 		}));
-		rows = rows.add(PopUpMenu().items_(["auto", "solo", "accompany", "answer", "duet"]).action_({ |menu| ~ripieno.(\mode, menu.item) }));
-		window = Window("Ripieno", Rect(100, 100, 420, 280)).layout_(VLayout(HLayout(status, chord), *rows)).front;
+		menus = [
+			\mode -> [\auto, \solo, \accompany, \answer, \duet],
+			\texture -> [\auto, \chorale, \pad, \drone, \oompah, \arpeggio, \walking, \imitation],
+			\preset -> [\chorale, \still, \flowing, \curious, \wild, \reel, \jig, \waltz, \march, \jazz, \ambient, \fugue, \gallery]
+		].collect { |row|
+			var menu = PopUpMenu().items_(row.value).allowsReselection_(true).action_({ |view| ~ripieno.(row.key, view.item) });
+			// A preset is no parameter, so the server has no value to show for it.
+			if(row.key != \preset) { controls[row.key] = { |value| menu.value = row.value.indexOf(value) } };
+			HLayout(StaticText().string_(row.key).fixedWidth_(110), menu)
+		};
+		window = Window("Ripieno", Rect(100, 100, 460, 420)).layout_(VLayout(HLayout(status, texture, chord), *(menus ++ rows))).front;
 		CmdPeriod.doOnce { window.close };
 	};
 	CmdPeriod.doOnce { ~ripieno.(\unsubscribe, NetAddr.langPort); bus.free };

@@ -1,7 +1,9 @@
 """The shipped patches, unedited. They use the default ports, so each runs in a network of its own."""
 
 import json
+import re
 import subprocess
+import sys
 import wave
 
 import mido
@@ -11,13 +13,26 @@ from hearing import hears
 from peers import RIPIENO, ROOT, Process, namespace, need, until
 from py2max import Patcher, maxref
 
+from ripieno.agent import PARAMETERS
+from ripieno.server.presets import PRESETS
+
 PATCHES = ROOT / "patches"
 PLAYED = 77
+TEXTURES = PARAMETERS["texture"].choices
 
 
 def serve(inside, folder):
     """With no clock it answers a key with one chord, and holds it for two seconds."""
     return Process(*inside, RIPIENO, "serve", "--no-midi", "--mode", "accompany", "--clock", "osc", "--record", folder)
+
+
+def tell_pd(inside, port, message):
+    subprocess.run([*inside, "bash", "-c", f"echo '{message};' > /dev/udp/127.0.0.1/{port}"], check=True)
+
+
+def parameter_of(inside, name):
+    ask = f"import urllib.request as u; print(u.urlopen('http://127.0.0.1:9402/ripieno/{name}').read().decode())"
+    return json.loads(subprocess.check_output([*inside, sys.executable, "-c", ask]))["VALUE"][0]
 
 
 def check_the_chord_was_heard(folder):
@@ -38,6 +53,16 @@ def test_supercollider_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
         fork {{
             while {{ File.exists("{tmp_path}/go").not }} {{ 0.05.wait }};
             MIDIIn.doNoteOnAction(0, 0, {PLAYED}, 90);
+            while {{ File.exists("{tmp_path}/choose").not }} {{ 0.05.wait }};
+            defer {{
+                var views = Window.allWindows[0].view.children;
+                var menus = views.select(_.isKindOf(PopUpMenu)), sliders = views.select(_.isKindOf(Slider));
+                menus.last.valueAction = menus.last.items.indexOf('jazz');
+                AppClock.play(Routine {{
+                    while {{ menus[1].item != 'walking' }} {{ 0.05.wait }};
+                    ("swing " ++ sliders[5].value.round(0.01) ++ " under " ++ views[1].string).postln;
+                }});
+            }};
             while {{ File.exists("{tmp_path}/end").not }} {{ 0.05.wait }};
             s.quit({{ 0.exit }});
         }};
@@ -51,7 +76,10 @@ def test_supercollider_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
                 with Process("jack_rec", "-f", tmp_path / "heard.wav", "-d", 2, "SuperCollider:out_1") as recorder:
                     (tmp_path / "go").touch()
                     assert recorder.wait(20) == 0
+                (tmp_path / "choose").touch()
+                sclang.says(f"swing 0.6 under ({'|'.join(TEXTURES[1:])})")
         finally:
+            (tmp_path / "choose").touch()
             (tmp_path / "end").touch()
             sclang.wait(20)
     assert "ERROR" not in sclang.said.replace("ERROR: Primitive '_InitMIDI' failed", ""), sclang.said
@@ -62,7 +90,10 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
     need("pd", "jack_rec")
     # Stands in for a MIDI keyboard, which Pd cannot have without ALSA.
     (tmp_path / "key.pd").write_text(
-        "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive -u 3999;\n#X obj 0 40 s ripieno-key;\n#X connect 0 0 1 0;\n"
+        "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive -u 3999;\n#X obj 0 40 s ripieno-key;\n"
+        # And for the mouse.
+        "#X obj 0 80 netreceive -u 3998;\n#X obj 0 120 s pd-ripieno-stage.pd;\n"
+        "#X connect 0 0 1 0;\n#X connect 2 0 3 0;\n"
     )
     opened = [
         word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)
@@ -72,8 +103,13 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
         with serve(inside, tmp_path):
             program.says("ripieno-server: 1")
             with Process("jack_rec", "-f", tmp_path / "heard.wav", "-d", 2, "pure_data:output_1") as recorder:
-                subprocess.run([*inside, "bash", "-c", f"echo '{PLAYED} 90;' > /dev/udp/127.0.0.1/3999"], check=True)
+                tell_pd(inside, 3999, f"{PLAYED} 90")
                 assert recorder.wait(20) == 0
+            program.says(f"ripieno-texture: symbol ({'|'.join(TEXTURES[1:])})")
+            x, y = re.search(r"msg (\d+) (\d+) preset jazz;", opened[1].read_text("utf-8")).groups()
+            for message in ("vis 1", f"mouse {int(x) + 5} {int(y) + 5} 1 0"):
+                tell_pd(inside, 3998, message)
+            until(lambda: parameter_of(inside, "swing") == 0.6)
         program.says("ripieno-server: 0")
     assert "couldn't create" not in program.said and "connection failed" not in program.said
     check_the_chord_was_heard(tmp_path)
@@ -95,6 +131,12 @@ def test_the_pure_data_help_opens():
     with namespace() as inside, Process(*inside, *command, "-send", "pd quit") as program:
         until(lambda: program.poll() is not None)
     assert program.returncode == 0 and "couldn't create" not in program.said and "connection failed" not in program.said
+
+
+@pytest.mark.parametrize("name", ["max/ripieno-stage.maxpat", "puredata/ripieno-stage.pd", "supercollider/ripieno.scd"])
+def test_each_stage_offers_every_texture_and_preset(name):
+    words = set(re.findall(r"\w+", (PATCHES / name).read_text("utf-8")))
+    assert {*TEXTURES, *PRESETS, "swing", "chords_per_bar"} <= words
 
 
 def boxes(patcher):
