@@ -38,6 +38,18 @@ def test_generate_is_repeatable_and_obeys_its_flags(run, tmp_path):
     assert len({path.read_bytes() for path in (tmp_path / "many").glob("*.mid")}) == 3
 
 
+def test_generate_takes_a_preset_which_flags_outrank(run):
+    run("generate -o a.mid --preset waltz --tempo 100 --seed 1")
+    assert (str(read("a.mid").metre), round(read("a.mid").tempo)) == ("3/4", 100)
+
+
+def test_a_melody_keeps_its_instrument_in_whatever_voice_it_is_given(run):
+    write(tune(programs={"soprano": 22}), "harmonica.mid")
+    run("harmonize harmonica.mid -o a.mid --given tenor")
+    programs = read("a.mid").programs
+    assert programs["tenor"] == 22 != programs["soprano"]
+
+
 def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
     write(tune(2), "second.abc")
     (tmp_path / "bad.mid").write_text("no")
@@ -61,6 +73,9 @@ def test_harmonize_keeps_names_and_goes_on_past_a_bad_file(run, tmp_path):
         ("generate -o a.mid --style lost.style", f"lost.style: {os.strerror(errno.ENOENT)}"),
         ("generate -o tune.mid/a.mid", "tune.mid"),
         ("serve --config none.toml", f"none.toml: {ctypes.FormatError(2).rstrip('.') if WINDOWS else 'No such file'}"),
+        ("generate -o a.mid --patterns tune.mid", "tune.mid: it is not UTF-8"),
+        ("harmonize tune.mid -o a.mid --patterns lost.toml", "lost.toml: "),
+        ("generate -o a.mid --preset walz", "did you mean 'waltz'"),
         ("serve --tempo 0", "20 to 300"),
         ("train tune.mid -o tune.mid", "is not a style"),
         ("train tune.mid -o Bach", "comes with Ripieno"),
@@ -85,6 +100,8 @@ def contents(folder):
         "harmonize songs -o songs",
         "harmonize tune.mid -o .",
         "generate --style style.mid -o style.mid",
+        "generate --patterns style.mid -o style.mid",
+        "harmonize tune.mid --patterns style.mid -o style.mid",
         "train songs --base ./style.mid -o ./style.mid",
     ],
 )

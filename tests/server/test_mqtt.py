@@ -53,6 +53,7 @@ def test_topics_retained_commands_mappings_and_a_clean_exit(broker, tmp_path):
             lambda: broker.state().get("tempo") == 180 and broker.last("main/out/beat") and broker.last("main/out/note")
         )
         assert broker.last("main/status") == "online" and json.loads(broker.last("main/health"))["faults"] == 0
+        assert json.loads(until(lambda: broker.last("main/out/texture")))["texture"] not in (None, "auto")
         broker.send("ripieno/main/do/stop", "", retain=True)  # clearing it delivers an empty payload
         broker.send("hall/east/lux", '{"a": {"b": 50}}')
         until(lambda: broker.state()["density"] == 0.25)

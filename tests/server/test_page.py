@@ -107,6 +107,8 @@ class TestInChromium:
             server.osc.send("key", "Eb")
             expect(page.locator("#set-key")).to_have_value("Eb")
             expect(page.locator("#now-key")).to_have_text("E♭")
+            page.select_option("#set-texture", "pad")
+            expect(page.locator("#now-texture")).to_have_text("pad")
             server.osc.send("mode", "<img src=x>")
             expect(page.locator("#notice")).to_contain_text("<img src=x>")
             with page.expect_download() as download:
