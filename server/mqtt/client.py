@@ -83,7 +83,7 @@ class Mqtt(Output):
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         if topic == "texture":
-            self._publish("out/texture", {"texture": values[0]})
+            self._publish("out/texture", {"texture": values[0]}, True)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "running") and not self._state_waits:
@@ -157,6 +157,8 @@ class Mqtt(Output):
             log.info("MQTT: connected to %s, under %s", self._broker.address, self._root)
             self._publish("status", "online", True)
             self.announce("param", ())
+            if texture := self._controls.conductor.texture:
+                self.report(0, "texture", (texture,))
             for voice, pitch in list(self._unreleased.items()):
                 self.note(0, voice, pitch, 0)
             async with asyncio.TaskGroup() as group:
