@@ -363,5 +363,5 @@ if __name__ == "__main__":
             reply_table(given.notes, given.interfaces)
         if given.seconds and not given.textures:
             beat_table(given)
-        if each := given.textures or given.seconds:
+        if each := given.textures or min(given.seconds, 30):
             texture_tables(each)
