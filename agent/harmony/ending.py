@@ -19,7 +19,7 @@ def beats_held(moment: Moment, note: Onset) -> float:
 
 
 def is_of_home(key: Key, pitch: int) -> bool:
-    return bool(home_chord(key).mask >> pitch % 12 & 1)
+    return home_chord(key).has(pitch)
 
 
 def _lands(moment: Moment, note: Onset, choice: Choice) -> bool:

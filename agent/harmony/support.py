@@ -10,7 +10,7 @@ _REAL_BASS = 48  # a left hand's chord that lies higher is only a convenient sha
 
 
 def _is_within(support: Support, chord: Chord) -> bool:
-    return all(chord.mask >> pitch % 12 & 1 for pitch in support.pitches)
+    return all(chord.has(pitch) for pitch in support.pitches)
 
 
 def contradicts(support: Support, sounding: Chord) -> bool:

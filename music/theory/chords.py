@@ -94,6 +94,10 @@ class Chord:
         root, quality = _RECOGNISED.get(mask, (bass, None))
         return cls(mask, root, bass, quality)
 
+    def has(self, pitch: int) -> bool:
+        """In any octave."""
+        return bool(self.mask >> pitch % 12 & 1)
+
     @property
     def by_importance(self) -> tuple[int, ...]:
         """Its pitch classes but the plain fifth, in the order that a few voices should take."""
