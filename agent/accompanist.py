@@ -103,7 +103,7 @@ class Accompanist:
         given = self._given.chord
         if len({pitch % 12 for pitch in together}) > 1:
             self.give(time, Chord.of(listener.keyboard.left_hand()), left_hand=True)
-        elif given and self._given.from_left_hand and given.mask >> note.pitch % 12 & 1:
+        elif given and self._given.from_left_hand and given.has(note.pitch):
             return
         elif support and support.chord:
             self.give(time, support.chord, left_hand=True)
@@ -117,9 +117,7 @@ class Accompanist:
         self._stages.take_up_changes()
         if note.time - self._listener.last_note > _NEWCOMER:
             self._listener.meet(note.velocity)
-            self._harmonist.meet()
-            if not in_key:
-                self._stages.texture.meet(self._pulse.metre, key)
+            self._stages.meet(is_new_music=not in_key)
 
     def give(self, time: float, chord: Chord | None, *, left_hand: bool = False) -> None:
         """A chord to play over; None frees the harmony."""
@@ -127,6 +125,8 @@ class Accompanist:
             self._stages.rethink()
             if chord and self.active:
                 self._replier.take_new_chord(time)
+            elif chord:
+                self._soloist.take_chord()
 
     def watch(self, time: float) -> list[Out]:
         """Before each step: notice what has come to an end."""
@@ -160,6 +160,7 @@ class Accompanist:
         if len(listener.phrase) > 3 and (silence > 0.6 * beat or waited > max(2 * listener.spacing, 5)):
             self.answers.learn([pitch for pitch, _ in listener.take_phrase()])
             out.append(self._announcer.end_phrase(time, False))
+            self._stages.suiter.end_phrase()
             self._stages.take_up_changes()
         patience = 4.0 if listener.loose else max(2 * beat, 1.5)
         if silence <= patience:
@@ -214,6 +215,7 @@ class Accompanist:
 
     def forget_players(self) -> None:
         self._listener.forget_players()
+        self._stages.suiter.end_phrase()
         self._harmonist.ask_for_ending(False)
         self._in_a_rest = False
         self._replier.cancel()

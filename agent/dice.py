@@ -13,20 +13,21 @@ class Purpose(IntEnum):
     KEY = 4
     ANSWER = 5
     CHORDS = 6
+    FIGURES = 7
 
 
 class Dice:
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self._turn = 0
+        self.turns = 0
 
     def roll(self, purpose: Purpose = Purpose.NOTES) -> np.random.Generator:
         """The same numbers until the next turn."""
-        return np.random.default_rng([self._seed, int(purpose), self._turn])
+        return np.random.default_rng([self._seed, int(purpose), self.turns])
 
     def turn(self) -> None:
-        self._turn += 1
+        self.turns += 1
 
     def reseed(self, seed: int) -> None:
         self._seed = seed
-        self._turn = 0
+        self.turns = 0

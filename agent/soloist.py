@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..music import STEPS, Key
@@ -82,12 +83,13 @@ class Soloist:
         unbegun = pulse.count == 0 and pulse.outside is None  # nothing yet fixes the bar lines
         next_beat = (pulse.place + -pulse.place % pulse.metre.beat) % pulse.metre.bar
         place = next_beat if self._at_once and not unbegun else None
-        rng = self._stages.dice.roll(Purpose.FORM)
-        piece = self._stages.composer.compose(self._next_key(), pulse.metre, place, self._settings["novelty"], rng)
+        piece = self._stages.compose(self._next_key(), place)
         if unbegun:
             pulse.set_place(step_of(piece.start))
         pausing = not self._at_once
-        self.perform(piece, self._steps_before(piece, max(round(pause / pulse.step), 2) * pausing))
+        self.perform(
+            piece, self._steps_before(piece, max(round(max(pause, piece.scene.silence) / pulse.step), 2) * pausing)
+        )
         self._pause = _Pause(pulse.at, (pause, pulse.step)) if pausing else None
         self._composed = True
 
@@ -109,7 +111,7 @@ class Soloist:
         pause = self._settings["pause"]
         if self.piece and self.resting and self._pause and self._pause.counted_by != (pause, pulse.step):
             self._pause = _Pause(self._pause.began, (pause, pulse.step))
-            left = round((self._pause.began + pause - pulse.at) / pulse.step)
+            left = round((self._pause.began + max(pause, self.piece.scene.silence) - pulse.at) / pulse.step)
             self.resting = self._steps_before(self.piece, max(left, 0))
 
     def perform(self, piece: Piece, rest: int = 0) -> None:
@@ -123,8 +125,17 @@ class Soloist:
         """Make for a cadence, unless that is what it is doing."""
         if self.piece and self.piece.closing:
             return
+        cadence = closing(self._harmonist.key or Key(), self._pulse.metre, self._pulse.place, silent)
+        if piece := self.playing:  # by the same voices, and as loud
+            scene = piece.scene._replace(loudness=(piece.loudness_at(self.at),) * 2, pedal=False, is_theme=False)
+            cadence = replace(cadence, scene=scene, rests=((cadence.start, piece.resting_at(self.at)),))
         self.drop(at_once=False)
-        self._take(closing(self._harmonist.key or Key(), self._pulse.metre, self._pulse.place, silent))
+        self._take(cadence)
+
+    def take_chord(self) -> None:
+        """One has been given. A theme that has come back could not bend to it."""
+        if self._composed and self.piece and self.piece.score.voices:
+            self.drop(at_once=not self.resting)
 
     def _take(self, piece: Piece | None, rest: int = 0) -> None:
         self.piece = piece and self._stages.begin(piece)

@@ -7,24 +7,28 @@ from typing import Any
 from ..models import Network, Style
 from ..models.band import band_for
 from ..models.patterns import Pattern
-from ..music import STEPS, Chord
+from ..music import STEPS, Chord, Key
+from ..music.score import SOPRANO
 from .dice import Dice, Purpose
 from .events import Out, Restyle
+from .harmony.colour import IDIOMS, coloured, for_texture
 from .harmony.composer import Composer
 from .harmony.harmonist import Harmonist
-from .harmony.piece import Piece
+from .harmony.long_form import LongForm, Request
+from .harmony.piece import Piece, Scene
 from .harmony.progression import Drawing, with_chords
 from .listening.listener import Listener
 from .listening.replies import Reply
 from .performing.announcer import Announcer
 from .performing.performer import Performer, arch
-from .texture.chorale import Chorale
-from .texture.curiosity import Curious
-from .texture.pad import Pad
-from .texture.texture import Means, Texture
-from .values import Hold, Moment, Voicing
+from .texture.suiting import Suiter
+from .texture.texture import Texture
+from .texture.textures import Textures
+from .values import Heard, Hold, KeyAndChord, Manner, Moment, Voicing
 
 _LEVEL = 72  # the velocity when nobody sets one by playing
+_PATIENCE = 0.04  # seconds for which a rhythm waits for a player's note
+_NO_SCENE = Scene()
 
 
 class Stages:
@@ -33,34 +37,84 @@ class Stages:
         self._settings = settings
         self._restyle: Restyle | None = None  # waits for the end of a phrase
         self.dice = Dice(settings["seed"])
-        self.curious = Curious(settings["weighting"])
         self.listener = Listener(settings)
         self.pulse = self.listener.pulse
         self.harmonist = Harmonist(style.chords, settings)
         self.composer = Composer(style, network, band)
-        means = Means(settings, self.dice, self.curious)
-        self.chorale = Chorale(means, network, band)
-        self._pad = Pad(means)
-        self.texture: Texture = self._wanted()
+        self._long_form = LongForm(settings)
         self.performer = Performer(settings)
         self.announcer = Announcer(settings, self.pulse)
+        self.textures = Textures(style, network, band, settings, self.dice, self.performer.attacks)
+        self.curious = self.textures.curious
+        self.chorale = self.textures.chorale
+        self.suiter = Suiter(self.textures.melody)
         self._chords_per_bar = settings["chords_per_bar"]  # that the piece was planned with
         self._sounding: Chord | None = None  # that the voices were last held to
+        self._expected: tuple[float, Chord] | None = None  # the next change under a player, by its position
+
+    @property
+    def texture(self) -> Texture:
+        return self.textures.current
+
+    def meet(self, *, is_new_music: bool) -> None:
+        """Someone new has begun to play."""
+        self.harmonist.meet()
+        self.suiter.meet()
+        self.textures.melody.forget()
+        if is_new_music:
+            self.texture.meet(self.pulse.metre, self.harmonist.key)
+
+    def grace(self) -> float:
+        """How long the next step waits for a player's note."""
+        grace = self.listener.grace()
+        return min(grace, _PATIENCE) if self.textures.keeps_time and self.listener.knows_the_beat else grace
 
     def accompany(self, reply: Reply) -> list[Out]:
-        moment = self.pulse.moment(reply.place)
+        textures = self.textures
+        moment = self._timed(self.pulse.moment(reply.place), reply.time)
         heard = self.listener.heard(reply.time, reply.place)
         harmony = self.harmonist.choose(moment, heard, reply.manner)
-        wanted = self._wanted(has_melody=any(heard.parts))
-        if wanted is not self.texture:
-            self.texture = wanted
-            wanted.meet(moment.metre, harmony.key)
-        voicing = self.texture.reply(moment, heard, harmony, reply.manner)
+        for onset in heard.onsets:
+            textures.melody.hear(onset.pitch, onset.position, reply.time)
+        in_time = self.listener.knows_the_beat if any(heard.parts) else not self.pulse.stalled
+        manner = reply.manner._replace(in_time=in_time and not reply.manner.still)
+        textures.set_scene(_NO_SCENE)
+        if (wanted := self._wanted(moment, heard, harmony, manner)) != textures.name:
+            textures.name = wanted
+            self.texture.meet(moment.metre, harmony.key)
+        if self.texture is self.chorale:
+            voicing = self.chorale.reply(moment, heard, harmony, manner)
+        else:
+            harmony = self._for_backing(moment, heard, harmony)
+            behind = (self.pulse.place - reply.place) % moment.metre.bar / STEPS  # if the reply was put off
+            voicing = self.texture.reply(moment._replace(position=moment.position - behind), heard, harmony, manner)
         if not moment.offset:
             self.announcer.owe_outlook(reply.time)
         is_free = self.texture is self.chorale and harmony.hold < Hold.FIRM
         written = moment._replace(position=moment.position - reply.late / STEPS)
         return self._sound(reply.time, written, voicing, None if is_free else harmony.chord, heard.level)
+
+    def _wanted(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> str:
+        """A duet is one moving line, which only the chorale has."""
+        name = self._settings["texture"]
+        if self._settings["mode"] == "duet":
+            return "chorale"
+        given = self.harmonist.given
+        is_given = bool(given.chord) and not given.from_left_hand
+        return self.suiter.choose(moment, heard, harmony, manner, given=is_given) if name == "auto" else name
+
+    def _for_backing(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> KeyAndChord:
+        """With the texture's own colour, and the change that is expected."""
+        chord = harmony.chord and self._coloured(harmony.chord, has_support=bool(heard.support))
+        coming = (self._expected,) if self._expected and self._expected[0] > moment.position else ()
+        return harmony._replace(chord=chord, coming=coming)
+
+    def _coloured(self, chord: Chord, *, has_support: bool = False) -> Chord:
+        """Unless a player or a setting has asked for chords that move."""
+        key = self.harmonist.key
+        name = self.textures.name
+        is_asked = has_support or self.harmonist.given.chord or (name == "drone" and self._settings["chords_per_bar"])
+        return coloured(name, chord, key) if key and not is_asked else chord
 
     def listen(self, reply: Reply) -> list[Out]:
         """Follow the key in silence."""
@@ -84,31 +138,55 @@ class Stages:
         self.texture.hold(moment, self.harmonist.key)
 
     def tell_outlook(self, now: float) -> list[Out]:
-        return self.announcer.outlook(now, self.harmonist.key, self.harmonist.expected())
+        expected = self.harmonist.expected()
+        if expected and (chord := self._coloured(expected[0])) != self._sounding:
+            beat = self.pulse.metre.beat
+            began = self.pulse.count - 1 - (self.pulse.place - 1) % beat
+            self._expected = ((began + expected[1] * beat) / STEPS, chord)
+            expected = (chord, expected[1])
+        else:
+            self._expected = None
+            expected = expected if self.texture is self.chorale else None
+        return self.announcer.outlook(now, self.harmonist.key, expected)
+
+    def compose(self, key: Key, place: int | None) -> Piece:
+        """The next piece alone; from the sixteenth `place` in the bar, if it must start at once."""
+        pulse = self.pulse
+        request = Request(key, pulse.metre, place, pulse.step, self.curious.end_piece(), not self.harmonist.given.chord)
+        return self._long_form.next_piece(self.composer, request, self.dice.roll(Purpose.FORM))
 
     def begin(self, piece: Piece) -> Piece:
         """The piece as it will be played: with chords, if it has none and the texture cannot find its own."""
         settings = self._settings
-        self.texture = self._wanted()
+        textures = self.textures
+        asked = "chorale" if settings["texture"] == "auto" or settings["mode"] == "duet" else settings["texture"]
+        name = textures.name = piece.scene.texture or (textures.name if piece.closing else asked)
+        textures.set_scene(piece.scene)
         self._chords_per_bar = settings["chords_per_bar"]
-        if not piece.score.chords and (self.texture is not self.chorale or self._chords_per_bar):
-            idiom = "hymn" if self.texture is self.chorale else "song"  # whose chords last longer
+        if not piece.score.chords and (name != "chorale" or self._chords_per_bar):
             rng = self.dice.roll(Purpose.CHORDS)
+            idiom = IDIOMS.get(name, "song")
             how = Drawing(self.composer.style.chords, rng, idiom, self._chords_per_bar, settings["temperature"])
-            piece = with_chords(piece, how, self._sounding)
+            piece = for_texture(name, with_chords(piece, how, self._sounding))
         self.texture.begin(piece)
         return piece
 
     def moment_in(self, piece: Piece, at: float) -> Moment:
-        return Moment(self.pulse.position, *piece.bar_at(at))
+        return self._timed(Moment(self.pulse.position, *piece.bar_at(at)), self.pulse.time_of())
+
+    def _timed(self, moment: Moment, time: float) -> Moment:
+        swing = self.pulse.swing if moment.metre.beat == STEPS else 0.0
+        return Moment(*moment[:3], time, self.pulse.step, swing)
 
     def decide(self, piece: Piece, at: float) -> Voicing:
         """The step of a piece that falls `at` this time in it."""
         voicing = self.texture.play(self.moment_in(piece, at), self.harmonist.given.chord)
+        if piece.scene.is_theme:
+            self._long_form.themes.hear(piece, at, voicing.tones[SOPRANO])
         return voicing._replace(silent=voicing.silent + piece.resting_at(at))
 
     def perform(self, time: float, piece: Piece, at: float, voicing: Voicing) -> list[Out]:
-        level = self.listener.level if piece.silent else _LEVEL
+        level = self.listener.level if piece.silent else _LEVEL + piece.loudness_at(at)
         moment = self.moment_in(piece, at)
         given = self.harmonist.given.chord
         out = self._sound(time, moment, voicing, given or piece.chord_at(at), level, arch(piece.phrase_at(at), at))
@@ -123,17 +201,17 @@ class Stages:
     def rethink(self) -> None:
         """Settings have changed, so nothing that was prepared holds."""
         self.harmonist.rethink()
-        self.chorale.rethink()
-        self._pad.rethink()
+        self.textures.rethink()
         self.performer.rethink()
 
     def start_over(self) -> None:
         """Forget all that has been played."""
         self.chorale.band.reset()
+        self._long_form.restart()
         self.rethink()
 
     def repattern(self, patterns: Sequence[Pattern]) -> None:
-        self._own_patterns = tuple(patterns)
+        self.textures.repattern(patterns)
 
     def restyle(self, event: Restyle) -> None:
         self._restyle = event
@@ -150,15 +228,9 @@ class Stages:
             self._restyle = None
             self.composer = Composer(restyle.style, restyle.network, restyle.band)
             self.harmonist.use(restyle.style.chords)
-            self.chorale.use(restyle.network, restyle.band)
+            self.textures.use(restyle.style, restyle.network, restyle.band)
         if (metre := self.listener.wanted_metre) != self.pulse.metre:
             self.pulse.change_metre(metre)
-
-    def _wanted(self, *, has_melody: bool = True) -> Texture:
-        """A duet is one moving line, which only the chorale has."""
-        name = self._settings["texture"]
-        is_pad = name == "pad" or (name == "auto" and not has_melody)
-        return self._pad if is_pad and self._settings["mode"] != "duet" else self.chorale
 
     def _sound(
         self, time: float, moment: Moment, voicing: Voicing, chord: Chord | None, level: float, swell: float = 0.0
@@ -166,5 +238,5 @@ class Stages:
         """`chord` is the one that the voices were held to, if any."""
         self._sounding = chord
         notes = self.performer.play(time, moment, voicing, level, swell)
-        notes += self.announcer.say(time, "texture", "chorale" if self.texture is self.chorale else "pad")
-        return [*notes, *self.announcer.harmony(time, moment, self.harmonist.key, chord, voicing)]
+        texture = self.announcer.say(time, "texture", self.textures.name)  # first, since it picks the instruments
+        return [*texture, *notes, *self.announcer.harmony(time, moment, self.harmonist.key, chord, voicing)]

@@ -78,7 +78,7 @@ class Transport:
         elif self._listener.parts:
             if self._announcer.owes_beat:
                 agenda.append((time + self._listener.beat_grace(), self._beat))
-            agenda.append((time + self._listener.grace(), self._step))
+            agenda.append((time + self._stages.grace(), self._step))
         else:
             agenda.append((time - self.lead, self._step))
         return min(agenda, key=itemgetter(0))
@@ -104,7 +104,7 @@ class Transport:
             return out
         self._listener.keyboard.expire(time)
         if self._listener.parts:
-            time += self._listener.grace()
+            time += self._stages.grace()
         out += self._accompanist.watch(time)
         out += self._soloist.breathe(time)
         if not self._accompanist.active:

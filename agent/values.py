@@ -10,6 +10,14 @@ class Moment(NamedTuple):
     position: float  # since the start
     metre: Metre
     place: float  # since the bar line
+    time: float = 0.0  # seconds, as are the next
+    step: float = 0.0  # a sixteenth
+    swing: float = 0.0
+
+    @property
+    def beats(self) -> float:
+        """Since the start."""
+        return self.position * STEPS / self.metre.beat
 
     @property
     def beat(self) -> int:
@@ -34,6 +42,7 @@ class Tone(NamedTuple):
     pitch: int
     struck: bool  # now, and not held from before
     exact: bool = False  # it belongs to a given line, so it stays in its octave whatever the range
+    accent: int = 0  # velocity to add
 
 
 Tones = tuple[Tone | None, ...]  # from soprano to bass
@@ -88,6 +97,8 @@ class KeyAndChord(NamedTuple):
     key: Key | None
     chord: Chord | None = None
     hold: Hold = Hold.FIRM
+    idiom: str = ""  # that the tune seems to be in
+    coming: tuple[tuple[float, Chord], ...] = ()  # the change that is expected, by its position
 
 
 class Timing(Enum):
@@ -102,6 +113,7 @@ class Manner(NamedTuple):
     timing: Timing = Timing.ON_TIME
     plain: bool = False  # it must be a chord, since nothing may follow to resolve a discord
     still: bool = False  # no note has come, and there is no pulse to move to
+    in_time: bool = True  # the beat is known, so that a rhythm may be played
 
 
 class Voicing(NamedTuple):

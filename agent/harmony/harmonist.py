@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...models.harmony import ChordLayer, MelodyBeat, Tone
-from ...music import Chord, Key
+from ...models.harmony import Choice, ChordLayer, MelodyBeat, Tone
+from ...music import STEPS, Chord, Key
 from ...music.score import BASS, SOPRANO
 from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Onset, Timing
 from . import ending, evidence, support
@@ -57,7 +57,7 @@ class Harmonist:
     @property
     def is_home(self) -> bool:
         """Whether the tonic chord is held under a note of its own, so that the music could stop here."""
-        key, chord, hold = self._harmony
+        key, chord, hold, *_ = self._harmony
         if not (key and self._note) or hold is Hold.SUGGESTED:
             return False
         return chord == home_chord(key) and ending.is_of_home(key, self._note.pitch)
@@ -74,6 +74,7 @@ class Harmonist:
         given = self.given.chord
         if given:
             beat.evidence = evidence.only(given)
+            self.given.count(round(moment.beats))
         if self._note and any(heard.parts) and self._may_change(moment, heard, manner, beat):
             if not given:
                 beat.evidence = self._evidence(moment, heard, self._note)
@@ -83,10 +84,10 @@ class Harmonist:
             beat.chosen = True
             beat.moved |= harmony.chord != self._harmony.chord
         self.key = harmony.key or self.key
-        self._harmony = KeyAndChord(harmony.key, given) if given else harmony
+        self._harmony = KeyAndChord(harmony.key, given, idiom=harmony.idiom) if given else harmony
         if beat.ends_with(moment):
             self._close_beat()
-        return KeyAndChord(None, given) if given else harmony  # a given chord may be foreign to the key
+        return KeyAndChord(None, given, idiom=harmony.idiom) if given else harmony  # it may be foreign to the key
 
     def follow(self, moment: Moment, heard: Heard) -> None:
         """Keep up with the beats and the notes, with no choice to make."""
@@ -127,7 +128,9 @@ class Harmonist:
     def expected(self) -> tuple[Chord, float] | None:
         """The next chord, and the beats until then from the start of this one."""
         beat = self._open
-        if self.given.chord or not (self._harmony.chord and beat) or beat.over:
+        if self.given.chord and beat:
+            return self.given.expected(round(beat.start * STEPS / beat.metre.beat))
+        if not (self._harmony.chord and beat) or beat.over:
             return None
         return self._chooser.plan(beat.whole(), self._harmony.chord)
 
@@ -148,7 +151,7 @@ class Harmonist:
             return True
         if manner.still:
             return False
-        if heard.adrift and heard.onsets and not heard.support and not chord.mask >> heard.onsets[-1].pitch % 12 & 1:
+        if heard.adrift and heard.onsets and not heard.support and not chord.has(heard.onsets[-1].pitch):
             return True
         if heard.early and self.key and self._note and self._note.pitch % 12 not in self.key.scale:
             return False
@@ -175,7 +178,7 @@ class Harmonist:
             return False
         if not heard.onsets:
             return True
-        rubs = any(chord.mask >> (heard.onsets[-1].pitch + side) % 12 & 1 for side in (-1, 1))
+        rubs = any(chord.has(heard.onsets[-1].pitch + side) for side in (-1, 1))
         return not (rubs or heard.adrift or harmony.hold is Hold.FINAL)
 
     def _evidence(self, moment: Moment, heard: Heard, note: Onset) -> np.ndarray | None:
@@ -196,7 +199,6 @@ class Harmonist:
         return np.sum(found, axis=0) if found else None
 
     def _decide(self, moment: Moment, heard: Heard, note: Onset, weights: np.ndarray | None) -> KeyAndChord:
-        before = self._harmony
         is_struck = next(filter(None, heard.parts)).struck
         tones = (Tone(note.pitch, 0.0),) if is_struck else ()
         held = None if is_struck or heard.resting else note.pitch
@@ -204,6 +206,13 @@ class Harmonist:
         # The layer would keep a chord through a weak beat, but not one that the players have ruled out.
         stays = None if sounding is None or evidence.rules_out(weights, sounding) else sounding
         choice = self._chooser.choose(MelodyBeat(moment.metre, moment.beat, held, tones, weights), stays)
+        return self._held_as(choice, moment, heard, note)._replace(idiom=choice.heard_as)
+
+    def _held_as(self, choice: Choice, moment: Moment, heard: Heard, note: Onset) -> KeyAndChord:
+        """The chord to play for the layer's choice, and how closely to keep to it."""
+        before = self._harmony
+        sounding = self._sounding
+        is_struck = next(filter(None, heard.parts)).struck
         is_tune = heard.voices == (SOPRANO,)
         if heard.support:
             return KeyAndChord(choice.key, support.as_played(heard.support, choice.chord, sounding))

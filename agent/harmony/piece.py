@@ -33,6 +33,19 @@ class Passage(NamedTuple):
     length: float
 
 
+class Scene(NamedTuple):
+    """How a piece is played."""
+
+    texture: str = ""  # by default the one that is set
+    tune: int | None = None  # the voice that has a tune over the texture's backing
+    loudness: tuple[float, float] = (0.0, 0.0)  # velocity to add, at its start and at its end
+    density: float = 0.0  # to add
+    register: int = 0  # -1 is low and 1 high
+    silence: float = 0.0  # seconds before it, at the least
+    pedal: bool = False  # whether the bass stays on the tonic
+    is_theme: bool = False  # whether its tune is to come back
+
+
 @dataclass(frozen=True)
 class Piece:
     score: Score  # its keys, metres and chords, and any voices that are given
@@ -45,6 +58,8 @@ class Piece:
     rests: tuple[tuple[float, tuple[int, ...]], ...] = ()  # the voices that rest, from each time until the next
     closing: bool = False  # whether it is only a way to the last cadence
     teaches_novelty: bool = True  # whether the novelty layers listen to it
+    scene: Scene = Scene()
+    implied: tuple[tuple[float, Chord | None], ...] = ()  # its tune's chords, where a drone or a pedal hides them
 
     @property
     def end(self) -> float:
@@ -57,6 +72,10 @@ class Piece:
 
     def phrase_at(self, time: float) -> Phrase:
         return in_force(self._phrases, time, self.phrases[0])
+
+    def loudness_at(self, time: float) -> float:
+        first, last = self.scene.loudness
+        return first + (last - first) * (time - self.start) / (self.end - self.start)
 
     def resting_at(self, time: float) -> tuple[int, ...]:
         return in_force(self.rests, time, ())

@@ -105,9 +105,9 @@ def with_chords(piece: Piece, how: Drawing, sounding: Chord | None = None) -> Pi
 
 
 def _returning(piece: Piece, phrase: Phrase, so_far: list[tuple[float, Chord]]) -> list[tuple[float, Chord]]:
-    """A phrase that comes back has its chords again, and the last of all has its own way home."""
+    """A phrase that comes back has its chords again, unless it must find its own way home."""
     for first, again, length in piece.returns:
-        if again == phrase.start and not phrase.final:
+        if again == phrase.start and again + length > phrase.arrival:
             return [(at + again - first, chord) for at, chord in so_far if first <= at < first + length]
     return []
 

@@ -10,6 +10,7 @@ from ...music.score import TINY, in_force
 from ..harmony.piece import Passage
 
 Line = tuple[Note, ...]
+_WRITTEN_SWINGS = (0.0, 2 / 3, 1.0)
 
 
 def repeats_in(score: Score, grid: Grid) -> tuple[Passage, ...]:
@@ -75,6 +76,22 @@ def in_time_with(line: Line, tune: Line) -> Line:
                 note if (start, end) == (note.start, note.end) else Note(note.pitch, start, end - start, note.velocity)
             )
     return tuple(notes)
+
+
+def swung(line: Line, score: Score, swing: Sequence[tuple[float, float]]) -> Line:
+    """With late off-beats, as triplets or dotted, whichever is nearer to the `swing` from each of these times."""
+    if not any(amount for _, amount in swing):
+        return line
+    metres = [(at, (at, metre)) for at, metre in score.metre_changes]
+
+    def moved(time: float) -> float:
+        since, metre = in_force(metres, time, (0.0, score.metre))
+        amount = min(_WRITTEN_SWINGS, key=lambda written: abs(written - in_force(swing, time, 0.0)))
+        through = (time - since) % 1
+        return time + amount * min(through, 1 - through) / 2 * (metre.beat == STEPS)
+
+    edges = ((note, moved(note.start), moved(note.end)) for note in line)
+    return tuple(note._replace(start=start, duration=end - start) for note, start, end in edges if end > start)
 
 
 def tacet(line: Line, score: Score) -> Line:

@@ -4,30 +4,37 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from operator import itemgetter
 from statistics import median
 
 from ...models import Network, Style
+from ...models.harmony import Choice
+from ...models.patterns import Pattern
 from ...models.voices.cues import phrases_of
 from ...models.voices.memory import CENTRES
 from ...models.voices.steering import RANGES
 from ...music import STEPS, VOICES, Chord, Grid, Key, Note, RipienoError, Score
 from ...music.analysis.structure import find_chords
+from ...music.analysis.swing import swing_of
 from ...music.score import TINY
 from ..agent import Agent
-from ..events import Do, Event, Harmony, Out, Played, Report, Set
+from ..events import Do, Event, Harmony, Out, Played, Repattern, Report, Set
 from ..harmony.cadences import cadence_under, opening_under
-from ..harmony.piece import LEGATO, Piece, on_grid, timed
+from ..harmony.colour import coloured
+from ..harmony.piece import LEGATO, Piece, Scene, on_grid, timed
 from ..harmony.progression import alike_in_repeats, changes, choices_under, filled, keeps_to_mode
-from ..parameters import ranges_of
+from ..instruments import programs_for
+from ..parameters import PARAMETERS, ranges_of
 from ..pitch import into_range
-from .arranging import in_time_with, repeated, repeats_in, struck_at, tacet
+from ..texture.suiting import Traits, suited
+from .arranging import in_time_with, repeated, repeats_in, struck_at, swung, tacet
 from .writing import lines_of, play_out
 
 Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
 Lines = dict[str, tuple[Note, ...]]
 _FOR_A_SCORE: dict[str, object] = {"texture": "chorale"}
-_FIXED = {"mode": "accompany", "clock": "internal", "swing": 0, "transpose": 0}
+_FIXED = {"mode": "accompany", "clock": "internal", "transpose": 0}
 
 
 def harmonize(
@@ -38,6 +45,7 @@ def harmonize(
     *,
     chords: Chords = (),
     live: bool = False,
+    patterns: Sequence[Pattern] = (),
     **settings: object,
 ) -> Score:
     """The score's voices, unaltered, with the missing ones added. `live` never looks ahead.
@@ -49,6 +57,8 @@ def harmonize(
     if len(score.voices) == len(VOICES):
         raise RipienoError("all four voices are given, so there is nothing to add")
     agent = Agent(style, network, **_FOR_A_SCORE | settings | _FIXED)
+    agent.hear(Repattern(0, patterns))
+    own = {name: program for name, program in score.programs.items() if name in score.voices}
     if agent.settings["key"] != "auto":
         score = replace(score, key=Key.parse(agent.settings["key"]), key_changes=())
     if chords or not any(chord for _, chord in score.chords):
@@ -62,6 +72,7 @@ def harmonize(
     }
     voices |= score.voices
     score = replace(score, voices={name: voices[name] for name in VOICES if voices.get(name)})
+    score = replace(score, programs=programs_for(agent.stages.textures.name, agent.settings, own))
     return replace(score, chords=score.chords or _symbols(score, given, chosen or find_chords(score)))
 
 
@@ -122,23 +133,42 @@ def _piece(score: Score, teaches_novelty: bool) -> Piece:
     )
 
 
-def _chorded(agent: Agent, piece: Piece) -> Piece:
-    """With the chord layer's chords wherever none is given, unless the chorale is to write its own for a hymn."""
-    score = piece.score
+def _choices(agent: Agent, score: Score) -> list[tuple[float, Choice]]:
     settings = agent.settings
-    is_free = settings["texture"] != "pad" and not settings["chords_per_bar"]
-    is_covered = piece.chord_at(piece.start) and all(chord for _, chord in score.chords)
-    if is_covered or (is_free and list(score.voices) != ["soprano"]):
-        return piece
     under = partial(choices_under, agent.status.style.chords, score, chords_per_bar=settings["chords_per_bar"])
     choices = under(told_key=settings["key"] != "auto")
     # The layer hears changes of key that a signature does not show, so it is told only a mode that it has missed.
-    if score.key.modal and not keeps_to_mode(choices, score):
-        choices = under(told_key=True)
+    return under(told_key=True) if score.key.modal and not keeps_to_mode(choices, score) else choices
+
+
+def _texture_for(agent: Agent, score: Score) -> str:
+    texture = agent.settings["texture"]
+    if texture != "auto" or list(score.voices) != ["soprano"]:
+        return "chorale" if texture == "auto" else texture
+    seconds = 60 / agent.settings["tempo"]
+    gaps = [(later.start - note.start) * seconds for note, later in pairwise(score.melody)]
+    idioms = [choice.heard_as for _, choice in _choices(agent, score)]
+    beat = score.metre.beat / STEPS * seconds
+    given = [chord for _, chord in score.chords if chord]
+    return suited(Traits(gaps, score.metre, beat, agent.settings["swing"] or swing_of(score), idioms, given))
+
+
+def _chorded(agent: Agent, piece: Piece) -> Piece:
+    """With the chord layer's chords wherever none is given, unless the chorale is to write its own for a hymn."""
+    score = piece.score
+    texture = piece.scene.texture
+    is_asked = agent.settings["chords_per_bar"]
+    is_free = texture == "chorale" and not is_asked
+    is_covered = piece.chord_at(piece.start) and all(chord for _, chord in score.chords)
+    if is_covered or (is_free and list(score.voices) != ["soprano"]):
+        return piece
+    choices = _choices(agent, score)
     if is_free and 2 * sum(choice.hymn for _, choice in choices) >= len(choices):
         return piece
-    chosen = alike_in_repeats([(time, choice.chord) for time, choice in choices], piece.repeats)
-    return replace(piece, score=replace(score, chords=filled(score.chords, chosen)))
+    if texture == "drone" and is_asked:
+        texture = "pad"  # whose chords are as they were chosen
+    chosen = [(time, coloured(texture, choice.chord, choice.key)) for time, choice in choices]
+    return replace(piece, score=replace(score, chords=filled(score.chords, alike_in_repeats(chosen, piece.repeats))))
 
 
 def _whole(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
@@ -147,25 +177,32 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
     if ranges_of(agent.settings) != RANGES:  # ranges that were asked for stay where they are
         score = score.transposed(-raised)
         raised = 0
-    plain = _piece(score, agent.settings["novelty"] > 0)
+    agent.hear(Set(0, "tempo", _tempo_of(score)))
+    texture = _texture_for(agent, score)
+    swing = agent.settings["swing"] or swing_of(score) * (texture != "chorale")
+    agent.hear(Set(0, "swing", swing))
+    plain = replace(_piece(score, agent.settings["novelty"] > 0), scene=Scene(texture))
     piece = _chorded(agent, plain)
     agent.hear(Set(0, "transpose", -raised))
     agent.stages.listener.meet(median(note.velocity for note in score.notes))
     agent.soloist.perform(piece)
     agent.hear(Do(0, "start"))
     syllables = sorted({word.start for word in score.words})  # each voice needs a note to sing each one on
-    if agent.settings["texture"] == "pad":  # which is played, and not sung
-        syllables = []
-    lines = {
-        name: struck_at(in_time_with(repeated(line, piece.repeats), score.melody), syllables)
-        for name, line in lines_of(play_out(agent), piece.start).items()
-    }
+    lines = {}
+    for name, played in lines_of(play_out(agent), piece.start).items():
+        line = repeated(played, piece.repeats)
+        line = swung(line, score, [(0.0, swing)]) if swing else in_time_with(line, score.melody)
+        lines[name] = struck_at(line, syllables) if texture == "chorale" else line  # the others are not sung
     return lines, () if piece is plain else piece.score.transposed(-raised).chords
+
+
+def _tempo_of(score: Score) -> float:
+    return min(max(score.tempo, PARAMETERS["tempo"].low), PARAMETERS["tempo"].high)
 
 
 def _live(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
     """The melody is played to it as a keyboard would play it, to a click that gives the bar lines."""
-    seconds = 60 / min(max(score.tempo, 20), 300)
+    seconds = 60 / _tempo_of(score)
     events: list[Event] = [Harmony(at * seconds, chord) for at, chord in chords]
     for name, line in score.voices.items():
         for note in line:
@@ -175,13 +212,17 @@ def _live(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
     agent.hear(Set(0, "tempo", 60 / seconds))
     agent.hear(Do(0, "start"))
     out: list[Out] = []
+    swing = [(0.0, agent.settings["swing"])]  # as it is heard
     for event in sorted(events, key=lambda event: event.time):
         while metres and metres[0][0] * seconds <= event.time + 1e-6:
             at, metre = metres.pop(0)
             out += agent.run_until(at * seconds - 1e-6)
             agent.count_in(metre)
         out += agent.run_until(event.time - 1e-6) + agent.hear(event)
+        if agent.stages.pulse.swing != swing[-1][1]:
+            swing.append((event.time / seconds // 1, agent.stages.pulse.swing))
     out += agent.run_until(_end_of(score, chords) * seconds - 1e-6)
     said = (each for each in out if isinstance(each, Report) and each.topic == "chord")
     played = {int(each.time / seconds * STEPS + TINY) / STEPS: Chord.parse(str(each.values[0])) for each in said}
-    return lines_of(out + agent.release(), 0), changes(list(played.items()))
+    lines = {name: swung(line, score, swing) for name, line in lines_of(out + agent.release(), 0).items()}
+    return lines, changes(list(played.items()))

@@ -28,6 +28,7 @@ class Performer:
         self._settings = settings
         self._sounding: list[int | None] = [None] * 4
         self.last_attack = -math.inf
+        self.attacks = [-math.inf] * 4  # the last of each voice
         self.struck = False  # whether the last voicing struck any note
         self.rethink()
 
@@ -54,10 +55,10 @@ class Performer:
                 continue
             if before is not None:
                 releases.append(NoteOut(time, voice, before, 0, position))
-            if pitch is not None:
-                velocity = min(max(level + _BALANCE[voice], _SOFTEST), 127) * settings["volume"]
+            if tone and pitch is not None:
+                velocity = min(max(level + _BALANCE[voice] + tone.accent, _SOFTEST), 127) * settings["volume"]
                 attacks.append(NoteOut(time, voice, pitch, max(round(velocity), 1), position))
-                self.last_attack = time
+                self.last_attack = self.attacks[voice] = time
             self._sounding[voice] = pitch
         self.struck = bool(attacks)
         return releases + attacks

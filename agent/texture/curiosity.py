@@ -10,6 +10,8 @@ from ...models.voices.memory import HELD, STRUCK, held, pitch_of
 from ...models.voices.steering import Curiosity
 
 _PITCHES = np.arange(128)
+_LAST_NOTES = 256
+_HABIT = 0.25  # how far a piece moves the reward that is usual
 
 
 class Curious:
@@ -22,12 +24,15 @@ class Curious:
         self._liking: np.ndarray | None = None
         self._struck = 0  # the step of the last note
         self._length = 0  # that the layers chose for it, when they lead
+        self._rewards: deque[float] = deque(maxlen=_LAST_NOTES)  # of the top layer, in this piece
+        self._usual_reward = 0.0
 
     @property
     def improviser(self) -> Improviser:
         """Up to date. Learning waits until now so that it never delays a note."""
         while self._unheard:
             self._improviser.hear(*self._unheard.popleft())
+            self._rewards.append(self._improviser.stack.rewards[-1])
         return self._improviser
 
     def hear(self, pitch: int, step: int) -> None:
@@ -53,6 +58,14 @@ class Curious:
         if waiting and not marked and before >= HELD:
             return held(before)
         return STRUCK + self.improviser.choose(rng, (span[0] <= _PITCHES) & (span[1] >= _PITCHES))
+
+    def end_piece(self) -> bool:
+        """Whether the top layer is bored: it has had less reward from this piece than it is used to."""
+        reward = float(np.mean(self._rewards)) if self.improviser and self._rewards else self._usual_reward
+        is_bored = reward < self._usual_reward
+        self._usual_reward += (_HABIT if self._usual_reward else 1) * (reward - self._usual_reward)
+        self._rewards.clear()
+        return is_bored
 
     def rewards(self) -> tuple[float, ...]:
         """Each layer's reward from the bottom up, then each one's alpha."""

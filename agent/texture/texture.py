@@ -1,14 +1,16 @@
 """What the agent asks of a texture, and what every texture has at hand."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ...models.patterns.repertoire import Repertoire
 from ...music import Chord, Key, Metre
 from ..dice import Dice
 from ..harmony.piece import Piece
 from ..values import Heard, KeyAndChord, Manner, Moment, Voicing
 from .curiosity import Curious
+from .melody import Melody
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,9 @@ class Means:
     settings: Mapping[str, Any]
     dice: Dice
     curious: Curious
+    melody: Melody
+    attacks: Sequence[float]  # the time of each voice's last note, in whatever texture
+    repertoire: Callable[[], Repertoire]
 
 
 class Texture(Protocol):

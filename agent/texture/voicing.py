@@ -5,6 +5,7 @@ from itertools import combinations, pairwise, product
 
 from ...music import Chord
 from ...music.score import BASS
+from .scales import pitches_in
 
 Pitches = tuple[int, ...]  # from the top down, for the voices that play
 Ranges = tuple[tuple[int, int], ...]
@@ -24,14 +25,9 @@ _CLEAR = 52
 _KEPT = 40  # layouts of a chord; the rest would never be the cheapest
 
 
-def _options(mask: int, low: int, high: int) -> list[int]:
-    """A range of under an octave is widened, so that every tone can be had."""
-    return [pitch for pitch in range(low, max(high, low + 11) + 1) if mask >> pitch % 12 & 1]
-
-
 def _needed(chord: Chord, voices: tuple[int, ...]) -> set[int]:
     """Under a player's bass, the other voices start with the third."""
-    ranked = [*chord.by_importance, *(tone for tone in range(12) if chord.mask >> tone & 1)]
+    ranked = [*chord.by_importance, *(tone for tone in range(12) if chord.has(tone))]
     ranked = list(dict.fromkeys(ranked))
     return set((ranked if BASS in voices else ranked[1:] + ranked[:1])[: len(voices)])
 
@@ -41,7 +37,7 @@ def _layouts(chord: Chord, voices: tuple[int, ...], ranges: Ranges) -> list[tupl
     """The ways to lay a chord out, each with what it costs in itself."""
     needed = _needed(chord, voices)
     thirds = {(chord.root + 3) % 12, (chord.root + 4) % 12}
-    options = [_options(1 << chord.bass if voice == BASS else chord.mask, *ranges[voice]) for voice in voices]
+    options = [pitches_in(1 << chord.bass if voice == BASS else chord.mask, *ranges[voice]) for voice in voices]
     centres = [sum(ranges[voice]) / 2 - 2 * (voice == BASS) for voice in voices]
     lacking: dict[int, list[Pitches]] = {}
     for pitches in product(*options):

@@ -42,6 +42,11 @@ class Choice(NamedTuple):
     hymn: bool  # whether the tune wants free part-writing
     closing: float  # the chance that this bar ends a strain
 
+    @property
+    def heard_as(self) -> str:
+        """The idiom, which is a hymn just when the tune wants a hymn's part-writing."""
+        return "hymn" if self.hymn else "song" if self.idiom == "hymn" else self.idiom
+
 
 def idiom_chances(branches: np.ndarray) -> np.ndarray:
     """From chances (..., branches), that of each of `IDIOMS`."""

@@ -1,0 +1,85 @@
+"""All the textures, and which of them is playing."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...models import Network, Style
+from ...models.band import Band
+from ...models.patterns import TEXTURES, Pattern
+from ...models.patterns.repertoire import Repertoire
+from ...music import VOICES
+from ..dice import Dice
+from ..harmony.piece import Scene
+from ..parameters import ranges_of
+from .backed import Backed
+from .chorale import Chorale
+from .curiosity import Curious
+from .figuration import Figuration
+from .imitation import Imitation
+from .melody import Melody
+from .pad import Pad
+from .texture import Means, Texture
+
+_REGISTER = 6  # semitones that a high or a low scene takes off the other end of each range
+_NARROWEST = 14
+
+
+class Textures:
+    def __init__(
+        self, style: Style, network: Network, band: Band, settings: Mapping[str, Any], dice: Dice, attacks: list[float]
+    ) -> None:
+        self._settings = settings
+        self._leaning: dict[str, Any] = {}  # the scene's values, which the textures take for the settings
+        self._learnt = style.patterns
+        self._own: Sequence[Pattern] = ()
+        self._repertoire = Repertoire(self._learnt)
+        self.curious = Curious(settings["weighting"])
+        self.melody = Melody()
+        leant = ChainMap(self._leaning, settings)  # pyright: ignore[reportArgumentType]  # it is only read
+        means = Means(leant, dice, self.curious, self.melody, attacks, lambda: self._repertoire)
+        self.chorale = Chorale(means, network, band)
+        backings = {name: Imitation(means) if name == "imitation" else Figuration(name, means) for name in TEXTURES}
+        self._all: dict[str, Texture] = {"chorale": self.chorale}
+        self._all |= {
+            name: Backed(means, each, self.chorale) for name, each in (backings | {"pad": Pad(means)}).items()
+        }
+        self.name = "chorale"
+        self.scene = Scene()
+
+    @property
+    def current(self) -> Texture:
+        return self._all[self.name]
+
+    @property
+    def keeps_time(self) -> bool:
+        """Whether it has a rhythm of its own, which must not wait long for a player."""
+        return self.name in TEXTURES and self.name != "drone"
+
+    def use(self, style: Style, network: Network, band: Band) -> None:
+        self.chorale.use(network, band)
+        self._learnt = style.patterns
+        self.repattern(self._own)
+
+    def repattern(self, own: Sequence[Pattern]) -> None:
+        self._own = own
+        self._repertoire = Repertoire(self._learnt, own)
+
+    def set_scene(self, scene: Scene) -> None:
+        leans = (scene.density, scene.register) != (self.scene.density, self.scene.register)
+        self.scene = scene
+        if leans:
+            self.rethink()
+
+    def rethink(self) -> None:
+        scene = self.scene
+        self._leaning.clear()
+        if scene.density:  # less so as the setting nears either end, which must still be heard as the end
+            density = self._settings["density"]
+            self._leaning["density"] = density + scene.density * 2 * min(density, 1 - density)
+        for name, (low, high) in zip(VOICES[:-1] if scene.register else (), ranges_of(self._settings)):
+            taken = max(min(_REGISTER, high - low - _NARROWEST), 0)
+            self._leaning[f"{name}_low"] = low + taken * (scene.register > 0)
+            self._leaning[f"{name}_high"] = high - taken * (scene.register < 0)
+        for texture in self._all.values():
+            texture.rethink()
