@@ -72,6 +72,11 @@ class Listener:
         """The metre to change to at the end of a phrase."""
         return Metre.parse(self._settings["metre"])
 
+    @property
+    def knows_the_beat(self) -> bool:
+        """Whether a pattern on the pulse's beats would be in time with the player."""
+        return self.tempo.is_proved if self._following else not self.pulse.stalled
+
     def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
