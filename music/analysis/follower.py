@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from ..theory.metre import STEPS, Metre
+from .swing import DELAYS
 
 _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
@@ -36,6 +37,14 @@ def _rhythms(metre: Metre) -> np.ndarray:
         # Long notes start on strong beats.
         table[place, metre.beat + 1 :] *= 1.4 if metre.weight(place) > 2 else 0.55
     return np.log(table + 1e-7)
+
+
+@cache
+def _delays(metre: Metre) -> np.ndarray:
+    """(place, value): the steps that full swing adds to a note at this place in the bar."""
+    delays = np.array(DELAYS) * (metre.beat == STEPS)
+    places = np.arange(metre.bar)[:, None]
+    return delays[(places + _VALUES) % STEPS] - delays[places % STEPS]
 
 
 class Follower:
@@ -70,6 +79,7 @@ class Follower:
         self._score = start - 2.0 * np.log(self._step / self._expected) ** 2
         self._value = np.zeros(size, int)
         self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
+        self._swing = 0.0
         self._pull = 0.0 if sure else 0.15
         # The last note's candidates, not yet sorted.
         self._weighed: tuple[np.ndarray, ...] | None = None
@@ -85,6 +95,12 @@ class Follower:
         self.fit = 3.0  # of the last note alone
         # For each guess, the one that it grew from and its note value.
         self.links = (self._value, self._value)
+
+    def expect_swing(self, swing: float) -> None:
+        """From the next note on."""
+        if swing != self._swing:
+            self._swing = swing
+            self._tables = None
 
     def hear(self, time: float) -> None:
         """Only what a reply needs. The rest waits for `prepare`."""
@@ -121,9 +137,10 @@ class Follower:
             bar = self.metre.bar
             step = self._step[:, None]
             (tt, ts, ss) = self._cov[:, :, None]
-            ahead_ts = ts + _VALUES * ss
+            lengths = _VALUES + self._swing * _delays(self.metre)[self._place] if self._swing else _VALUES
+            ahead_ts = ts + lengths * ss
             stretching = (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
-            ahead_tt = tt + _VALUES * (ts + ahead_ts) + stretching
+            ahead_tt = tt + lengths * (ts + ahead_ts) + stretching
             spread = ahead_tt + _JITTER**2
             # Players repeat their rhythms, from note to note and from bar to bar.
             again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
@@ -133,7 +150,7 @@ class Follower:
             # slow crotchets.
             slower = np.log(step / self._expected)
             prior -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
-            due = self._time[:, None] + _VALUES * step
+            due = self._time[:, None] + lengths * step
             self._tables = np.array([due, spread, prior, ahead_tt, ahead_ts]).reshape(5, -1)
         return self._tables
 
