@@ -31,6 +31,8 @@ class Agent:
         self._transport = Transport(self.stages, self.soloist, replier, self._accompanist, self.settings)
         self._listener = self.stages.listener
         self._pulse = self.stages.pulse
+        if "metre" in settings:
+            self._listener.give_metre()
 
     @property
     def lead(self) -> float:
@@ -126,7 +128,7 @@ class Agent:
     def count_in(self, metre: Metre) -> None:
         """The next step is the first of a bar in this metre, as a conductor might show."""
         self.settings["metre"] = str(metre)
-        self._pulse.change_metre(metre)
+        self._listener.count_in(metre)
 
     def recover(self, time: float) -> None:
         """After an exception: drop all that was in hand, and go on from `time` with a new piece."""
@@ -142,6 +144,8 @@ class Agent:
         soloist = self.soloist
         before = self.settings[name]
         self.settings[name] = value
+        if name == "metre":
+            self._listener.give_metre()
         restarts = {"mode": value not in ("auto", "solo") or not soloist.piece, "texture": bool(soloist.piece)}
         if name == "tempo" and pulse.outside is None:
             self._listener.own_tempo(time)
@@ -166,7 +170,7 @@ class Agent:
         elif name == "split" and not value:
             self._accompanist.free_left_hand(time)
         elif name == "swing":
-            pulse.swing = self.settings["swing"]
+            self._listener.own_swing()
         self.stages.rethink()
 
     def _do(self, time: float, action: str) -> list[Out]:
@@ -183,6 +187,8 @@ class Agent:
         elif action == "cadence" and (piece := self.soloist.playing):
             self.soloist.close(piece.silent)
         elif action == "tap" and not self._transport.has_outside_clock:
+            if self._listener.return_metre():  # a count-in is in `metre`, whatever the last player's was
+                self.soloist.drop(at_once=True)
             self._transport.tap(time)
         elif action == "tick" and self.settings["clock"] == "osc" and self._pulse.tick(time):
             self._transport.jump()

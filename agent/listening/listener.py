@@ -7,11 +7,14 @@ from typing import Any
 
 from ...music import STEPS, VOICES, Metre
 from ...music.score import SOPRANO, TOGETHER
+from ..parameters import DEFAULTS
 from ..pitch import into_range
 from ..values import Heard, Onset, Support, Tone
 from .hands import Hands
 from .keyboard import Keyboard
+from .metre_finder import Hints, MetreFinder, Reading, is_modelled
 from .pulse import Pulse
+from .swing_tracker import SwingTracker
 from .tempo_tracker import TRILL, TempoTracker
 
 _WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
@@ -43,7 +46,13 @@ class Listener:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._settings = settings
         self.pulse = Pulse(Metre.parse(settings["metre"]), settings["tempo"], settings["swing"])
-        self.borrowed_tempo = False  # whether the pulse is at a player's tempo, and not at `tempo`
+        self.borrowed_tempo = False  # whether the pulse has a player's tempo or swing, and not the settings'
+        self._borrowed_metre: Metre | None = None
+        self._is_metre_given = False
+        self._was_counted_in = False  # whether this player was
+        self._metre_finder = MetreFinder()
+        self._swing = SwingTracker()
+        self._velocity = 80  # of the last note
         self.keyboard = Keyboard()
         self.hands = Hands()
         self._onsets: list[Onset] = []
@@ -70,19 +79,53 @@ class Listener:
     @property
     def wanted_metre(self) -> Metre:
         """The metre to change to at the end of a phrase."""
-        return Metre.parse(self._settings["metre"])
+        return self._borrowed_metre or Metre.parse(self._settings["metre"])
 
     @property
     def knows_the_beat(self) -> bool:
         """Whether a pattern on the pulse's beats would be in time with the player."""
-        return self.tempo.is_proved if self._following else not self.pulse.stalled
+        if not (self._following and self.parts):
+            return not self.pulse.stalled
+        if self.tempo.is_counted or not is_modelled(self.pulse.metre):
+            return self.tempo.is_proved
+        return self._metre_finder.is_trusted
+
+    def give_metre(self) -> None:
+        """`metre` has been chosen, so from now on a player's is never taken instead."""
+        self._is_metre_given = True
+        self._borrowed_metre = None
+        self._metre_finder.restart()
+
+    def count_in(self, metre: Metre) -> None:
+        """The next step starts a bar, and the player knows it."""
+        self.give_metre()
+        self.pulse.change_metre(metre)
+        self.lose_pulse()
+        self.tempo.is_conducted = self._following
+
+    def return_metre(self) -> bool:
+        """Go back to `metre` at once. True if that is a change."""
+        borrowed = self._borrowed_metre
+        self._borrowed_metre = None
+        if borrowed is None or self.pulse.metre == self.wanted_metre:
+            return False
+        self.pulse.change_metre(self.wanted_metre)
+        self.lose_pulse()
+        return True
+
+    def own_swing(self) -> None:
+        """Go back to `swing`, until a player shows theirs again."""
+        self._swing = SwingTracker()
+        self.pulse.swing = self._settings["swing"]
 
     def meet(self, velocity: float) -> None:
         """Someone new, as far as it can tell."""
         self.loudness = velocity
         self._recent.clear()
         self._gaps.clear()
+        self._was_counted_in = False
         self.lose_pulse()
+        self.own_swing()
 
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
@@ -97,11 +140,26 @@ class Listener:
                     notes.pop()
         else:
             self._gaps.append(time - self._melody_time)
+            self._tell_metre_finder(time, pitch, is_placed=self.leading)
+        if together and not bent:
+            self._metre_finder.correct(pitch)
         self._melody_time = time
         self.phrase.append((pitch, self.last_step))
         self._onsets.append(Onset(pitch, self.last_step / STEPS))
         self._recent.append(pitch)
         self.hands.melody(time, pitch, self.last_step, together=together)
+
+    def _tell_metre_finder(self, time: float, pitch: int, *, is_placed: bool) -> None:
+        pulse = self.pulse
+        if not self._following or self.tempo.is_counted:
+            return
+        metre = self.wanted_metre if self._is_metre_given or self._was_counted_in else None
+        if metre and not (metre == pulse.metre and is_modelled(metre)):
+            return
+        tempo = self._settings["tempo"]
+        hints = Hints(metre, None if tempo == DEFAULTS["tempo"] else tempo)
+        reading = Reading(time, pulse.metre, self.last_place, pulse.step)
+        self._metre_finder.hear(pitch, self._velocity, reading, hints, is_placed=is_placed)
 
     def is_left_hand(self, time: float, pitch: int) -> bool:
         return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
@@ -123,6 +181,7 @@ class Listener:
         self.parts = {}
         self.phrase.clear()
         self._onsets.clear()
+        self._metre_finder.restart()
 
     def forget_keys(self) -> None:
         self.keyboard = Keyboard()
@@ -131,6 +190,7 @@ class Listener:
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
         self.loudness += 0.3 * (velocity - self.loudness)
+        self._velocity = velocity
         part = self.parts.get(voice)
         # Quavers that rock between two notes are the tune itself, however quick they are.
         is_known = self.tempo.is_proved or not self._following
@@ -140,6 +200,9 @@ class Listener:
         if part and recent[:2] == recent[2:] and len(set(recent)) > 1:
             part.struck = part.heard = time
             part.recent = recent
+            if voice == min(self.parts) and not is_known:  # it may be the tune after all
+                self._swing.hear(time)
+                self._tell_metre_finder(time, pitch, is_placed=False)
             return False
         self._take(time, pitch, voice).recent = recent
         return True
@@ -255,32 +318,42 @@ class Listener:
         self.parts = {voice: part for voice, part in self.parts.items() if now - part.heard < patience}
 
     def prepare(self) -> None:
+        self._metre_finder.prepare()
+        self.tempo.expect_swing(self._swing.swing)
         self.tempo.prepare()
 
     def lose_pulse(self) -> None:
         self.tempo.forget()
+        self._metre_finder.restart()
 
     def own_tempo(self, time: float) -> None:
-        """Go back to `tempo`, unless an outside clock has the pulse."""
+        """Go back to `swing`, to `metre` when the phrase ends, and to `tempo` unless an outside clock has the pulse."""
         self.borrowed_tempo = False
+        self._borrowed_metre = None
+        self._was_counted_in = False
         self.lose_pulse()
+        self.own_swing()
         if self.pulse.outside is None:
             self.pulse.retime(self._settings["tempo"], time)
 
     def take_tap(self) -> None:
-        """The pulse has been tapped, so it is no longer a player's."""
-        self.borrowed_tempo = False
+        """The pulse has been tapped, so it is no longer a player's. Only their swing may be."""
+        self.borrowed_tempo = bool(self._swing.swing)
         self.lose_pulse()
 
     def locate(self, time: float, pitch: int) -> int:
         """The step that a note means, counted from the next. When following, the pulse moves to fit."""
         pulse = self.pulse
+        self._fit_pulse(time)
         since = pulse.count - self.last_step
         expected = pulse.at
         step = pulse.step
         followed = self.tempo.hear(time, pitch, time - self.last_note, pulse) if self._following else None
         self.leading = followed is not None
         self.borrowed_tempo |= self.leading
+        self._was_counted_in |= self.tempo.is_counted
+        if self.tempo.is_afresh:
+            self._metre_finder.lose_reading()
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
         self._is_early = expected + ahead * step - time > _CRUSHED
@@ -289,4 +362,27 @@ class Listener:
         self.spacing = since + ahead
         self.last_note = time
         self.last_step = pulse.count + ahead
+        self._swing.hear(time)
+        self._mark_beat(time, self.last_place)
         return ahead
+
+    def _mark_beat(self, time: float, place: int) -> None:
+        """Swing is measured at each note on a crotchet beat."""
+        if self.pulse.metre.beat == STEPS and place % STEPS == 0 and self.knows_the_beat:
+            self._swing.mark_beat(time, self.pulse.beat_seconds)
+
+    def _fit_pulse(self, time: float) -> None:
+        """To the metre, the bar line and the swing that the notes before this one have shown."""
+        pulse = self.pulse
+        if reading := self._metre_finder.take_move():
+            self.tempo.move_to(reading, time, pulse)
+            self.borrowed_tempo = True
+            self._borrowed_metre = None if self._is_metre_given else reading.metre
+            self._swing.lose_beat()
+            self._mark_beat(reading.time, reading.place)
+        elif self._metre_finder.is_trusted:
+            self.tempo.vouch()
+        swing = self._swing.swing
+        self.tempo.expect_swing(swing)
+        pulse.swing = swing or self._settings["swing"]
+        self.borrowed_tempo |= swing > 0

@@ -5,9 +5,9 @@ from collections import deque
 from statistics import median
 
 from ...music import STEPS, Metre
+from ...music.analysis.swing import DELAYS
 from ..values import Moment
 
-_SWUNG = (0, 0.5, 1, 0.5)  # steps of delay at full swing, through a crotchet
 _RARITY = (2.6, 1.2, 0, 0, 0)  # how unlikely a note is, in nats, by the weight of its place
 
 
@@ -76,8 +76,11 @@ class Pulse:
         return (self.outside or 0) >= self.limit
 
     def time_of(self, ahead: int = 0) -> float:
-        swung = self.swing * _SWUNG[(self.place + ahead) % STEPS] if self.metre.beat == STEPS else 0
-        return self.at + (ahead + swung) * self.step
+        return self.at + (ahead + self.swing * self.delay(self.place + ahead)) * self.step
+
+    def delay(self, place: int) -> float:
+        """The steps by which full swing puts off this place in the bar."""
+        return DELAYS[place % STEPS] if self.metre.beat == STEPS else 0
 
     def move(self, steps: int = 1) -> None:
         self.at += steps * self.step

@@ -87,6 +87,12 @@ class Steadiness:
     def erratic(self) -> bool:
         return self._evidence <= _LEAST
 
+    def vouch(self) -> None:
+        """The pulse is known by other means, such as when an uneven lilt fits no grid."""
+        self.proved = True
+        self._evidence = _MOST
+        self._hurried = False
+
     def prepare(self) -> None:
         """Add the last note to the grids, which a reply to a slow note need not wait for."""
         if self._unphased:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...music.analysis.follower import Follower
+from .metre_finder import Reading
 from .pulse import Pulse
 from .steadiness import Steadiness
 
@@ -10,6 +11,7 @@ TRILL = 0.22  # seconds between the notes of an ornament, at the most
 _ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
 _FLOURISH = 4.0  # seconds after which notes that quick are the music itself
 _NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
+_SAME_STEP = 0.12  # the share by which two measures of one tempo may differ
 
 
 class _Onset(NamedTuple):
@@ -21,6 +23,10 @@ class _Onset(NamedTuple):
 class TempoTracker:
     def __init__(self) -> None:
         self.loose = False  # whether the last note belonged to no pulse
+        self.is_counted = False  # whether the bar line is still the one that a count-in gave
+        self.is_afresh = False  # whether the last note was followed from nothing
+        self.is_conducted = False  # whether the next player comes in on the pulse as it stands
+        self._swing = 0.0
         self._fit = 3.0
         self._follower: Follower | None = None
         self._steadiness = Steadiness()
@@ -40,6 +46,33 @@ class TempoTracker:
     def forget(self) -> None:
         self._follower = None
         self._trusted = None
+        self.is_counted = False
+
+    def expect_swing(self, swing: float) -> None:
+        self._swing = swing
+        if self._follower:
+            self._follower.expect_swing(swing)
+
+    def vouch(self) -> None:
+        self._steadiness.vouch()
+
+    def move_to(self, reading: Reading, now: float, pulse: Pulse) -> None:
+        """Follow on from a recent note that stands where this reading has it."""
+        follower = self._follower
+        since = pulse.count - self._last.step
+        if follower and self._last.time == reading.time and abs(pulse.step / reading.step - 1) < _SAME_STEP:
+            reading = reading._replace(time=follower.time, step=(pulse.step + reading.step) / 2)
+        else:
+            since = max(round((now - reading.time) / reading.step), 1)
+        pulse.metre = reading.metre
+        pulse.step = reading.step
+        pulse.at = reading.time + since * reading.step
+        pulse.set_place(reading.place + since)
+        self._follower = Follower(reading.metre, pulse.tempo, reading.time, reading.place, sure=True)
+        self._last = _Onset(reading.time, self._last.pitch, pulse.count - since)
+        self._trusted = pulse.tempo
+        self._fit = 3.0
+        self.vouch()
 
     def leave(self, time: float, pulse: Pulse) -> None:
         """The players have stopped. A tempo that their notes never bore out goes with them."""
@@ -52,15 +85,16 @@ class TempoTracker:
         None for a note that leaves the pulse as it is: an ornament, or a quick one with no steadiness behind it.
         """
         self.loose = False
+        self.is_afresh = False
         if self._is_ornament(gap, pulse):
             if time - self._last.time < _FLOURISH:
                 return None
             self.forget()
         if self._trusted is None:
             self._trusted = pulse.tempo
-            self._steadiness = Steadiness(counted_in=pulse.counted(time) is not None)
+            self._steadiness = Steadiness(counted_in=self._counted(time, pulse) is not None)
         else:
-            self._steadiness.hear(time - self._last.time, pitch - self._last.pitch)
+            self._steadiness.hear(self._unswung_gap(time, pulse), pitch - self._last.pitch)
         steadiness = self._steadiness
         if steadiness.erratic:
             pulse.retime(self._trusted, time)
@@ -72,10 +106,21 @@ class TempoTracker:
             pulse.step = follower.step
         if steadiness.sure:
             self._trusted = pulse.tempo
-        pulse.at = follower.time - ahead * pulse.step
+        pulse.at = follower.time - (ahead + self._swing * pulse.delay(follower.place)) * pulse.step
         pulse.place = (follower.place - ahead) % pulse.metre.bar
         self._last = _Onset(time, pitch, pulse.count + ahead)
         return ahead
+
+    def _counted(self, time: float, pulse: Pulse) -> int | None:
+        """The place in the bar that a count-in gives to a note."""
+        return (pulse.place + pulse.nearest(time)) % pulse.metre.bar if self.is_conducted else pulse.counted(time)
+
+    def _unswung_gap(self, time: float, pulse: Pulse) -> float:
+        gap = time - self._last.time
+        if not (self._swing and self._follower):
+            return gap
+        delay = pulse.delay(pulse.place + pulse.nearest(time)) - pulse.delay(self._follower.place)
+        return max(gap - self._swing * delay * pulse.step, gap / 2)
 
     def _is_ornament(self, gap: float, pulse: Pulse) -> bool:
         in_a_run = self._too_quick
@@ -89,7 +134,11 @@ class TempoTracker:
         follower = self._follower
         lost = self._steadiness.erratic and self._steadiness.busy  # it would only chase the noise
         if follower is None or lost or follower.metre != pulse.metre or time - self._last.time > 30 * follower.step:
-            self._follower = _new_follower(time, pulse)
+            counted = self._counted(time, pulse)
+            self._follower = _new_follower(time, pulse, counted)
+            self.is_counted = counted is not None
+            self.is_afresh = True
+            self.is_conducted = False
             self._fit = 3.0
             return self._follower, 0
         follower.hear(time)
@@ -100,9 +149,9 @@ class TempoTracker:
         return follower, ahead + (follower.place - pulse.place - ahead + half) % pulse.metre.beat - half
 
 
-def _new_follower(time: float, pulse: Pulse) -> Follower:
+def _new_follower(time: float, pulse: Pulse, counted: int | None) -> Follower:
     metre = pulse.metre
-    if (counted := pulse.counted(time)) is not None:
+    if counted is not None:
         return Follower(metre, pulse.tempo, time, counted, sure=True)
     ahead = pulse.nearest(time)
     place = (pulse.place + ahead) % metre.bar

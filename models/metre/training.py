@@ -1,0 +1,117 @@
+"""Making the shipped metre model: `python -m ripieno.models.metre.training DATA`.
+
+DATA holds `lead-sheets/train` and `more-hymns`. The rest comes from music21's corpus.
+"""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...music import Score, load_corpus, split_by_tune
+from ...music.files.read import read_many
+from ..voices.perceptron import softmax
+from .features import HISTORY, features, shared_between
+from .labels import LOG_BEATS, METRES, OUTPUTS, PLACES
+from .model import SHIPPED
+from .performances import Performance, Repertoire, as_waltz, draw, tune_of
+from .recurrent import Recurrent
+
+_DANCE_COLLECTIONS = ("oneills1850", "airdsAirs")
+_UPDATES = 14000
+_TUNES = 48  # in a batch
+_LENGTHS = (24, 24, 24, 72)  # notes, by turns: the opening matters most, but it must also keep its place
+_RATE = 0.006
+_DECAY = 0.05
+_CLIP = 1.0  # the gradient's greatest length
+_BEAT_WEIGHT = 0.4  # of the loss on the beat's length, against that on the place
+
+
+def repertoires(dances: Sequence[Score], songs: Sequence[Score], hymns: Sequence[Score]) -> list[Repertoire]:
+    """The shares are what it expects of a player before the first note."""
+
+    def by_metre(scores: Sequence[Score]) -> list[list]:
+        tunes = [tune for tune in map(tune_of, scores) if tune]
+        return [[tune for tune in tunes if tune.metre == metre] for metre in range(len(METRES))]
+
+    reels, airs, jigs, slip_jigs = by_metre(dances)
+    duple_songs, triple_songs, compound_songs, _ = by_metre(songs)
+    duple_hymns, triple_hymns, _, _ = by_metre(hymns)
+    return [
+        Repertoire(reels, 0.21, (145, 250)),
+        Repertoire(reels, 0.05, (80, 145)),
+        Repertoire(duple_songs, 0.09, (80, 230)),
+        Repertoire(duple_hymns, 0.14, (58, 130)),
+        Repertoire(duple_hymns, 0.02, (170, 230)),  # as marches
+        Repertoire(airs, 0.08, (75, 185)),
+        Repertoire(triple_songs, 0.035, (90, 195)),
+        Repertoire(triple_hymns, 0.04, (65, 165)),
+        Repertoire([as_waltz(jig) for jig in jigs + compound_songs], 0.035, (100, 190)),
+        Repertoire(jigs + compound_songs, 0.23, (110, 205)),
+        Repertoire(slip_jigs, 0.02, (140, 205)),
+    ]
+
+
+def inputs_of(batch: Performance) -> np.ndarray:
+    """(notes, tunes, WIDTH), from arrays that begin with (notes, tunes)."""
+    padded = np.pad(batch.notes, ((HISTORY + 1, 0), (0, 0), (0, 0)), constant_values=np.nan)
+    return np.ascontiguousarray(features(padded.swapaxes(0, 1)).swapaxes(0, 1))
+
+
+def loss_and_gradient(net: Recurrent, batch: Performance) -> tuple[float, np.ndarray]:
+    """Cross-entropy for a note: of its place, and of the beat's length in its own metre."""
+    inputs = inputs_of(batch)
+    steps = net.run(inputs)
+    logits = net.logits(np.concatenate([step.state for step in steps]))
+    error = np.zeros_like(logits)
+    places = batch.places.ravel()
+    rows = np.flatnonzero(places >= 0)
+    chance = softmax(logits[rows, :PLACES])
+    loss = -np.log(chance[np.arange(len(rows)), places[rows]]).sum()
+    error[rows, :PLACES] = chance - np.eye(PLACES)[places[rows]]
+    metres = batch.metres.ravel()
+    rows = np.flatnonzero(metres >= 0)
+    cells = rows[:, None], PLACES + metres[rows, None] * len(LOG_BEATS) + np.arange(len(LOG_BEATS))
+    chance = softmax(logits[cells])
+    truth = shared_between(np.log(batch.beats.ravel()[rows]), LOG_BEATS)
+    loss -= _BEAT_WEIGHT * (truth * np.log(chance)).sum()
+    error[cells] = _BEAT_WEIGHT * (chance - truth)
+    error = error.reshape(len(steps), -1, OUTPUTS) / len(logits)
+    return float(loss) / len(logits), net.gradient(inputs, steps, error)
+
+
+def batch_of(played: Sequence[Performance]) -> Performance:
+    return Performance(*(np.stack(column, axis=1) for column in zip(*played)))
+
+
+def train(music: Sequence[Repertoire], updates: int = _UPDATES, seed: int = 0) -> Recurrent:
+    """AdamW on fresh performances, with a rate that warms up and then falls to nothing."""
+    rng = np.random.default_rng(seed)
+    net = Recurrent.random(rng)
+    mean, square = np.zeros((2, len(net.weights)), np.float32)
+    for update in range(1, updates + 1):
+        length = _LENGTHS[update % len(_LENGTHS)]
+        _, gradient = loss_and_gradient(net, batch_of([draw(music, length, rng) for _ in range(_TUNES)]))
+        gradient *= min(1, _CLIP / float(np.linalg.norm(gradient)))
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient**2 - square)
+        rate = _RATE * min(update / (0.02 * updates), (updates + 1 - update) / (0.98 * updates))
+        net.weights *= 1 - rate * _DECAY
+        net.weights -= rate * (1 - 0.99**update) ** 0.5 / (1 - 0.9**update) * mean / (np.sqrt(square) + 1e-7)
+    return net
+
+
+def main(data: Path) -> None:
+    import music21
+
+    corpus = Path(music21.__file__).parent / "corpus"
+    dances = load_corpus("ryans") + read_many([corpus / name for name in _DANCE_COLLECTIONS])[0]
+    songs = read_many([data / "lead-sheets" / "train"])[0]
+    hymns = read_many([data / "more-hymns"])[0] + split_by_tune(load_corpus("bach"))[0]
+    np.save(SHIPPED, train(repertoires(dances, songs, hymns)).weights.astype(np.float16))
+    print(f"Saved {SHIPPED}, from {len(dances)} dance tunes, {len(songs)} lead sheets and {len(hymns)} hymns")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
