@@ -114,7 +114,7 @@ def metre_row(name, takes):
 
 def swing_row(name, swing, takes):
     errors = (np.mean([abs(after(take, bars).swing - swing) for take in takes]) for bars in BARS)
-    swung = share([moment.swing > 0 for take in takes for moment in take])
+    swung = share([any(moment.swing for moment in take) for take in takes])
     return [name, round(swing, 2), len(takes), " / ".join(f"{error:.2f}" for error in errors), swung]
 
 
@@ -159,7 +159,7 @@ def main():
     for clock in ("follow", "internal"):
         for swing in (0.0, 0.4, 2 / 3, 1.0):
             rows.append(swing_row(f"Running quavers, `{clock}`", swing, takes(running, (140, 180), swing, clock=clock)))
-    table(["", "Swing played", "Tunes", "Mean error after 2 / 4 / 8 bars", "Notes with swing on %"], rows)
+    table(["", "Swing played", "Tunes", "Mean error after 2 / 4 / 8 bars", "Ever swung %"], rows)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,13 @@ _DUPLE = Metre(4, 4)
 _MODELLED = {metre: metre for metre in METRES} | {Metre(2, 2): _DUPLE, Metre(2, 4): _DUPLE}
 _NEW_TUNE = 4.0  # seconds without a note, after which the model starts again
 _SAME_TEMPO = 0.2  # the logarithm of the ratio within which two tempos are at one metrical level
+_LEVELS = (0.5, 1, 2)
 _QUICKEST_TWO_FOUR = 150  # crotchets a minute, past which its running notes are semiquavers
 # Chances.
 _TO_TAKE = 0.85  # at which a first reading is taken
 _TO_CHANGE = 0.9  # and another instead
 _TO_STAY = 0.25  # of the present reading, which ends any doubt of it
-_TO_TRUST = 0.35  # likewise, smoothed, for a pattern to be played on it
+_TO_TRUST = 0.2  # likewise, smoothed, for a pattern to be played on it
 _SMOOTHING = 0.35  # the share of that trust which each note on a beat decides
 # For how long another reading must be the likely one.
 _PATIENCE = 1.5  # seconds
@@ -122,8 +123,11 @@ def _judged(opinion: _Opinion, note: _Note) -> _Opinion:
     strokes = _by_stroke(places[metre], metre)
     stroke = int(strokes.argmax())
     quaver = stroke + len(strokes) * int(places[metre][stroke :: len(strokes)].argmax())
-    beat, is_right = belief.beat(metre)
-    chance = float(strokes[stroke]) * is_right
+    beat = belief.beat(metre)
+    is_right = belief.chance_of(metre, beat)
+    # Twice or half the tempo would have its bass on this note too, so a doubt between them is no reason to wait.
+    either_level = metre == _DUPLE and stroke == 0 and not opinion.scale
+    chance = float(strokes[stroke]) * (sum(belief.chance_of(metre, beat * n) for n in _LEVELS) if either_level else is_right)
     is_on_beat = quaver * QUAVER % metre.beat == 0
     found = Reading(note.reading.time, metre, quaver * QUAVER, beat / metre.beat)
     if not opinion.scale:
@@ -154,13 +158,14 @@ def _by_stroke(chances: np.ndarray, metre: Metre) -> np.ndarray:
 def _chances(ours: Reading, scale: int, places: dict[Metre, np.ndarray], belief: Belief) -> tuple[float, float]:
     """That the pulse is in time with the player, and that it has their bar line too."""
     metre = _MODELLED.get(ours.metre)
-    if metre not in places or not _is_near(belief.beat(metre)[0], metre.beat * ours.step / scale):
+    if metre is None or metre not in places:
         return 0.0, 0.0
+    is_right = belief.chance_of(metre, metre.beat * ours.step / scale)
     beat, within = divmod(ours.place * scale, metre.beat)
     quaver = beat * metre.beat // QUAVER + min(-(-within // QUAVER), metre.beat // QUAVER - 1)
     strokes = _by_stroke(places[metre], metre)
     bar = min(metre.bar, ours.metre.bar * scale) // QUAVER
-    return float(strokes[quaver % len(strokes)]), float(places[metre][quaver % bar :: bar].sum())
+    return min(strokes[quaver % len(strokes)], is_right), min(places[metre][quaver % bar :: bar].sum(), is_right)
 
 
 def _taken(opinion: _Opinion, found: Reading, note: _Note) -> _Opinion:

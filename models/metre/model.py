@@ -44,8 +44,15 @@ class Belief(NamedTuple):
         total = sum(each.sum() for each in found.values()) + chance[NO_PULSE]
         return {metre: each / total for metre, each in found.items()}
 
-    def beat(self, metre: Metre) -> tuple[float, float]:
-        """The likeliest length of a beat in this metre, in seconds, and the chance that it is about right."""
-        chance = softmax(self.logits[PLACES:].reshape(len(METRES), -1)[METRES.index(metre)])
+    def beat(self, metre: Metre) -> float:
+        """The likeliest length of a beat in this metre, in seconds."""
+        chance = self._beats(metre)
         near = chance * (np.abs(LOG_BEATS - LOG_BEATS[chance.argmax()]) < _SAME_TEMPO)
-        return float(np.exp(near @ LOG_BEATS / near.sum())), float(near.sum())
+        return float(np.exp(near @ LOG_BEATS / near.sum()))
+
+    def chance_of(self, metre: Metre, beat: float) -> float:
+        """That a beat lasts about so many seconds, if this is the metre."""
+        return float(self._beats(metre)[np.abs(LOG_BEATS - np.log(beat)) < _SAME_TEMPO].sum())
+
+    def _beats(self, metre: Metre) -> np.ndarray:
+        return softmax(self.logits[PLACES:].reshape(len(METRES), -1)[METRES.index(metre)])

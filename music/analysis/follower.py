@@ -6,6 +6,7 @@ kept.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,18 +17,26 @@ _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
 _NEAR = np.arange(-2, 4)  # the values tried, around the one that the time suggests
 _JITTER = 0.022  # seconds of error in any one note
-_STRETCH = 0.05  # of a beat: how much one beat is stretched without changing the tempo
-_WANDER = 0.05  # of the tempo, in a beat
-# The chance of a note, by the weight of its place in the bar.
-_ONSET = (0.025, 0.17, 0.78, 0.86, 0.94)
+_BRISK = 135  # crotchets a minute, from which a tempo that is sure is a dance's
+
+
+class _Manner(NamedTuple):
+    stretch: float  # of a beat: how much one beat is stretched without changing the tempo
+    wander: float  # of the tempo, in a beat
+    degrees: int  # of freedom, of the errors' t distribution. With few, a breath between phrases is not a new rhythm
+    onset: tuple[float, ...]  # the chance of a note, by the weight of its place in the bar
+
+
+_SONG = _Manner(0.05, 0.05, 5, (0.025, 0.17, 0.78, 0.86, 0.94))
+_DANCE = _Manner(0.03, 0.02, 9, (0.02, 0.35, 0.65, 0.8, 0.92))
 
 
 @cache
-def _rhythms(metre: Metre) -> np.ndarray:
+def _rhythms(metre: Metre, onset: tuple[float, ...]) -> np.ndarray:
     """(place, value): the log chance that a note at this place in the bar lasts this long."""
     table = np.zeros((metre.bar, len(_VALUES)))
     for place in range(metre.bar):
-        chance = np.array([_ONSET[metre.weight((place + v) % metre.bar)] for v in _VALUES.tolist()])
+        chance = np.array([onset[metre.weight((place + v) % metre.bar)] for v in _VALUES.tolist()])
         if place % metre.beat:  # an off-beat note leads on to the next stronger place
             chance[0] = 0.9 if place % 2 else 0.15
             chance[1] = max(chance[1], 0.7)
@@ -66,6 +75,7 @@ class Follower:
     ) -> None:
         self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
         self.metre = metre
+        self._manner = _DANCE if sure and tempo >= _BRISK else _SONG
         self._expected = 60 / tempo / STEPS
         places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
         ratios = np.array([1.0]) if sure else 1.25 ** np.arange(-3, 5)
@@ -111,8 +121,8 @@ class Follower:
         due, spread, prior, _, ahead_ts = found = tables.take(cells, 1)
         error = time - due
         misfit = error * error / spread
-        # Heavy tails: a breath between phrases is not a new rhythm.
-        score = prior - 3.0 * np.log1p(misfit / 5)
+        degrees = self._manner.degrees
+        score = prior - (degrees + 1) / 2 * np.log1p(misfit / degrees)
         step = self._step[:, None] + ahead_ts * error / (spread * np.maximum(1, misfit / 6))
         step = np.minimum(np.maximum(step, self._shortest_step), self._longest_step)
         place = (self._place[:, None] + value) % self.metre.bar
@@ -139,12 +149,12 @@ class Follower:
             (tt, ts, ss) = self._cov[:, :, None]
             lengths = _VALUES + self._swing * _delays(self.metre)[self._place] if self._swing else _VALUES
             ahead_ts = ts + lengths * ss
-            stretching = (_STRETCH * step) ** 2 * self.metre.beat * _VALUES
+            stretching = (self._manner.stretch * step) ** 2 * self.metre.beat * _VALUES
             ahead_tt = tt + lengths * (ts + ahead_ts) + stretching
             spread = ahead_tt + _JITTER**2
             # Players repeat their rhythms, from note to note and from bar to bar.
             again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
-            prior = self._score[:, None] + _rhythms(self.metre)[self._place] - 0.5 * np.log(spread)
+            prior = self._score[:, None] + _rhythms(self.metre, self._manner.onset)[self._place] - 0.5 * np.log(spread)
             prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
             # Of two tempos that both fit, the one nearer the expected; and minims rather than very
             # slow crotchets.
@@ -166,7 +176,7 @@ class Follower:
         self._step = step.flat[keep]
         self._time = smoothed.flat[keep]
         self._value = value.flat[keep]
-        drift = (_WANDER * self._step) ** 2 * self._value / self.metre.beat
+        drift = (self._manner.wander * self._step) ** 2 * self._value / self.metre.beat
         doubt = _JITTER**2 / spread
         step_variance = self._cov[2, parent] - ahead_ts**2 / spread + drift
         self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, step_variance])

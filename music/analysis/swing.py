@@ -20,8 +20,9 @@ _OFF_BEAT = 0.38  # a lone note sooner than this is a snap, and no quaver
 _TRIPLET = (0.27, 0.44)  # where the second note of three falls, straight or swung
 _LIGHTEST = 0.555  # five to four, under which nobody hears a swing
 _FEWEST = 4  # off-beats
-_SURE = 3.5  # standard errors
-_RUNNING = 0.6  # the share of beats that are dotted in a hornpipe, and seldom in a march
+_SURE = 3.0  # standard errors from straight
+_NOT_DOTTED = 2.0  # and from dotted
+_RUNNING = 0.55  # the share of beats that are dotted in a hornpipe, and seldom in a march
 _RUNNING_BEATS = 8  # and over at least so many
 _RECORDED = 0.03  # of a beat: the spread of a recorded note
 
@@ -49,10 +50,10 @@ def swing_in(starts: Sequence[float], spread: float, *, so_far: float = 0.0) -> 
     swing = min(late / (_DOTTED - _STRAIGHT), 1.0)
     if so_far:
         return swing if 2 * late > _LIGHTEST - _STRAIGHT else 0.0
-    doubt = _SURE * spread / math.sqrt(len(phases))
+    error = spread / math.sqrt(len(phases))
     is_running = len(phases) >= _RUNNING * max(starts[-1] - starts[0], _RUNNING_BEATS)
-    is_late = usual > max(_LIGHTEST, _STRAIGHT + doubt)
-    return swing if is_late and (is_running or usual < _DOTTED - max(doubt, _RECORDED)) else 0.0
+    is_late = usual > max(_LIGHTEST, _STRAIGHT + _SURE * error)
+    return swing if is_late and (is_running or usual < _DOTTED - max(_NOT_DOTTED * error, _RECORDED)) else 0.0
 
 
 def _off_beats(starts: Iterable[float]) -> Iterable[float]:
