@@ -26,7 +26,7 @@ class Agent:
         network = network or load_network(self.settings["network"])
         self.stages = Stages(style, network, self.settings)
         self.soloist = Soloist(self.stages, self.settings)
-        replier = Replier(self.stages, self.settings)
+        self._replier = replier = Replier(self.stages, self.settings)
         self._accompanist = Accompanist(self.stages, self.soloist, replier, self.settings)
         self._transport = Transport(self.stages, self.soloist, replier, self._accompanist, self.settings)
         self._listener = self.stages.listener
@@ -173,6 +173,13 @@ class Agent:
             self._listener.own_swing()
         self.stages.rethink()
 
+    def _tap(self, time: float) -> None:
+        """A count-in is in `metre`, whatever the last player's was."""
+        if self._listener.return_metre():
+            self._replier.cancel()
+            self.soloist.drop(at_once=True)
+        self._transport.tap(time)
+
     def _do(self, time: float, action: str) -> list[Out]:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
@@ -187,9 +194,7 @@ class Agent:
         elif action == "cadence" and (piece := self.soloist.playing):
             self.soloist.close(piece.silent)
         elif action == "tap" and not self._transport.has_outside_clock:
-            if self._listener.return_metre():  # a count-in is in `metre`, whatever the last player's was
-                self.soloist.drop(at_once=True)
-            self._transport.tap(time)
+            self._tap(time)
         elif action == "tick" and self.settings["clock"] == "osc" and self._pulse.tick(time):
             self._transport.jump()
         elif action == "forget":

@@ -356,9 +356,10 @@ class Listener:
             self._metre_finder.lose_reading()
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
-        self._is_early = expected + ahead * step - time > _CRUSHED
+        expected += (ahead + self._swing.swing * pulse.delay(pulse.place + ahead)) * step
+        self._is_early = expected - time > _CRUSHED
         if time - self.last_note < 4:
-            self.error += 0.15 * (min(abs(time - expected - ahead * step), 0.08) - self.error)
+            self.error += 0.15 * (min(abs(time - expected), 0.08) - self.error)
         self.spacing = since + ahead
         self.last_note = time
         self.last_step = pulse.count + ahead

@@ -22,6 +22,7 @@ class SwingTracker:
         return self._swing
 
     def hear(self, time: float) -> None:
+        self.prepare()
         self._times.append(time)
 
     def mark_beat(self, time: float, beat: float) -> None:

@@ -1,11 +1,11 @@
-"""Made-up performances of written tunes, for the metre model to learn from: at any tempo, swung, uneven and slipping."""
+"""Made-up performances of written tunes, for the metre model to learn from: at any tempo, swung and uneven."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...music import STEPS, Score
+from ...music import STEPS, Metre, Score
 from ...music.analysis.swing import swung
 from .labels import FIRST_PLACE, METRES, NO_PULSE, QUAVER
 
@@ -25,16 +25,18 @@ _COUNTS_AS = {
     "9/8": (_SLIP_JIG, 1.0),
 }
 _FEWEST_NOTES = 24
+_LONG = 40  # notes
 _QUICKEST = 0.115  # seconds between running notes
 _SLOWEST = 1.1  # seconds between most notes
 # The share of performances that have each of these.
 _FROM_THE_TOP = 0.7
 _SWUNG = 0.25
-_PLAINER = 0.3
+_PLAINER = 0.35
+_SYNCOPATED = 0.1
 _INVERTED = 0.15
 _ORNAMENTED = 0.15
 _FLAT_VELOCITY = 0.6
-_SPLICED = 0.12
+_SPLICED = 0.2  # of the long ones
 _UNLABELLED = -1
 
 
@@ -69,15 +71,22 @@ def tune_of(score: Score) -> Tune | None:
     return Tune(metre, scale * np.array([note.start for note in line]), np.array([note.pitch for note in line]))
 
 
-def as_waltz(jig: Tune) -> Tune:
-    """Played slowly, each of its beats is a bar of three."""
-    return Tune(_TRIPLE, 2 * jig.starts, jig.pitches)
+def as_waltz(tune: Tune) -> Tune:
+    """Waltzes are few, so more are made: each beat of a jig is a bar, and a bar of four loses a beat."""
+    if tune.metre != _DUPLE:
+        return Tune(_TRIPLE, 2 * tune.starts, tune.pitches)
+    bars, within = np.divmod(tune.starts, 4)
+    if np.median(np.diff(tune.starts)) >= 1:  # losing the last keeps the minims of a slow tune
+        kept = within < 3
+        return Tune(_TRIPLE, (3 * bars + within)[kept], tune.pitches[kept])
+    kept = (within < 1) | (within >= 2)
+    return Tune(_TRIPLE, (3 * bars + within - (within >= 2))[kept], tune.pitches[kept])
 
 
 def draw(repertoires: Sequence[Repertoire], length: int, rng: np.random.Generator) -> Performance:
     """So many notes. The share that the repertoires leave over has no pulse. Some break off for another tune."""
     first = _draw_one(repertoires, length, rng)
-    if rng.random() > _SPLICED:
+    if length < _LONG or rng.random() > _SPLICED:
         return first
     cut = int(rng.integers(length // 5, length // 2))
     second = _draw_one(repertoires, length, rng)
@@ -104,10 +113,12 @@ def _varied(tune: Tune, length: int, rng: np.random.Generator) -> Tune:
     starts = tune.starts
     pitches = tune.pitches
     if rng.random() < _PLAINER:
-        kept = (starts * STEPS % metre.beat == 0) | (rng.random(len(starts)) < rng.random())
-        kept[0] = True
+        kept = _plainer(starts, metre, rng)
         starts = starts[kept]
         pitches = pitches[kept]
+    if tune.metre == _DUPLE and rng.random() < _SYNCOPATED:
+        has_room = (starts % 2 == 0) & (np.diff(starts, prepend=starts[0]) >= 1)
+        starts = starts - 0.5 * (has_room & (rng.random(len(starts)) < 0.3))
     once_through = ((starts[-1] - starts[0] + 0.1) // metre.crotchets + 1) * metre.crotchets
     first = 0
     if rng.random() > _FROM_THE_TOP:
@@ -120,15 +131,31 @@ def _varied(tune: Tune, length: int, rng: np.random.Generator) -> Tune:
     return Tune(tune.metre, starts[index] + passes * once_through, direction * pitches[index] + wrong)
 
 
+def _plainer(starts: np.ndarray, metre: Metre, rng: np.random.Generator) -> np.ndarray:
+    """Which notes to keep. Weak ones go, from the same beats in alternate bars, and phrases may end on a long one."""
+    bars, places = np.divmod(starts * STEPS, metre.bar)
+    beats = (bars % 2 * metre.beats + places // metre.beat).astype(int)
+    weights = np.array([metre.weight(place) for place in range(metre.bar)])[places.astype(int)] * (places % 1 == 0)
+    habit = rng.random(2 * metre.beats)[beats] + rng.normal(0, 0.15, len(starts))
+    kept = (weights > 1) | (habit < rng.uniform(-0.1, 0.8))
+    kept &= (weights != 2) | (rng.random(2 * metre.beats)[beats] > rng.uniform(-0.3, 0.4))
+    phrase = rng.choice([2, 4, 4, 8])
+    is_last_bar = (bars - np.ceil(starts[0] / metre.crotchets)) % phrase == phrase - 1
+    kept &= ~is_last_bar | (places == 0) | (places >= rng.integers(metre.beats + 1) * metre.beat)
+    kept[0] = True
+    return kept
+
+
 def _play(tune: Tune, tempo: float, rng: np.random.Generator) -> Performance:
     metre = METRES[tune.metre]
     count = len(tune.starts)
     values = np.diff(tune.starts)
     ordered = np.sort(values)
-    crotchet = max(min(60 / tempo, _SLOWEST / ordered[count // 2]), _QUICKEST / max(ordered[count // 3], 0.25))
+    running = np.sort(values[1:] + values[:-1])[count // 4] / 2  # in pairs, so that a dotted one counts as even
+    crotchet = max(min(60 / tempo, _SLOWEST / ordered[count // 2]), _QUICKEST / max(running, 0.25))
     starts = tune.starts
     if metre.beat == STEPS and ordered[count // 8] > 0.3 and crotchet < 0.7 and rng.random() < _SWUNG:
-        starts = swung(starts, rng.uniform(0.2, 0.9))
+        starts = swung(starts, rng.uniform(0.2, 1.0))
     elif metre.beat != STEPS:  # a jig's lilt: the first of three quavers is long
         starts = starts + rng.uniform(0, 0.12) * rng.integers(2) * (starts % 1.5 == 0.5)
     # Slow music has more rubato than a dance.

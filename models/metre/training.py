@@ -15,13 +15,13 @@ from ..voices.perceptron import softmax
 from .features import HISTORY, features, shared_between
 from .labels import LOG_BEATS, METRES, OUTPUTS, PLACES
 from .model import SHIPPED
-from .performances import Performance, Repertoire, as_waltz, draw, tune_of
+from .performances import Performance, Repertoire, Tune, as_waltz, draw, tune_of
 from .recurrent import Recurrent
 
 _DANCE_COLLECTIONS = ("oneills1850", "airdsAirs")
-_UPDATES = 14000
+_UPDATES = 20000
 _TUNES = 48  # in a batch
-_LENGTHS = (24, 24, 24, 72)  # notes, by turns: the opening matters most, but it must also keep its place
+_LENGTHS = (20, 20, 28, 20, 20, 28, 96)  # notes, by turns: the opening matters most, but it must also keep its place
 _RATE = 0.006
 _DECAY = 0.05
 _CLIP = 1.0  # the gradient's greatest length
@@ -31,7 +31,7 @@ _BEAT_WEIGHT = 0.4  # of the loss on the beat's length, against that on the plac
 def repertoires(dances: Sequence[Score], songs: Sequence[Score], hymns: Sequence[Score]) -> list[Repertoire]:
     """The shares are what it expects of a player before the first note."""
 
-    def by_metre(scores: Sequence[Score]) -> list[list]:
+    def by_metre(scores: Sequence[Score]) -> list[list[Tune]]:
         tunes = [tune for tune in map(tune_of, scores) if tune]
         return [[tune for tune in tunes if tune.metre == metre] for metre in range(len(METRES))]
 
@@ -39,15 +39,16 @@ def repertoires(dances: Sequence[Score], songs: Sequence[Score], hymns: Sequence
     duple_songs, triple_songs, compound_songs, _ = by_metre(songs)
     duple_hymns, triple_hymns, _, _ = by_metre(hymns)
     return [
-        Repertoire(reels, 0.21, (145, 250)),
-        Repertoire(reels, 0.05, (80, 145)),
-        Repertoire(duple_songs, 0.09, (80, 230)),
-        Repertoire(duple_hymns, 0.14, (58, 130)),
+        Repertoire(reels, 0.23, (145, 250)),
+        Repertoire(reels, 0.03, (80, 145)),
+        Repertoire(duple_songs, 0.09, (80, 240)),
+        Repertoire(duple_hymns, 0.12, (58, 130)),
         Repertoire(duple_hymns, 0.02, (170, 230)),  # as marches
-        Repertoire(airs, 0.08, (75, 185)),
+        Repertoire(airs, 0.07, (75, 185)),
         Repertoire(triple_songs, 0.035, (90, 195)),
         Repertoire(triple_hymns, 0.04, (65, 165)),
-        Repertoire([as_waltz(jig) for jig in jigs + compound_songs], 0.035, (100, 190)),
+        Repertoire([as_waltz(tune) for tune in jigs + compound_songs], 0.03, (110, 190)),
+        Repertoire([as_waltz(tune) for tune in reels[::4] + duple_songs + duple_hymns], 0.04, (110, 190)),
         Repertoire(jigs + compound_songs, 0.23, (110, 205)),
         Repertoire(slip_jigs, 0.02, (140, 205)),
     ]
