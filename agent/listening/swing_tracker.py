@@ -5,6 +5,7 @@ from collections import deque
 from ...music.analysis.swing import in_beats, swing_in
 
 _SPAN = 24  # beats that count
+_LAPSES = 4  # beats in a row at which a swing must be missing, since one misheard beat hides it
 _JITTER = 0.018  # seconds of error in a note and the beats around it together
 _RUBATO = 0.01  # of a beat, likewise
 
@@ -13,6 +14,7 @@ class SwingTracker:
     def __init__(self) -> None:
         self._times: deque[float] = deque(maxlen=3 * _SPAN)
         self._swing = 0.0
+        self._lapses = 0
         self._unweighed: tuple[float, float] | None = None  # a note on a beat, and the beat's length
 
     @property
@@ -38,5 +40,8 @@ class SwingTracker:
         if self._unweighed:
             time, beat = self._unweighed
             times = [*(earlier for earlier in self._times if earlier < time), time]
-            self._swing = swing_in(in_beats(times, beat, _SPAN), _JITTER / beat + _RUBATO, so_far=self._swing)
+            swing = swing_in(in_beats(times, beat, _SPAN), _JITTER / beat + _RUBATO, so_far=self._swing)
+            self._lapses = 0 if swing else self._lapses + 1
+            if swing or self._lapses >= _LAPSES:
+                self._swing = swing
             self._unweighed = None

@@ -29,6 +29,7 @@ class _Manner(NamedTuple):
 
 _SONG = _Manner(0.05, 0.05, 5, (0.025, 0.17, 0.78, 0.86, 0.94))
 _DANCE = _Manner(0.03, 0.02, 9, (0.02, 0.35, 0.65, 0.8, 0.92))
+_SWUNG_ONSET = (0.15, 0.55, 0.75, 0.85, 0.92)  # under a swing, the second note of a triplet is on a sixteenth
 
 
 @cache
@@ -154,7 +155,8 @@ class Follower:
             spread = ahead_tt + _JITTER**2
             # Players repeat their rhythms, from note to note and from bar to bar.
             again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
-            prior = self._score[:, None] + _rhythms(self.metre, self._manner.onset)[self._place] - 0.5 * np.log(spread)
+            onset = _SWUNG_ONSET if self._swing else self._manner.onset
+            prior = self._score[:, None] + _rhythms(self.metre, onset)[self._place] - 0.5 * np.log(spread)
             prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
             # Of two tempos that both fit, the one nearer the expected; and minims rather than very
             # slow crotchets.

@@ -22,6 +22,7 @@ _LIGHTEST = 0.555  # five to four, under which nobody hears a swing
 _FEWEST = 4  # off-beats
 _SURE = 3.0  # standard errors from straight
 _NOT_DOTTED = 2.0  # and from dotted
+_HABIT = 2  # beats between late notes, at the most. Rarer ones are dotted figures, played softly
 _RUNNING = 0.55  # the share of beats that are dotted in a hornpipe, and seldom in a march
 _RUNNING_BEATS = 8  # and over at least so many
 _RECORDED = 0.03  # of a beat: the spread of a recorded note
@@ -40,7 +41,8 @@ def swing_in(starts: Sequence[float], spread: float, *, so_far: float = 0.0) -> 
 
     A swing that has been heard `so_far` needs less evidence to stay.
     """
-    phases = list(_off_beats(starts))
+    off_beats = _off_beats(starts)
+    phases = list(off_beats.values())
     if len(phases) < _FEWEST:
         return so_far if phases else 0.0
     usual = median(phases)
@@ -53,21 +55,32 @@ def swing_in(starts: Sequence[float], spread: float, *, so_far: float = 0.0) -> 
     error = spread / math.sqrt(len(phases))
     is_running = len(phases) >= _RUNNING * max(starts[-1] - starts[0], _RUNNING_BEATS)
     is_late = usual > max(_LIGHTEST, _STRAIGHT + _SURE * error)
-    return swing if is_late and (is_running or usual < _DOTTED - max(_NOT_DOTTED * error, _RECORDED)) else 0.0
+    is_habit = median(np.diff(list(off_beats))) <= _HABIT
+    is_not_dotted = usual < _DOTTED - max(_NOT_DOTTED * error, _RECORDED)
+    return swing if is_late and (is_running or (is_habit and is_not_dotted)) else 0.0
 
 
-def _off_beats(starts: Iterable[float]) -> Iterable[float]:
-    """Where each divided beat has its off-beat quaver. Semiquavers count as straight, and a triplet says nothing."""
+def _off_beats(starts: Iterable[float]) -> dict[int, float]:
+    """Where each divided beat has its off-beat quaver. Semiquavers count as straight.
+
+    A triplet says nothing. Nor does a quaver after a dotted crotchet, which straight players also play late.
+    """
     inside: dict[int, list[float]] = defaultdict(list)
+    struck: set[int] = set()
     for start in starts:
         beat, phase = divmod(start, 1)
         if _ON_THE_BEAT < phase < 1 - _ON_THE_BEAT:
             inside[int(beat)].append(phase)
-    for first, *others in inside.values():
+        else:
+            struck.add(round(start))
+    found = {}
+    for beat in sorted(struck & inside.keys()):
+        first, *others = inside[beat]
         if not others and first > _OFF_BEAT:
-            yield first
+            found[beat] = first
         elif len(others) > 1 or not _TRIPLET[0] < first < _TRIPLET[1]:
-            yield _STRAIGHT
+            found[beat] = _STRAIGHT
+    return found
 
 
 def in_beats(times: Sequence[float], beat: float, span: int) -> list[float]:
