@@ -14,7 +14,14 @@ from .stages import Stages
 from .status import Snapshot, Status
 from .transport import Transport
 
-_SHAPING = ("dynamics", "volume", "transpose", "_mute", "_channel")  # parameters that leave the notes as chosen
+_SHAPING = (
+    "dynamics",
+    "volume",
+    "transpose",
+    "_mute",
+    "_channel",
+    "_program",
+)  # parameters that leave the notes as chosen
 
 
 class Agent:

@@ -26,8 +26,7 @@ _MOODS: dict[str, Values] = {
     "wild": _knobs(108.0, 1.0, 0.7, 1.4, 0.7),
 }
 PRESETS: dict[str, Values] = _MOODS | {
-    # Most of Ryan's reels are semiquavers in 2/4. A jig's dotted crotchet goes at about the same pace.
-    "reel": _knobs(108.0, 0.0, 0.6, 0.9, 0.6) | _band("oompah", "2/4") | {"style": "ryans"},
+    "reel": _knobs(204.0, 0.0, 0.55, 0.9, 0.6) | _band("oompah", "4/4") | {"style": "ryans"},
     "jig": _knobs(165.0, 0.0, 0.55, 0.9, 0.6) | _band("oompah", "6/8") | {"style": "ryans"},
     "waltz": _knobs(144.0, 0.0, 0.45, 0.9, 0.5) | _band("oompah", "3/4", chords_per_bar=1.0),
     "march": _knobs(116.0, 0.0, 0.5, 0.8, 0.7) | _band("oompah", "4/4"),

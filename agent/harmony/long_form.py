@@ -58,12 +58,12 @@ class LongForm:
 
     def next_piece(self, composer: Composer, request: Request, rng: np.random.Generator) -> Piece:
         texture = self._settings["texture"]
-        is_learnt = composer.network.learnt  # the thesis's networks cannot sing over chords
+        is_learnt = composer.network.learnt  # the thesis's networks are chosen to be heard, and only in the chorale
         if texture == "auto" and self._begun and is_learnt:
             return self._next_section(composer, request, rng)
         self._begun |= texture == "auto"
         texture = "chorale" if texture == "auto" else texture  # it opens with all four voices, to show the room
-        scene = Scene(texture, SOPRANO if is_learnt and texture not in _TUNELESS else None)
+        scene = Scene(texture, None if texture in _TUNELESS else SOPRANO)
         return replace(self._piece(composer, request, texture, rng), scene=scene)
 
     def _piece(

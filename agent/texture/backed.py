@@ -3,15 +3,15 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from ...music import STEPS, VOICES, Chord, Key, Metre, Note
-from ...music.score import SOPRANO, TINY
+from ...music.score import SOPRANO, TINY, in_force
 from ..harmony.piece import Piece
 from ..values import NO_TONES, Heard, Hold, KeyAndChord, Manner, Moment, Tone, Tones, Voicing
 from .backing import NO_CEILING, Backing, Situation
 from .scales import key_around
-from .texture import Means, Texture
+from .singer import Singer
+from .texture import Means
 
 _RECENT_CHORDS = 4  # from which a key is guessed, when chords are given with none
 _CHANGES_AHEAD = 4
@@ -22,8 +22,7 @@ _TUNE_ACCENT = 9  # velocity, for a tune in a voice that usually accompanies
 class Backed:
     breathes = False
 
-    def __init__(self, means: Means, backing: Backing, singer: Texture) -> None:
-        """The top voice of `singer` is the tune, where a piece asks for one of the style's own."""
+    def __init__(self, means: Means, backing: Backing, singer: Singer) -> None:
         self._means = means
         self._melody = means.melody
         self._backing = backing
@@ -46,17 +45,14 @@ class Backed:
             self._backing.restart()
             self._melody.forget()
         if self._sings(piece):
-            score = replace(piece.score, chords=piece.implied or piece.score.chords)
-            self._singer.begin(replace(piece, score=score, rests=()))
+            self._singer.begin(piece)
 
     def meet(self, metre: Metre, key: Key | None) -> None:
         self._backing.restart()
         self._recent.clear()
 
     def plan(self, moment: Moment, given: Chord | None) -> None:
-        """A backing is quick, and only a tune needs thought."""
-        if self._piece and self._sings(self._piece):
-            self._singer.plan(moment, given)
+        """A backing is quick enough not to think ahead."""
 
     def prepare(self, moment: Moment, heard: Heard, voice: int, harmony: Callable[[Heard], KeyAndChord]) -> None:
         if novelty := self._means.settings["novelty"]:
@@ -94,8 +90,8 @@ class Backed:
         self._means.dice.turn()
         for voice in above.keys() - piece.silent:
             tones[voice] = above[voice]
-        if piece.teaches_novelty and not self._sings(piece):
-            self._teach(moment, tuple(tones), above.get(SOPRANO))
+        if piece.teaches_novelty:
+            self._teach(moment, NO_TONES if self._sings(piece) else tuple(tones), above.get(lead or SOPRANO))
         return Voicing(tuple(tones), piece.silent)
 
     def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing:
@@ -135,15 +131,22 @@ class Backed:
         voice = piece.scene.tune
         if voice is None:
             return {voice: self._written(voice, at) for voice in self._lines}
-        tone = self._singer.play(moment, given).tones[SOPRANO] if self._sings(piece) else self._written(SOPRANO, at)
+        tone = self._sung(piece, moment, at, given) if self._sings(piece) else self._written(SOPRANO, at)
         if tone is None or voice in piece.resting_at(at):
             return {voice: None}
         return {voice: Tone(tone.pitch + _TUNE_OCTAVES[voice], tone.struck, accent=_TUNE_ACCENT * (voice != SOPRANO))}
 
+    def _sung(self, piece: Piece, moment: Moment, at: float, given: Chord | None) -> Tone | None:
+        chord = given or in_force(piece.implied or piece.score.chords, at, None)
+        if chord is None:
+            return None
+        key = self._key(None if given else piece.score.key_at(at), chord)
+        return self._singer.tone(Situation(moment, key, chord, (SOPRANO,)), at, is_planned=not given)
+
     def _teach(self, moment: Moment, tones: Tones, tune: Tone | None) -> None:
         """The novelty layers hear the line that they lean on, or else the tune."""
         own = next(filter(None, tones), None)
-        tone = own if self._means.settings["novelty"] or not tune else tune
+        tone = (own or tune) if self._means.settings["novelty"] else (tune or own)
         if tone and tone.struck:
             self._means.curious.hear(tone.pitch, round(moment.position * STEPS))
 

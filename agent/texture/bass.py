@@ -8,7 +8,7 @@ from .lines import Chance, Line, friction, onward
 from .scales import pitches_in, scale_of
 
 _REACH = 19  # semitones above the bottom of its range within which a bass sounds like one
-_DEPTH = 8  # and where it likes to be
+_DEPTH = 9  # and where it likes to be
 _DEGREES = {"3": (4, 3, 5, 2), "5": (7, 6, 8), "7": (10, 11, 9)}  # semitones above the root that each may be
 # Costs, as in lines.py.
 _MOTION = 0.25  # a semitone, on the way to a chord's own note
@@ -17,6 +17,7 @@ _CROWDING = 1.0  # for each semitone by which it is not a third under the other 
 _APPROACH = {-1: 0.0, 1: 0.4, -2: 0.3, 2: 0.2, -5: 1.0, 7: 1.2, -3: 2.2, 3: 2.5, -4: 2.5, 4: 2.5}  # from the goal
 _CHROMATIC = {True: 0.2, False: 2.5}  # for a leading note outside the scale, in a walking bass and otherwise
 _STRAYING = 0.8  # for each semitone too far to get back from, at a third a note
+_STANDING = 4.0  # for a step that goes nowhere
 _NOT_THE_ROOT = 1.0  # for starting a bar of an old chord elsewhere
 
 
@@ -50,7 +51,9 @@ class Bass:
             costs = {self._root + 12: 0.0}
         else:
             costs = self._chord_tone(self._degree("5" if sign == LEAD else sign, now, steps, home), span)
-        costs = {pitch: cost + _CROWDING * max(pitch + 3 - above, 0) for pitch, cost in costs.items()}
+        for pitch in costs:
+            costs[pitch] += _CROWDING * max(pitch + 3 - above, 0)
+            costs[pitch] += _STANDING * (sign in (LEAD, WALK) and pitch % 12 == (self._line.pitch or 0) % 12)
         pitch = (
             self._chance.pitch(costs, now, curious=False) if sign in (LEAD, WALK) else min(costs, key=costs.__getitem__)
         )
@@ -110,7 +113,7 @@ class Bass:
         targets = pitches_in(1 << goal.bass, *span)
         for pitch in costs:
             away = min(abs(pitch - target) for target in targets)
-            costs[pitch] += _STRAYING * max(away - 3 * notes, 0) + _NOT_THE_ROOT * (away == 0 and notes <= 2)
+            costs[pitch] += _STRAYING * max(away - 3 * notes, 0) + _NOT_THE_ROOT * (away == 0 and moment.place > 0)
             costs[pitch] += 0 if now.chord.has(pitch) else friction(pitch, now.against) / 2
             costs[pitch] += 2 * _NOT_THE_ROOT * (moment.place == 0 and pitch % 12 != now.chord.bass)
             costs[pitch] += self._chance.liking(pitch + 24, now) / 2  # the layers know no pitch as low as a bass's

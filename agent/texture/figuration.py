@@ -26,7 +26,8 @@ _WORTH_MENDING = 0.35  # seconds that a note must still have, to be struck again
 _RENEW = 8.0  # seconds after which a held note is struck again at a bar line, since a piano's has died
 _VOICING_COST = 0.5  # nats for a semitone of movement
 _REVOICE = 0.25  # the chance that a bar of an old chord lies anew, at temperature 1
-_VAMP_BARS = 4  # to each fill, with no tune
+_PHRASE_BARS = 4  # where nothing else shows a phrase
+_IDLING = 3.0  # nats, for a note of a fill that repeats the last, or sinks into the chord
 _NO_LIMIT = 128
 
 
@@ -126,8 +127,10 @@ class Figuration:
             return self._bar
         end = start + group.length / STEPS
         patterns = repertoire.patterns(self._texture, group.metre)
-        pattern = self._groove.next_bar(patterns, moment, leading=now.chord_at(end) != now.chord_at(end - 1 / STEPS))
         self._bars += group.start == 0
+        leading = now.chord_at(end) != now.chord_at(end - 1 / STEPS)
+        turning = now.turning or self._bars % _PHRASE_BARS == 0
+        pattern = self._groove.next_bar(patterns, moment, leading=leading, turning=turning)
         self._fill = None
         self._bar = _Bar(start, group, pattern, self._is_adorned(now))
         if self._chance.random() < _REVOICE * self._settings["temperature"] and self._texture != "drone":
@@ -137,7 +140,7 @@ class Figuration:
     def _is_adorned(self, now: Situation) -> bool:
         """With no tune, a fill marks each phrase. Under one, `novelty` lets a line speak up between them."""
         melody = self._means.melody
-        if melody.is_gone(now.moment) and (now.turning or self._bars % _VAMP_BARS == 0) and self._bars > 1:
+        if melody.is_gone(now.moment) and (now.turning or self._bars % _PHRASE_BARS == 0) and self._bars > 1:
             return self._settings["density"] > 0.2
         return self._chance.random() < self._settings["novelty"] * (0.25 if melody.is_busy else 0.6)
 
@@ -246,7 +249,9 @@ class Figuration:
             may_pass = steps * now.moment.step < 2 * _WORTH_MENDING and steps < now.moment.metre.beat
             span = self._ranges[voice]
             costs = onward(self._line, now._replace(ceiling=now.ceiling + 4), span, now.against, may_pass=may_pass)
-            pitch = self._chance.pitch({p: cost + 3 * (p <= self._rungs[0]) for p, cost in costs.items()}, now)
+            pitch = self._chance.pitch(
+                {p: cost + _IDLING * (p <= self._rungs[0] or p == self._line.pitch) for p, cost in costs.items()}, now
+            )
         else:
             pitch = self._rung(voice, part, uppers)
         if uppers and voice == uppers[0]:

@@ -21,9 +21,9 @@ _STRAIN = 8  # bars, after which another pattern may become the usual one
 _MOST_ALIKE = 3  # bars running
 _NEW_PACE = 0.2  # a change in the logarithm of the wanted rate that calls for another pattern
 # Costs, as in lines.py.
-_OFF_RATE = 9.0  # times the square of the logarithm of its rate over the wanted one
-_UNLIKE = 4.0  # for sharing no attack with the usual pattern
-_VARYING = 0.7  # for any but the usual one
+_OFF_RATE = 14.0  # times the square of the logarithm of its rate over the wanted one
+_UNLIKE = 3.0  # for sharing no attack with the usual pattern
+_VARYING = 0.5  # for any but the usual one, or for that one where a phrase ends
 _NO_LEAD = 0.9  # for having no note that leads, before a change of chord
 
 
@@ -60,15 +60,15 @@ class Groove:
         is_crowded = self._means.melody.is_busy and self._texture != "oompah"
         return _RATES[self._texture] * self._by_density() * (_UNDER_BUSY if is_crowded else 1)
 
-    def next_bar(self, patterns: Weighed, moment: Moment, *, leading: bool) -> Pattern:
-        """`leading` asks for a bass that leads to the next chord."""
+    def next_bar(self, patterns: Weighed, moment: Moment, *, leading: bool, turning: bool) -> Pattern:
+        """`leading` asks for a bass that leads to the next chord, and `turning` for a bar that ends a phrase."""
         patterns = playable(patterns, moment) or (max(patterns, key=lambda weighed: weighed[0].shortest),)
         rate = self.rate()
         usual = self._usual_of(patterns, moment, rate)
         unlike = _UNLIKE * (1 - 0.7 * self._means.settings["novelty"])
         costs = self._costs(patterns, moment, self._rate_of(usual, moment))
         for n, (pattern, _) in enumerate(patterns):
-            costs[n] += unlike * _unlike(pattern, usual) + _VARYING * (pattern is not usual)
+            costs[n] += unlike * _unlike(pattern, usual) + _VARYING * ((pattern is usual) == turning)
             costs[n] += _NO_LEAD * (leading != (">" in pattern.rows.get("bass", "")))
             costs[n] += 2 * _VARYING * (self._last == [pattern] * _MOST_ALIKE)
         pattern = patterns[self._chance.index(costs)][0]

@@ -63,5 +63,5 @@ class Melody:
         if waited < beat - TINY:
             return False
         if until is not None:
-            return until - self.notes[-1].position > 2 * beat + TINY
+            return until - self.notes[-1].position > min(2 * beat + TINY, max(moment.metre.crotchets, 2 * beat) - TINY)
         return moment.time - self.notes[-1].time > _LONG * self.gap

@@ -34,7 +34,11 @@ def scale_of(chord: Chord, key: Key) -> int:
     for step, other in _REPLACES.items():
         if chord.has(chord.root + step) and not scale >> (chord.root + step) % 12 & 1:
             scale &= ~(1 << (chord.root + other) % 12)
-    return scale | chord.mask
+    scale |= chord.mask
+    root = chord.root
+    if chord.has(root + 4) and not chord.has(root + 1) and scale >> (root + 1) % 12 & 1:  # as in the melodic minor
+        scale = scale & ~(1 << (root + 1) % 12) | 1 << (root + 2) % 12
+    return scale
 
 
 @lru_cache(512)

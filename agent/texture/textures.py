@@ -19,6 +19,7 @@ from .figuration import Figuration
 from .imitation import Imitation
 from .melody import Melody
 from .pad import Pad
+from .singer import Singer
 from .texture import Means, Texture
 
 _REGISTER = 6  # semitones that a high or a low scene takes off the other end of each range
@@ -39,10 +40,11 @@ class Textures:
         leant = ChainMap(self._leaning, settings)  # pyright: ignore[reportArgumentType]  # it is only read
         means = Means(leant, dice, self.curious, self.melody, attacks, lambda: self._repertoire)
         self.chorale = Chorale(means, network, band)
+        self._singer = Singer(means, style, network)
         backings = {name: Imitation(means) if name == "imitation" else Figuration(name, means) for name in TEXTURES}
         self._all: dict[str, Texture] = {"chorale": self.chorale}
         self._all |= {
-            name: Backed(means, each, self.chorale) for name, each in (backings | {"pad": Pad(means)}).items()
+            name: Backed(means, each, self._singer) for name, each in (backings | {"pad": Pad(means)}).items()
         }
         self.name = "chorale"
         self.scene = Scene()
@@ -58,6 +60,7 @@ class Textures:
 
     def use(self, style: Style, network: Network, band: Band) -> None:
         self.chorale.use(network, band)
+        self._singer.use(style, network)
         self._learnt = style.patterns
         self.repattern(self._own)
 
