@@ -10,6 +10,7 @@ from peers import ROOT, Process, Server
 
 from ripieno.cli.main import main
 from ripieno.models import load_network
+from ripieno.models.patterns import TEXTURES, load_patterns
 from ripieno.server.config import load_config
 
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,7 +57,8 @@ def test_python(page, capsys):
 def test_toml(page, tmp_path):
     for block in blocks(page, "toml"):
         (tmp_path / "a.toml").write_text(block, "utf-8")
-        assert (load_network if "layers" in block else load_config)(tmp_path / "a.toml")
+        is_pattern = any(f"[[{texture}]]" in block for texture in TEXTURES)
+        assert (load_patterns if is_pattern else load_network if "layers" in block else load_config)(tmp_path / "a.toml")
 
 
 def test_links_lead_somewhere():
