@@ -1,4 +1,4 @@
-"""The textures under folk tunes and hymns, with default settings and no count-in: stumbles, chords and what `auto` picks."""
+"""The textures under folk tunes and hymns, with no count-in: stumbles, wrong notes, and what `auto` picks."""
 
 from collections import Counter
 from dataclasses import replace

@@ -22,9 +22,10 @@ _NOT_THE_ROOT = 1.0  # for starting a bar of an old chord elsewhere
 
 
 class Bass:
-    def __init__(self, chance: Chance, *, walks: bool) -> None:
+    def __init__(self, chance: Chance, texture: str) -> None:
         self._chance = chance
-        self._walks = walks
+        self._walks = texture == "walking"
+        self._rocks = texture == "oompah"  # between root and fifth, even with one note to a bar
         self.restart()
 
     def restart(self) -> None:
@@ -41,6 +42,9 @@ class Bass:
         span = (span[0], min(span[1], span[0] + _REACH))
         if self._walks and not self.owes(now.chord) and (sign == WALK or now.moment.place == 0):
             sign = LEAD if self._goal(now, steps) else WALK
+        if self._rocks and sign in "15":
+            was = (self._line.pitch or 0) % 12
+            sign = "5" if was == home else "1" if was == self._degree("5", now, steps, home) else sign
         if self.owes(now.chord):
             costs = self._chord_tone(home, span)
         elif sign == LEAD and (goal := self._goal(now, steps)):

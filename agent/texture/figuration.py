@@ -52,7 +52,7 @@ class Figuration:
         self._settings = means.settings
         self._chance = Chance(means)
         self._groove = Groove(texture, means, self._chance)
-        self._bass = Bass(self._chance, walks=texture == "walking")
+        self._bass = Bass(self._chance, texture)
         self.rethink()
         self.restart()
 

@@ -7,12 +7,14 @@ from ...music import Chord
 from ..parameters import ranges_of
 from ..values import NO_TONES, Tone, Tones
 from .backing import MIN_GAP, Situation
+from .lines import Chance
 from .texture import Means
 from .voicing import Pitches, voicings
 
 _WHOLE_CHORDS = 0.6  # the density above which a new chord strikes its common tones again
 _EVERY_BAR = 0.8  # and above which each bar does
 _RENEW = 4  # bars after which a held note is struck again, since a piano's has died by then
+_MOVEMENT = 1.5  # nats for a semitone of it
 _NOVELTY = 4.0  # semitones of movement that are worth a nat of the novelty layers' liking
 
 
@@ -27,6 +29,7 @@ class Pad:
     def __init__(self, means: Means) -> None:
         self._means = means
         self._settings = means.settings
+        self._chance = Chance(means)
         self._held: _Held | None = None
         self.rethink()
 
@@ -34,6 +37,7 @@ class Pad:
         self._ranges = ranges_of(self._settings)
 
     def restart(self) -> None:
+        self._chance.restart()
         self._held = None
 
     def tones(self, now: Situation) -> Tones:
@@ -73,4 +77,4 @@ class Pad:
         if novelty := self._settings["novelty"] * now.is_free:
             liking = self._means.curious.lean(now.voices[0], novelty).liking
             options = [(cost - _NOVELTY * math.log(liking[each[0]] + 1e-6), each) for cost, each in options]
-        return min(options)[1]
+        return options[self._chance.index([_MOVEMENT * cost for cost, _ in options])][1]

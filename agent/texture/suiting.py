@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import mean, median
 from typing import NamedTuple
 
-from ...music import Chord, Metre
+from ...music import STEPS, Chord, Metre
 from ...music.score import SOPRANO, TINY
 from ..values import Heard, KeyAndChord, Manner, Moment
 from .melody import Melody
@@ -13,9 +13,9 @@ from .melody import Melody
 # Seconds between notes, on average: under the first a tune is running, and it stays so until the second.
 _RUNNING = 0.33
 _STROLLING = 0.42
+_RACING = 0.23  # and under this it is no passing run of quavers
 _RUN = 5  # gaps, at the least, that show it
-_BRISK = 0.42  # seconds to a beat that no hymn has
-_LILTING = 0.5  # the same in triple time
+_WALTZ = 0.42  # seconds to a beat in triple time, under which few hymns are sung
 _DANCE_BEAT = 0.62  # and that is still quick enough to dance to
 _SWUNG = 0.3
 _NO_HYMN = 0.75  # the share of beats that must have sounded like something else
@@ -48,9 +48,9 @@ def suited(tune: Traits, before: str = "chorale") -> str:
     is_dance = 2 * counts["dance"] > others
     if _is_jazz(tune.given) or (tune.swing > _SWUNG and not is_dance and not is_hymn):
         return "walking"
-    brisk = _LILTING if tune.metre.beats == 3 and tune.metre.beat == 4 else _BRISK
-    is_brisk = tune.beat < brisk and bool(tune.gaps) and median(tune.gaps) < 1.2 * brisk
-    if is_brisk or _is_running(tune.gaps, _STROLLING if before == "oompah" else _RUNNING):
+    is_lilting = (tune.metre.beats, tune.metre.beat) == (3, STEPS) and tune.beat < _WALTZ
+    is_waltz = is_lilting and bool(tune.gaps) and median(tune.gaps) < 1.5 * tune.beat
+    if is_waltz or _is_running(tune.gaps, _STROLLING if before == "oompah" else _RUNNING):
         return "oompah"
     if is_hymn:
         return "chorale"
@@ -69,7 +69,7 @@ class Suiter:
         self._name = "chorale"
         self._idioms.clear()
         self._given.clear()
-        self._settled = False  # whether it has heard enough of them to choose
+        self._settled: Metre | None = None  # in which it has heard enough of them to choose
         self._vamping = False
         self.end_phrase()
 
@@ -105,22 +105,15 @@ class Suiter:
     def _listen(self, moment: Moment, bars: float, manner: Manner) -> None:
         """A phrase's first bars may show that it is another tune. Four parts under a running one never do."""
         tune = self._traits(moment, min(self._notes - 1, 8))
-        if (
-            self._name == "chorale"
-            and _is_running(tune.gaps, _RUNNING if bars < _SETTLING_BARS else 0.7 * _RUNNING)
-            or self._name == "arpeggio"
-            and bars < _SETTLING_BARS
-            and _is_running(tune.gaps, 0.7 * _RUNNING)
-        ):
+        is_early = bars < _SETTLING_BARS
+        limit = _RUNNING if is_early and self._name == "chorale" else _RACING
+        if (self._name == "chorale" or (self._name == "arpeggio" and is_early)) and _is_running(tune.gaps, limit):
             self._name = suited(tune, self._name)
-        elif (
-            not self._settled
-            and manner.in_time
-            and moment.weight > 1
-            and bars > _SETTLING_BARS - 1 / moment.metre.beats
-        ):
-            self._settled = True
-            self._name = suited(self._traits(moment, 24), self._name)
+        elif self._settled != moment.metre and manner.in_time and moment.weight > 1:
+            has_heard = self._settled or bars > _SETTLING_BARS - 1.5 / moment.metre.beats or self._notes > 2 * _RUN
+            if has_heard and len(self._melody.notes) >= _RUN:
+                self._settled = moment.metre
+                self._name = suited(self._traits(moment, 24), self._name)
 
     def _for_chords(self, moment: Moment) -> str:
         """They are held, until a bar or so has shown them to be sevenths."""
