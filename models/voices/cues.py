@@ -17,6 +17,7 @@ class Cadence(NamedTuple):
     root: int  # pitch class
     minor: bool
     authentic: bool  # the bass comes from a fifth above
+    perfect: bool = False  # the top voice ends on the root, as it does at the end of a piece
 
     @property
     def chord(self) -> Chord:
@@ -47,6 +48,15 @@ class Cue(NamedTuple):
     chord: Chord | None = None
     new_chord: bool = False  # whether it starts at this step, even off the beat
     chosen: bool = False  # whether the chord layer chose it, and so good part-writing may invert it
+    resting: tuple[int, ...] = ()  # voices that are only imagined
+    entering: tuple[int, ...] = ()  # that rested until this step
+    leaving: tuple[int, ...] = ()  # that are on their last beat before a rest
+    subject: int | None = None  # the voice that is making up a motif, for the others to imitate
+    before_new_strain: bool = False  # whether the tunes so far are to be forgotten after this step
+
+    @property
+    def sounding(self) -> list[int]:
+        return [voice for voice in range(4) if voice not in self.resting]
 
     @property
     def given_chord(self) -> Chord | None:

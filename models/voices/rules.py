@@ -157,7 +157,7 @@ def make_chord(
         factor *= fit
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(aim.chord, bits, mask, voice, left, 1e-6)
-        if phrase.final and voice == SOPRANO:
+        if (phrase.final or aim.perfect) and voice == SOPRANO:
             factor[bits != 1 << aim.root] *= 0.02
     else:
         factor[~_COMPLETABLE[left][mask]] *= min(discord, 0.02) if arrived else discord

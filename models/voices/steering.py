@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...music.score import SOPRANO
-from . import rules
+from . import few, rules
 from .cues import FREE, Cue
 from .features import HOLD, LEAP, STOP
 from .memory import HELD, LAST, NOW, RESTING, STRUCK, UNKNOWN
@@ -78,4 +78,8 @@ class Steering:
         discord = self.discord * (1 if cue.given == FREE else 0.3 if cue.given[SOPRANO] < UNKNOWN else 0.1)
         rules.make_chord(factor, registers, voice, left, cue, discord, self.discord < 0.01)
         rules.come_from_dominant(factor, registers, voice, cue)
+        if cue.resting or cue.entering or cue.leaving or cue.subject is not None:
+            few.come_and_go(factor, registers, voice, cue)
+            few.keep_moving(factor, registers, voice, cue)
+            few.sound_whole(factor, registers, voice, known, cue)
         return factor
