@@ -75,4 +75,4 @@ def _alone(tokens: Tokens) -> Tokens:
 def band_for(style: Style, network: Network) -> Band:
     if not network.learnt:
         return ThesisBand(style.layers, network)
-    return Melodist(style, network) if style.melody else Ensemble(style.voices, network)
+    return Melodist(style, network) if style.melody else Ensemble(style.voices, network, imitates=style.imitates)

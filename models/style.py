@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import tomllib
 import zipfile
 import zlib
 from dataclasses import dataclass, field
@@ -18,15 +19,19 @@ from ..support.atomic import write_atomically
 from ..support.errors import unknown
 from .harmony import ChordLayer, shipped_layer
 from .hmm.counts import Counts
-from .patterns import Pattern
+from .patterns import Pattern, read_patterns, toml_of
 from .voices import perceptron
+from .voices.entries import IMITATIVE
 from .voices.form import Form
 from .voices.perceptron import Perceptron
+from .voices.rests import REST_LAYER, Rests
+from .voices.strains import STRAIN_LAYERS, Strains
 
 FORMAT = 2
 SUFFIX = ".style"
 MAX_UNPACKED = 64 << 20
 SHIPPED = Path(__file__).parent / "styles"
+_PATTERNS = "patterns.toml"
 NAME = re.compile(r"\w[\w -]{0,63}")
 
 
@@ -43,12 +48,14 @@ def style_paths() -> dict[str, Path]:
 @dataclass(frozen=True)
 class Style:
     voices: Perceptron
-    layers: dict[str, Counts]  # the phrase HHMMs and the thesis's layers
+    layers: dict[str, Counts]  # the HHMMs of phrases, strains and rests, and the thesis's layers
     minor_share: float = 0.5
     melody: Perceptron | None = None  # learnt from melodies alone; `voices` then harmonises it
     about: dict[str, Any] = field(default_factory=dict)
     own_chords: ChordLayer | None = None
     patterns: tuple[Pattern, ...] = ()  # the figures of its accompaniments
+    rest_share: float = 0.0  # of the time, in which some voice rests
+    imitation_share: float = 0.0  # of pieces, which open in imitation
 
     @property
     def chords(self) -> ChordLayer:
@@ -59,6 +66,20 @@ class Style:
     def form(self) -> Form:
         return Form(self.layers)
 
+    @cached_property
+    def rests(self) -> Rests | None:
+        """None if its voices all sound together."""
+        return Rests(self.layers[REST_LAYER], self.rest_share) if REST_LAYER in self.layers else None
+
+    @cached_property
+    def strains(self) -> Strains | None:
+        """None unless it is made of strains of eight bars."""
+        return Strains(self.layers) if self.layers.keys() >= set(STRAIN_LAYERS) else None
+
+    @property
+    def imitates(self) -> bool:
+        return self.imitation_share >= IMITATIVE
+
     def save(self, path: str | Path) -> None:
         names = list(self.layers)
         manifest = {
@@ -67,6 +88,8 @@ class Style:
             "minor_share": self.minor_share,
             "layers": {name: len(self.layers[name].cells) for name in names},
             "chords": self.own_chords is not None,
+            "rest_share": self.rest_share,
+            "imitation_share": self.imitation_share,
         }
         arrays = {
             "voices": self.voices.weights.astype("<f2"),
@@ -79,6 +102,8 @@ class Style:
             members = {"manifest.json": json.dumps(manifest).encode()} | {n: a.tobytes() for n, a in arrays.items()}
             if self.own_chords:
                 members |= {f"chords/{name}": data for name, data in self.own_chords.pack().items()}
+            if self.patterns:
+                members[_PATTERNS] = toml_of(self.patterns).encode()
             for name, data in members.items():
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         write_atomically(Path(path), buffer.getvalue())
@@ -147,4 +172,7 @@ def _unpack(archive: zipfile.ZipFile) -> Style:
         Perceptron(melody) if len(melody) else None,
         dict(manifest["about"]),
         ChordLayer.unpack(lambda name: read(f"chords/{name}")) if manifest.get("chords") else None,
+        read_patterns(tomllib.loads(read(_PATTERNS).decode())) if _PATTERNS in archive.namelist() else (),
+        float(manifest.get("rest_share", 0)),
+        float(manifest.get("imitation_share", 0)),
     )

@@ -11,7 +11,10 @@ from .harmony import learn, shipped_layer
 from .network import Network, load_network, network_names
 from .style import Style
 from .thesis.layers import slots_of, train_layers
+from .voices.entries import opens_in_imitation
 from .voices.form import train_form
+from .voices.rests import REST_LAYER, rest_share, train_rests
+from .voices.strains import STRAIN_LAYERS, train_strains
 from .voices.training_set import TrainingSet
 
 
@@ -52,9 +55,26 @@ def train(
     if chords:
         chord_layer = learn(scores, chord_layer, progress)
     own_chords = None if chord_layer is shipped_layer() else chord_layer
-    if base:
-        return Style(voices, base.layers | layers, minor_share, melody, own_chords=own_chords)
-    return Style(voices, layers, minor_share, own_chords=own_chords)
+    style = Style(voices, (base.layers if base else {}) | layers, minor_share, melody, own_chords=own_chords)
+    return with_rests(with_strains(style, scores), [] if melodic else harmonised)
+
+
+def with_strains(style: Style, scores: Sequence[Score]) -> Style:
+    """The style, square if these pieces are, and otherwise not."""
+    kept = {name: counts for name, counts in style.layers.items() if name not in STRAIN_LAYERS}
+    return replace(style, layers=kept | train_strains(scores))
+
+
+def with_rests(style: Style, scores: Sequence[Score]) -> Style:
+    """The style, resting and entering as these pieces in parts do, even if that is never."""
+    kept = {name: counts for name, counts in style.layers.items() if name != REST_LAYER}
+    learnt = train_rests(scores)
+    return replace(
+        style,
+        layers=kept | learnt,
+        rest_share=rest_share(scores) if learnt else 0.0,
+        imitation_share=float(np.mean([opens_in_imitation(score) for score in scores])) if learnt else 0.0,
+    )
 
 
 def _other_rate(network: Network) -> int:

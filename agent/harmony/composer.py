@@ -1,4 +1,4 @@
-"""The plan of a new piece: its key, its phrases and cadences, and which phrases come back."""
+"""The plan of a new piece: its key, its phrases and cadences, and which phrases come back, and which voices rest."""
 
 from dataclasses import replace
 
@@ -9,12 +9,13 @@ from ...models.band import Band
 from ...models.thesis.band import ThesisBand
 from ...models.voices import cues
 from ...models.voices.cues import Cadence
-from ...music import STEPS, Chord, Key, Metre, Mode, Score
+from ...music import STEPS, VOICES, Chord, Key, Metre, Mode, Score
 from .piece import Passage, Phrase, Piece, timed
+from .strains import FREE_CLOSE, square_form
 
 # Letters that come again bring their melody back, newly harmonised. The last phrase then closes at home.
 FORMS = ("ABABCD", "ABABCDB", "ABABCDE", "ABCDA", "ABCDE", "ABACDB", "ABCABD")
-_FREE_CLOSE = 12  # sixteenths before its cadence at which a returning melody is let go
+_POINT_STEPS = (56, 112)  # to the cadence in an imitative piece, whose phrases need room for two or three entries
 _DOMINANT_UPBEAT = 0.25  # the chance that an upbeat has the dominant under it
 _MID_PHRASE = 8.0  # crotchets for which a phrase is taken to have lasted, when it must close at once
 
@@ -42,14 +43,37 @@ class Composer:
         if drawn:
             start = (drawn[0] if place is None else place) / STEPS
             return Piece(score, start, timed(drawn[1], start))
-        place = self.style.form.opening(metre, rng) if place is None else place
+        style = self.style
+        place = self._opening(metre, rng) if place is None else place
         repeating = self.network.learnt and rng.random() >= novelty
-        drafts, returns = self._form(key, metre, place, repeating, rng)
+        if style.strains:
+            drafts, returns = square_form(style.strains, key, metre, place, repeating, rng)
+        else:
+            drafts, returns = self._form(key, metre, place, repeating and not style.imitates, rng)
         *phrases, last = timed(drafts, place / STEPS)
         phrases = [phrase._replace(daring=float(rng.uniform(0.5, 1))) for phrase in phrases]
         dominant = place % metre.bar != 0 and rng.random() < _DOMINANT_UPBEAT and not key.modal
         opening = Chord.on(key.tonic + 7) if dominant else home_chord(key)
-        return Piece(score, place / STEPS, (*phrases, last), opening, returns)
+        return Piece(
+            score, place / STEPS, (*phrases, last), opening, returns, rests=self._rests(drafts, metre, place, rng)
+        )
+
+    def _opening(self, metre: Metre, rng: np.random.Generator) -> int:
+        """The place in the bar at which a piece starts."""
+        style = self.style
+        if style.strains:
+            return -style.strains.upbeat(metre, rng) % metre.bar
+        return 0 if style.imitates else style.form.opening(metre, rng)
+
+    def _rests(
+        self, phrases: list[cues.Phrase], metre: Metre, place: int, rng: np.random.Generator
+    ) -> tuple[tuple[float, tuple[int, ...]], ...]:
+        """A network of fewer than four voices has none to spare."""
+        rests = self.style.rests
+        if not rests or len(self.network.voices) < len(VOICES):
+            return ()
+        marks = rests.draw(phrases, metre, place, rng, imitative=self.style.imitates)
+        return tuple(((place + step) / STEPS, voices) for step, voices in marks)
 
     def _form(
         self, key: Key, metre: Metre, place: int, repeating: bool, rng: np.random.Generator
@@ -71,14 +95,23 @@ class Composer:
                 phrases[-1] = replace(phrases[-1], end=start)
                 shift = start - first.start
                 phrase = cues.Phrase(start, first.arrival + shift, first.end + shift, first.cadence)
-                length = (first.end if exact[n] else first.arrival - _FREE_CLOSE) - first.start
+                length = (first.end if exact[n] else first.arrival - FREE_CLOSE) - first.start
                 returns.append(Passage((place + first.start) / STEPS, (place + start) / STEPS, length / STEPS))
+            elif self.style.imitates:
+                phrase = _point(metre, place, start, rng)
             else:
                 phrase = form.phrase(shapes, metre, (place + start) % metre.bar, start, n == last, rng)
             phrases.append(phrase if exact[n] else replace(phrase, cadence=next(cadences)))
         end = max(phrases[-1].end, phrases[-1].arrival + 2 * metre.beat)
         phrases[-1] = replace(phrases[-1], end=end, final=True)
         return phrases, tuple(returns)
+
+
+def _point(metre: Metre, place: int, start: int, rng: np.random.Generator) -> cues.Phrase:
+    """A phrase with room for voices to enter in turn. It cadences on a bar line, and the next follows closely."""
+    arrival = start + int(rng.integers(*_POINT_STEPS))
+    arrival += -(place + arrival) % metre.bar
+    return cues.Phrase(start, arrival, arrival + (3 if metre.beats == 3 else 2) * metre.beat)
 
 
 def home_chord(key: Key) -> Chord:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from ...models import Network
 from ...models.band import Band
 from ...models.voices.cues import FREE, Cue
-from ...models.voices.ensemble import Tokens
+from ...models.voices.ensemble import Ensemble, Tokens
+from ...models.voices.entries import Entries
 from ...models.voices.memory import HELD, RESTING, STRUCK, UNHEARD, held, pitch_of
 from ...models.voices.steering import Steering
 from ...music import STEPS, Chord, Key, Metre
@@ -44,6 +45,7 @@ class Chorale:
         self._unstruck = 0  # and since a player last did
         self._harmony = KeyAndChord(None)  # of the last reply
         self._sheet: CueSheet | None = None
+        self._entries: Entries | None = None
         self._planned: deque[tuple[Cue, Tokens]] = deque()
         self._ready: dict[Cue, Tokens] = {}
         self.use(network, band)
@@ -61,6 +63,8 @@ class Chorale:
 
     def begin(self, piece: Piece) -> None:
         self._sheet = CueSheet(piece)
+        imitates = isinstance(self.band, Ensemble) and self.band.imitates and not piece.score.voices
+        self._entries = Entries(self._sheet.cues) if imitates and piece.rests else None
         if not piece.closing:  # which goes on from where the voices are
             self._restart(self._sheet.cues)
 
@@ -85,7 +89,7 @@ class Chorale:
         cue, tokens = self._planned.popleft()
         self._commit(moment, cue, tokens, SOPRANO if self._sheet.piece.teaches_novelty else None)
         self._sheet.played.append(tokens)
-        return Voicing(tones_of(tokens, cue.given), self._sheet.piece.silent)
+        return Voicing(tones_of(tokens, cue.given, cue.entering), self._sheet.piece.silent)
 
     def prepare(self, moment: Moment, heard: Heard, voice: int, harmony: Callable[[Heard], KeyAndChord]) -> None:
         """Make the replies to whatever the player is likely to do at this step, holding included."""
@@ -193,7 +197,7 @@ class Chorale:
         if novel:
             top = self._curious.lead(cue, _steps(moment), last, (low, high), self._dice.roll(Purpose.NOVELTY))
             cue = cue._replace(given=(top, *cue.given[1:]))
-        return cue
+        return self._entries.cued(cue, sheet.played, self._steering.ranges) if self._entries else cue
 
     def _replying(self, cue: Cue) -> Steering:
         on_beat = cue.place % cue.metre.beat == 0

@@ -19,10 +19,10 @@ def token_of(tone: Tone | None, absent: int = UNHEARD) -> int:
     return absent if tone is None else tone.pitch + (STRUCK if tone.struck else HELD)
 
 
-def tones_of(tokens: Tokens, given: Tokens) -> Tones:
+def tones_of(tokens: Tokens, given: Tokens, entering: tuple[int, ...] = ()) -> Tones:
     return tuple(
-        Tone(pitch_of(token), token >= STRUCK, token == wanted) if token >= HELD else None
-        for token, wanted in zip(tokens, given)
+        Tone(pitch_of(token), token >= STRUCK or voice in entering, token == wanted) if token >= HELD else None
+        for voice, (token, wanted) in enumerate(zip(tokens, given))
     )
 
 
@@ -40,6 +40,9 @@ class CueSheet:
         if piece.score.voices:
             self._add_given_voices()
         self._close_first_passes()
+        self._mark_new_strains()
+        if piece.rests:
+            self._add_rests()
 
     def coming(self, steps: int) -> list[Cue]:
         played = self.played
@@ -98,6 +101,24 @@ class CueSheet:
         for step, cue in enumerate(self.cues):
             given = tuple(lines[voice][step] if voice in lines else UNHEARD for voice in range(4))
             self.cues[step] = cue._replace(given=given, lead=lead, ahead=ahead_of(lines[lead], step))
+
+    def _mark_new_strains(self) -> None:
+        """A strain ends with a perfect cadence. One that follows is new, unless its melody returns."""
+        for phrase in self.piece.phrases[:-1]:
+            end = self._step(phrase.end)
+            if phrase.cadence and phrase.cadence.perfect and end > 0 and end not in self.returns:
+                self.cues[end - 1] = self.cues[end - 1]._replace(before_new_strain=True)
+
+    def _add_rests(self) -> None:
+        piece = self.piece
+        resting = [piece.resting_at(piece.start + cue.step / STEPS) for cue in self.cues]
+        for step, cue in enumerate(self.cues):
+            now = resting[step]
+            before = resting[max(step - 1, 0)]
+            next_beat = resting[min(step + cue.metre.beat - cue.place % cue.metre.beat, len(resting) - 1)]
+            entering = tuple(voice for voice in before if voice not in now)
+            leaving = tuple(voice for voice in next_beat if voice not in now)
+            self.cues[step] = cue._replace(resting=now, entering=entering, leaving=leaving)
 
     def _close_first_passes(self) -> None:
         """If the piece ends within a repeat, the first time through must close as the last does."""

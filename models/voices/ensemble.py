@@ -39,8 +39,9 @@ class _Past:
 
 
 class Ensemble:
-    def __init__(self, net: Perceptron, network: Network) -> None:
+    def __init__(self, net: Perceptron, network: Network, *, imitates: bool = False) -> None:
         self.net = net
+        self.imitates = imitates  # whether a voice that enters takes up the opening motif
         self.voices = network.voices
         self._deaf = {
             VOICES.index(layer.plays[0]): [v for v in self.voices if VOICES[v] not in layer.hears]
@@ -57,6 +58,8 @@ class Ensemble:
     def commit(self, cue: Cue, tokens: Tokens) -> None:
         past = self._past
         self._earlier = past
+        if cue.before_new_strain:
+            past = _Past(past.memory.recent())
         self._past = _Past(past.known, (*past.steps, tokens)) if len(past.steps) < 8 else _Past(past.memory, (tokens,))
 
     def undo(self) -> None:

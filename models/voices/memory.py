@@ -112,6 +112,12 @@ class Memory:
         memory.registers[:, SPAN["notes"]] = np.tile(self.registers[:, LAST], 5)
         return memory
 
+    def recent(self) -> "Memory":
+        """For a new strain: only the last bar is kept, so there is no earlier tune to fall back into."""
+        past = self.past.copy()
+        past[:, LAGS[-1] :] = RESTING
+        return Memory(self.registers, past, np.zeros_like(self.runs), self.chroma)
+
     def after(self, now: np.ndarray) -> "Memory":
         """One step on, given each row's tokens (rows, 4)."""
         rows = len(now)
