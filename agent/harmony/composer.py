@@ -68,9 +68,9 @@ class Composer:
     def _rests(
         self, phrases: list[cues.Phrase], metre: Metre, place: int, rng: np.random.Generator
     ) -> tuple[tuple[float, tuple[int, ...]], ...]:
-        """A network of fewer than four voices has none to spare."""
+        """The thesis's networks cannot tell which voices sound, and one of fewer than four has none to spare."""
         rests = self.style.rests
-        if not rests or len(self.network.voices) < len(VOICES):
+        if not rests or not self.network.learnt or len(self.network.voices) < len(VOICES):
             return ()
         marks = rests.draw(phrases, metre, place, rng, imitative=self.style.imitates)
         return tuple(((place + step) / STEPS, voices) for step, voices in marks)
@@ -104,6 +104,8 @@ class Composer:
             phrases.append(phrase if exact[n] else replace(phrase, cadence=next(cadences)))
         end = max(phrases[-1].end, phrases[-1].arrival + 2 * metre.beat)
         phrases[-1] = replace(phrases[-1], end=end, final=True)
+        if self.style.imitates and (home := phrases[-1].cadence):  # its long notes need longer to reach the dominant
+            phrases[-1] = replace(phrases[-1], cadence=home._replace(perfect=True))
         return phrases, tuple(returns)
 
 

@@ -17,7 +17,7 @@ class Cadence(NamedTuple):
     root: int  # pitch class
     minor: bool
     authentic: bool  # the bass comes from a fifth above
-    perfect: bool = False  # the top voice ends on the root, as it does at the end of a piece
+    perfect: bool = False  # the dominant has a whole beat, and the top voice ends on the root
 
     @property
     def chord(self) -> Chord:

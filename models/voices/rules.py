@@ -33,6 +33,7 @@ _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towa
 _NEEDED = (0.5, 0.5, 0.5, 0.2, 0.1, 0.05)
 _INSISTENCE = 2.4  # on the notes of a chord that was given; its third is worth parallel fifths
 _INVERSION = 1e-5  # of a chord that was only chosen: a last resort, but better than parallels
+_IMPERFECT = 1e-3  # a top note that is not the root, where a perfect cadence is wanted
 _LINGER = np.where(np.arange(CLASSES) == HOLD, 1, 1e-3)
 
 
@@ -158,7 +159,7 @@ def make_chord(
     elif phrase and (aim := phrase.cadence) and arrived:
         factor *= _fits(aim.chord, bits, mask, voice, left, 1e-6)
         if (phrase.final or aim.perfect) and voice == SOPRANO:
-            factor[bits != 1 << aim.root] *= 0.02
+            factor[bits != 1 << aim.root] *= _IMPERFECT if aim.perfect else 0.02
     else:
         factor[~_COMPLETABLE[left][mask]] *= min(discord, 0.02) if arrived else discord
 
@@ -170,11 +171,12 @@ def come_from_dominant(factor: np.ndarray, registers: np.ndarray, voice: int, cu
     root = phrase.cadence.root
     steps = phrase.arrival - cue.step
     last = registers[:, LAST.start + voice]
+    dominant = cue.metre.beat if phrase.cadence.perfect else 2  # steps
     if steps == 0 and voice == BASS:
         factor[:, (LEAP != 5) & (LEAP != -7)] *= 1e-2
-    elif 0 < steps <= 2 and voice == BASS:
+    elif 0 < steps <= dominant and voice == BASS:
         factor[_BITS[last] != 1 << (root + 7) % 12] *= 0.03
-    elif 0 < steps <= 2 and not (cue.key and cue.key.modal):  # the dominant is major, even in a minor key
+    elif 0 < steps <= dominant and not (cue.key and cue.key.modal):  # the dominant is major, even in a minor key
         factor[_BITS[last] == 1 << (root + 10) % 12] *= 0.01
 
 
