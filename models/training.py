@@ -9,6 +9,7 @@ from ..music import RipienoError, Score
 from ..support.workers import Progress, quiet
 from .harmony import learn, shipped_layer
 from .network import Network, load_network, network_names
+from .patterns.learning import learn_patterns
 from .style import Style
 from .thesis.layers import slots_of, train_layers
 from .voices.entries import opens_in_imitation
@@ -29,7 +30,7 @@ def train(
 ) -> Style:
     """With a `base`, whatever these pieces are too few to teach is kept from it.
 
-    Without `chords`, so is the chord layer.
+    Without `chords`, so is the chord layer. Rests and strains are always these pieces' own.
     """
     harmonised = [score for score in scores if len(score.voices) > 1]
     melodic = len(harmonised) * 4 < len(scores)
@@ -55,7 +56,9 @@ def train(
     if chords:
         chord_layer = learn(scores, chord_layer, progress)
     own_chords = None if chord_layer is shipped_layer() else chord_layer
-    style = Style(voices, (base.layers if base else {}) | layers, minor_share, melody, own_chords=own_chords)
+    patterns = learn_patterns(harmonised) or (base.patterns if base else ())
+    layers = (base.layers if base else {}) | layers
+    style = Style(voices, layers, minor_share, melody, own_chords=own_chords, patterns=patterns)
     return with_rests(with_strains(style, scores), [] if melodic else harmonised)
 
 
