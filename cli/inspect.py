@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..models import Network, Style, load_network
 from ..models.harmony.inspection import Habits, habits
+from ..models.patterns import toml_of
 from ..models.thesis.inspection import frequencies, phrase_graph, transitions
 from ..models.thesis.layers import Slot, context_of, structure
 from ..models.voices.form import CADENCES, SECTIONS, cadence_structure
@@ -60,6 +61,22 @@ def _print_chords(idioms: dict[str, Habits], key: Key, metre: Metre) -> None:
     table(f"Changes of chord in each bar of a strain, in {metre}", ["bar", *idioms], rows, digits=2)
 
 
+def print_habits(style: Style) -> None:
+    """A line each for its rests, strains and figures, if it has them."""
+    lines = []
+    if style.rests:
+        entries = f"; {style.imitation_share:.0%} of pieces open in imitation" if style.imitates else ""
+        lines.append(f"Rests: some voice rests for {style.rest_share:.0%} of the time{entries}")
+    if style.strains:
+        forms = (f"{form} {share:.0%}" for form, share in style.strains.usual_forms())
+        lines.append(f"Strains of eight bars: {', '.join(forms)}")
+    if style.patterns:
+        textures = Counter(pattern.texture for pattern in style.patterns)
+        lines.append(f"Patterns: {', '.join(f'{count} {texture}' for texture, count in textures.items())}")
+    if lines:
+        print("", *lines, sep="\n")
+
+
 def _slot(style: Style, network: Network, name: str | None, context: str) -> Slot:
     layers = {layer.name: layer for layer in network.layers[1:]}
     if name and name not in layers:
@@ -76,6 +93,7 @@ def run(args: Namespace) -> None:
     bar = Metre.parse(args.metre or "4/4")
     context = context_of(key, bar)
     table("The style", list(style.about), [list(style.about.values())])
+    print_habits(style)
     idioms = habits(style.chords, key, bar)
     _print_chords(idioms, key, bar)
     # The ensemble's voice layers are no table that could be printed, so B-S shows the style's voice leading.
@@ -102,6 +120,9 @@ def run(args: Namespace) -> None:
         ["rank", "symbol", "count"],
         [[n, *s] for n, s in enumerate(symbols.most_common(12), 1)],
     )
+    if style.patterns:
+        print("\n# The style's patterns, as a file of your own would have them\n")
+        print(toml_of(style.patterns), end="")
     if args.out:
         from . import pictures
 

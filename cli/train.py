@@ -13,6 +13,7 @@ from ..music import RipienoError, Score, load_corpus, split_by_tune
 from ..music.files.corpus import CORPORA
 from ..music.files.read import read_many, scores_in
 from .display import progress, report_skipped, table
+from .inspect import print_habits
 from .paths import expand, protect, write_beside
 
 _MOST_MEASURED = 100  # pieces whose chords are compared
@@ -84,6 +85,7 @@ def run(args: Namespace) -> None:
         table(title, ["", "from the past only", "told the key and the coming cadence"], rows)
         if trial.own_chords:
             _print_agreement(styles, held_out)
+    print_habits(style)
     kind = "melodic style" if style.melody else "style"
     print(f"\nSaved a {kind} from {learnt} pieces ({len(skipped)} skipped) as {out}")
     print(f"Play it with: ripieno serve --style {args.out}")

@@ -18,7 +18,7 @@ _HEAD = 4  # intervals by which a motif is known again
 _LATER = 1.0  # crotchets after the first voice, for another to be an entry
 _FREE_CLOSE = 8  # steps before a cadence, which the voices need for themselves
 _LONG_REST = 12  # steps. After a shorter rest a voice only goes on
-_SHORTEST_MOTIF = 8
+_SHORTEST_MOTIF = 16  # steps; less would not be known again
 _ANSWERS = [degrees for degrees in range(-21, 22) if degrees % 7 in (0, 3, 4)]  # at the octave, fourth or fifth
 _CONCORDS = (0, 3, 4, 7, 8, 9)
 # What an answer costs, beside each semitone between its mean pitch and the middle of the voice's range.

@@ -1,5 +1,6 @@
 """The HHMMs of square music, such as dance tunes: which strains of eight bars come, and how each is built."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import product
@@ -23,6 +24,8 @@ _KINDS = 4  # of metre: see `_kind`
 _SAME = 0.7  # the share of steps on which two passages agree, if one is the other with a new ending or ornament
 _RUNNING = 1.5  # notes a beat. Hymns have about one, and many are sixteen bars long without being dances
 _SQUARE = 0.5  # the share of a corpus that must be dances
+_DRAWN = 200  # forms, to show the usual ones
+_LISTED = 3
 _DOMINANT = (7, 11, 2)  # semitones above the tonic
 
 
@@ -162,6 +165,12 @@ class Strains:
                 break
             letters += LETTERS[symbol]
         return letters
+
+    def usual_forms(self) -> list[tuple[str, float]]:
+        """The commonest, each with its share of some that are drawn."""
+        rng = np.random.default_rng(0)
+        drawn = Counter(self.form(rng) for _ in range(_DRAWN))
+        return [(form, count / _DRAWN) for form, count in drawn.most_common(_LISTED)]
 
     def periods(self, metre: Metre, count: int, rng: np.random.Generator) -> list[Period]:
         """For the different strains of one tune."""
