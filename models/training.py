@@ -9,9 +9,13 @@ from ..music import RipienoError, Score
 from ..support.workers import Progress, quiet
 from .harmony import learn, shipped_layer
 from .network import Network, load_network, network_names
+from .patterns.learning import learn_patterns
 from .style import Style
 from .thesis.layers import slots_of, train_layers
+from .voices.entries import opens_in_imitation
 from .voices.form import train_form
+from .voices.rests import REST_LAYER, rest_share, train_rests
+from .voices.strains import STRAIN_LAYERS, train_strains
 from .voices.training_set import TrainingSet
 
 
@@ -26,7 +30,7 @@ def train(
 ) -> Style:
     """With a `base`, whatever these pieces are too few to teach is kept from it.
 
-    Without `chords`, so is the chord layer.
+    Without `chords`, so is the chord layer. Rests and strains are always these pieces' own.
     """
     harmonised = [score for score in scores if len(score.voices) > 1]
     melodic = len(harmonised) * 4 < len(scores)
@@ -52,9 +56,28 @@ def train(
     if chords:
         chord_layer = learn(scores, chord_layer, progress)
     own_chords = None if chord_layer is shipped_layer() else chord_layer
-    if base:
-        return Style(voices, base.layers | layers, minor_share, melody, own_chords=own_chords)
-    return Style(voices, layers, minor_share, own_chords=own_chords)
+    patterns = learn_patterns(harmonised) or (base.patterns if base else ())
+    layers = (base.layers if base else {}) | layers
+    style = Style(voices, layers, minor_share, melody, own_chords=own_chords, patterns=patterns)
+    return with_rests(with_strains(style, scores), [] if melodic else harmonised)
+
+
+def with_strains(style: Style, scores: Sequence[Score]) -> Style:
+    """The style, square if these pieces are, and otherwise not."""
+    kept = {name: counts for name, counts in style.layers.items() if name not in STRAIN_LAYERS}
+    return replace(style, layers=kept | train_strains(scores))
+
+
+def with_rests(style: Style, scores: Sequence[Score]) -> Style:
+    """The style, resting and entering as these pieces in parts do, even if that is never."""
+    kept = {name: counts for name, counts in style.layers.items() if name != REST_LAYER}
+    learnt = train_rests(scores)
+    return replace(
+        style,
+        layers=kept | learnt,
+        rest_share=rest_share(scores) if learnt else 0.0,
+        imitation_share=float(np.mean([opens_in_imitation(score) for score in scores])) if learnt else 0.0,
+    )
 
 
 def _other_rate(network: Network) -> int:
