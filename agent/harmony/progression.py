@@ -99,17 +99,22 @@ def with_chords(piece: Piece, how: Drawing, sounding: Chord | None = None) -> Pi
         chords = []
         first = sounding if piece.closing else piece.opening
         for phrase in piece.phrases:
-            chords += _returning(piece, phrase, chords) or _drawn(piece, phrase, how, first)
+            kept, until = _returning(piece, phrase, chords)
+            chords += kept
+            if until <= phrase.arrival:
+                chords += _drawn(piece, phrase._replace(start=until), how, kept[-1][1] if kept else first)
             first = None
     return replace(piece, score=replace(piece.score, chords=changes(chords)))
 
 
-def _returning(piece: Piece, phrase: Phrase, so_far: list[tuple[float, Chord]]) -> list[tuple[float, Chord]]:
-    """A phrase that comes back has its chords again, unless it must find its own way home."""
+def _returning(
+    piece: Piece, phrase: Phrase, so_far: list[tuple[float, Chord]]
+) -> tuple[list[tuple[float, Chord]], float]:
+    """The chords of as much of a phrase as comes back, and when that ends."""
     for first, again, length in piece.returns:
-        if again == phrase.start and again + length > phrase.arrival:
-            return [(at + again - first, chord) for at, chord in so_far if first <= at < first + length]
-    return []
+        if again == phrase.start:
+            return [(at + again - first, chord) for at, chord in so_far if first <= at < first + length], again + length
+    return [], phrase.start
 
 
 def _drawn(piece: Piece, phrase: Phrase, how: Drawing, first: Chord | None) -> list[tuple[float, Chord]]:
