@@ -84,6 +84,8 @@ class Pattern:
 
 def _cells(row: str, metre: Metre, known: str) -> tuple[Cell, ...]:
     signs = _SIGN.findall(_LONE_DASH.sub(HOLD, row).lower().translate(_LOOKALIKES))
+    if "|" in row.strip().strip("|"):
+        raise RipienoError("a row is one bar, and has no | inside it: write another pattern for another bar")
     for number, (sign, marks) in enumerate(signs, 1):
         if sign not in known:
             meanings = f"{STRIKE} strikes, {HOLD} holds and {REST} rests"
