@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ...music import STEPS, Grid, Note, Score
 from ...music.grid import step_of
@@ -10,7 +11,7 @@ from ...music.score import TINY, in_force
 from ..harmony.piece import Passage
 
 Line = tuple[Note, ...]
-_WRITTEN_SWINGS = (0.0, 2 / 3, 1.0)
+_OFF_BEATS = (1 / 2, 2 / 3, 3 / 4)  # of a crotchet: where a score can write one
 
 
 def repeats_in(score: Score, grid: Grid) -> tuple[Passage, ...]:
@@ -78,20 +79,34 @@ def in_time_with(line: Line, tune: Line) -> Line:
     return tuple(notes)
 
 
-def swung(line: Line, score: Score, swing: Sequence[tuple[float, float]]) -> Line:
-    """With late off-beats, as triplets or dotted, whichever is nearer to the `swing` from each of these times."""
-    if not any(amount for _, amount in swing):
-        return line
+def _retimed(line: Line, score: Score, off_beat: Callable[[float], tuple[float, float]]) -> Line:
+    """Each crotchet is stretched, so that the first share of it that `off_beat` gives comes to the second."""
     metres = [(at, (at, metre)) for at, metre in score.metre_changes]
 
     def moved(time: float) -> float:
         since, metre = in_force(metres, time, (0.0, score.metre))
-        amount = min(_WRITTEN_SWINGS, key=lambda written: abs(written - in_force(swing, time, 0.0)))
+        old, new = off_beat(time) if metre.beat == STEPS else (0.5, 0.5)
         through = (time - since) % 1
-        return time + amount * min(through, 1 - through) / 2 * (metre.beat == STEPS)
+        return time + (new - old) * min(through / old, (1 - through) / (1 - old))
 
     edges = ((note, moved(note.start), moved(note.end)) for note in line)
     return tuple(note._replace(start=start, duration=end - start) for note, start, end in edges if end > start)
+
+
+def _off_beat(swing: float) -> float:
+    return min(_OFF_BEATS, key=lambda written: abs(written - 0.5 - swing / 4))
+
+
+def swung(line: Line, score: Score, swing: Sequence[tuple[float, float]]) -> Line:
+    """With late off-beats, as triplets or dotted, whichever is nearer to the `swing` from each of these times."""
+    is_swung = any(amount for _, amount in swing)
+    return _retimed(line, score, lambda time: (0.5, _off_beat(in_force(swing, time, 0.0)))) if is_swung else line
+
+
+def straightened(score: Score, swing: float) -> Score:
+    """With even quavers for swung ones, as the pulse counts them."""
+    voices = {name: _retimed(line, score, lambda time: (_off_beat(swing), 0.5)) for name, line in score.voices.items()}
+    return replace(score, voices=voices)
 
 
 def tacet(line: Line, score: Score) -> Line:

@@ -42,6 +42,7 @@ def generate(
         title = f"Improvisation in {key}"
         score = Score(voices, key, piece.score.metre, agent.settings["tempo"], ends, title)
         texture = piece.scene.texture
-        fermatas = ends if texture in ("chorale", "pad") else ends[-1:]  # a rhythm goes on through its phrases
+        is_sung = texture in ("chorale", "pad") and not agent.status.style.strains
+        fermatas = ends if is_sung else ends[-1:]  # a dance goes on through its phrases
         programs = programs_for(texture, agent.settings)
         yield replace(score, chords=planned or find_chords(score), fermatas=fermatas, programs=programs)

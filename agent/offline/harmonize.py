@@ -28,7 +28,7 @@ from ..instruments import programs_for
 from ..parameters import PARAMETERS, ranges_of
 from ..pitch import into_range
 from ..texture.suiting import Traits, suited
-from .arranging import in_time_with, repeated, repeats_in, struck_at, swung, tacet
+from .arranging import in_time_with, repeated, repeats_in, straightened, struck_at, swung, tacet
 from .writing import lines_of, play_out
 
 Chords = Sequence[tuple[float, Chord | None]]  # each from a time in crotchets until the next
@@ -179,7 +179,9 @@ def _whole(agent: Agent, score: Score, chords: Chords) -> tuple[Lines, Chords]:
         raised = 0
     agent.hear(Set(0, "tempo", _tempo_of(score)))
     texture = _texture_for(agent, score)
-    swing = agent.settings["swing"] or swing_of(score) * (texture != "chorale")
+    if swing := swing_of(score) * (texture != "chorale"):
+        score = straightened(score, swing)
+    swing = swing or agent.settings["swing"]
     agent.hear(Set(0, "swing", swing))
     plain = replace(_piece(score, agent.settings["novelty"] > 0), scene=Scene(texture))
     piece = _chorded(agent, plain)
