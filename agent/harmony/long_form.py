@@ -71,9 +71,11 @@ class LongForm:
     ) -> Piece:
         key, metre, place, step, *_ = request
         novelty = self._settings["novelty"]
-        if texture in ("chorale", "pad") and not brief:
-            return composer.compose(key, metre, place, novelty, rng)
-        return square_piece(key, metre, place, step, novelty, rng, brief=brief)
+        is_learnt = texture in ("chorale", "pad") or (composer.style.strains and composer.network.learnt)
+        if brief or not is_learnt:
+            return square_piece(key, metre, place, step, novelty, rng, brief=brief)
+        piece = composer.compose(key, metre, place, novelty, rng)
+        return piece if texture == "chorale" else replace(piece, rests=())  # the others have their own ways of resting
 
     def _next_section(self, composer: Composer, request: Request, rng: np.random.Generator) -> Piece:
         before = self._section

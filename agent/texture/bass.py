@@ -1,6 +1,6 @@
 """The bass of a pattern: from its signs to notes that find the next chord."""
 
-from ...models.patterns.pattern import LEAD, WALK
+from ...models.patterns.pattern import LEAD, STRIKE, WALK
 from ...music import STEPS, Chord
 from ...music.score import TINY
 from .backing import Situation
@@ -42,7 +42,7 @@ class Bass:
         span = (span[0], min(span[1], span[0] + _REACH))
         if self._walks and not self.owes(now.chord) and (sign == WALK or now.moment.place == 0):
             sign = LEAD if self._goal(now, steps) else WALK
-        if self._rocks and sign in "15":
+        if self._rocks and sign in ("1", "5", STRIKE):
             was = (self._line.pitch or 0) % 12
             sign = "5" if was == home else "1" if was == self._degree("5", now, steps, home) else sign
         if self.owes(now.chord):

@@ -93,7 +93,7 @@ class Figuration:
         """What each part is playing, and the step that it has come to."""
         moment = now.moment
         repertoire = self._means.repertoire()
-        held = dict.fromkeys(("bass", "chord"), (_HELD,) * moment.metre.bar)
+        held: dict[str, tuple[Cell, ...]] = dict.fromkeys(("bass", "chord"), (_HELD,) * moment.metre.bar)
         if now.closing:
             if self._close is None:
                 closes = repertoire.patterns(self._texture, moment.metre, "close")
@@ -239,6 +239,9 @@ class Figuration:
 
     def _rung(self, voice: int, part: str, uppers: tuple[int, ...]) -> int:
         rung = RUNGS.index(part) if part in RUNGS else uppers[::-1].index(voice)
+        if part == "chord" and voice == uppers[0] and self._laid:  # of three rungs, two voices must have the third
+            third = self._laid[0].by_importance[:2][-1]
+            rung += all(pitch % 12 != third for pitch in self._rungs[: rung + 1])
         return self._rungs[min(rung, len(self._rungs) - 1)]
 
     def _pitch(self, voice: int, part: str, cell: Cell, now: Situation, uppers: tuple[int, ...], steps: int) -> int:

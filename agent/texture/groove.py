@@ -24,6 +24,7 @@ _NEW_PACE = 0.2  # a change in the logarithm of the wanted rate that calls for a
 _OFF_RATE = 14.0  # times the square of the logarithm of its rate over the wanted one
 _UNLIKE = 3.0  # for sharing no attack with the usual pattern
 _VARYING = 0.5  # for any but the usual one, or for that one where a phrase ends
+_BLOCK = 1.5  # for an oom-pah whose chord comes with its bass
 _NO_LEAD = 0.9  # for having no note that leads, before a change of chord
 
 
@@ -103,9 +104,14 @@ class Groove:
 
     def _costs(self, patterns: Weighed, moment: Moment, rate: float) -> list[float]:
         return [
-            _OFF_RATE * math.log(self._rate_of(pattern, moment) / rate) ** 2 - math.log(weight) / 2
+            _OFF_RATE * math.log(self._rate_of(pattern, moment) / rate) ** 2
+            - math.log(weight) / 2
+            + self._blockiness(pattern)
             for pattern, weight in patterns
         ]
+
+    def _blockiness(self, pattern: Pattern) -> float:
+        return _BLOCK * (self._texture == "oompah" and pattern.use == "groove" and (False, 0) in _attacks(pattern))
 
     def _rate_of(self, pattern: Pattern, moment: Moment) -> float:
         return max(pattern.attacks, 0.5) / (pattern.metre.bar * moment.step)

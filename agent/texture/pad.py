@@ -14,7 +14,7 @@ from .voicing import Pitches, voicings
 _WHOLE_CHORDS = 0.6  # the density above which a new chord strikes its common tones again
 _EVERY_BAR = 0.8  # and above which each bar does
 _RENEW = 4  # bars after which a held note is struck again, since a piano's has died by then
-_MOVEMENT = 1.5  # nats for a semitone of it
+_MOVEMENT = 0.8  # nats for a semitone of it
 _NOVELTY = 4.0  # semitones of movement that are worth a nat of the novelty layers' liking
 
 

@@ -60,10 +60,12 @@ class Singer:
     def tone(self, now: Situation, at: float, *, is_planned: bool) -> Tone | None:
         """For the step `at` this time in the piece. Unless the chord `is_planned`, no passage can come back."""
         phrase = self._piece.phrase_at(at)
-        planned = cues.Phrase(*map(step_of, phrase[:3]), phrase.cadence, phrase.final)
+        start, arrival, end = map(step_of, phrase[:3])
+        planned = cues.Phrase(start, arrival, end, phrase.cadence, phrase.final)
         cue = Cue(now.moment.metre, step_of(now.moment.place), now.key, planned, step_of(at), _ALONE)
         firsts = (at - again + first for first, again, length in self._piece.returns if again <= at < again + length)
-        if is_planned and (first := next(firsts, None)) in self._sung:
+        is_over = phrase.final and at > phrase.arrival
+        if is_planned and not is_over and (first := next(firsts, None)) in self._sung:
             tone = self._sung[first]
         else:
             tone = self._new(now, cue, planned)
