@@ -1,5 +1,6 @@
 """Chance, such that the same seed and events give the same music whether or not a step was prepared."""
 
+import random
 from enum import IntEnum
 
 import numpy as np
@@ -13,21 +14,24 @@ class Purpose(IntEnum):
     KEY = 4
     ANSWER = 5
     CHORDS = 6
-    FIGURES = 7
 
 
 class Dice:
     def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self.turns = 0
+        self.reseed(seed)
 
     def roll(self, purpose: Purpose = Purpose.NOTES) -> np.random.Generator:
         """The same numbers until the next turn."""
-        return np.random.default_rng([self._seed, int(purpose), self.turns])
+        return np.random.default_rng([self._seed, int(purpose), self._turn])
+
+    def random(self) -> float:
+        """The next of one stream, which is quicker. It is only for what is played, and never for thinking ahead."""
+        return self._stream.random()
 
     def turn(self) -> None:
-        self.turns += 1
+        self._turn += 1
 
     def reseed(self, seed: int) -> None:
         self._seed = seed
-        self.turns = 0
+        self._turn = 0
+        self._stream = random.Random(seed)

@@ -61,7 +61,6 @@ class Figuration:
         self._laid: tuple[Chord, tuple[int, ...]] | None = None  # what the rungs were laid out for
 
     def restart(self) -> None:
-        self._chance.restart()
         self._groove.restart()
         self._bass.restart()
         self._bar: _Bar | None = None

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 from ...models.patterns import Pattern
+from ...models.patterns.pattern import LEAD
 from ...models.patterns.repertoire import Weighed
 from ...music import Metre
 from ..values import Moment
@@ -23,6 +24,7 @@ _NEW_PACE = 0.2  # a change in the logarithm of the wanted rate that calls for a
 # Costs, as in lines.py.
 _OFF_RATE = 14.0  # times the square of the logarithm of its rate over the wanted one
 _UNLIKE = 3.0  # for sharing no attack with the usual pattern
+_VENTURE = 0.7  # the share of that which full `novelty` takes off
 _VARYING = 0.5  # for any but the usual one, or for that one where a phrase ends
 _BLOCK = 1.5  # for an oom-pah whose chord comes with its bass
 _NO_LEAD = 0.9  # for having no note that leads, before a change of chord
@@ -39,10 +41,40 @@ def _unlike(one: Pattern, other: Pattern) -> float:
     return len(a ^ b) / (len(a | b) or 1)
 
 
-def playable(patterns: Weighed, moment: Moment) -> Weighed:
+def _per_step(pattern: Pattern) -> float:
+    """Its attacks in a sixteenth."""
+    return max(pattern.attacks, 0.5) / pattern.metre.bar
+
+
+def _costs(patterns: Weighed, per_step: float) -> list[float]:
+    costs = []
+    for pattern, weight in patterns:
+        is_block = (pattern.texture, pattern.use) == ("oompah", "groove") and (False, 0) in _attacks(pattern)
+        costs.append(
+            _OFF_RATE * math.log(_per_step(pattern) / per_step) ** 2 - math.log(weight) / 2 + _BLOCK * is_block
+        )
+    return costs
+
+
+@lru_cache(256)
+def _variations(patterns: Weighed, usual: Pattern, novelty: float, leading: bool, turning: bool) -> tuple[float, ...]:
+    """What each costs as a bar among those of the usual one. A downbeat's reply waits for this, so it is kept."""
+    costs = _costs(patterns, _per_step(usual))
+    for n, (pattern, _) in enumerate(patterns):
+        costs[n] += _UNLIKE * (1 - _VENTURE * novelty) * _unlike(pattern, usual)
+        costs[n] += _VARYING * ((pattern is usual) == turning)
+        costs[n] += _NO_LEAD * (leading != (LEAD in pattern.rows.get("bass", "")))
+    return tuple(costs)
+
+
+@lru_cache(256)
+def _no_quicker(patterns: Weighed, steps: int) -> Weighed:
+    return tuple(weighed for weighed in patterns if weighed[0].shortest >= steps)
+
+
+def _playable(patterns: Weighed, moment: Moment) -> Weighed:
     """Those whose notes are not too quick at this tempo."""
-    step = moment.step * (1 - moment.swing / 2)
-    return tuple(weighed for weighed in patterns if weighed[0].shortest * step >= _SAFE_GAP)
+    return _no_quicker(patterns, math.ceil(_SAFE_GAP / (moment.step * (1 - moment.swing / 2))))
 
 
 class Groove:
@@ -63,15 +95,11 @@ class Groove:
 
     def next_bar(self, patterns: Weighed, moment: Moment, *, leading: bool, turning: bool) -> Pattern:
         """`leading` asks for a bass that leads to the next chord, and `turning` for a bar that ends a phrase."""
-        patterns = playable(patterns, moment) or (max(patterns, key=lambda weighed: weighed[0].shortest),)
-        rate = self.rate()
-        usual = self._usual_of(patterns, moment, rate)
-        unlike = _UNLIKE * (1 - 0.7 * self._means.settings["novelty"])
-        costs = self._costs(patterns, moment, self._rate_of(usual, moment))
-        for n, (pattern, _) in enumerate(patterns):
-            costs[n] += unlike * _unlike(pattern, usual) + _VARYING * ((pattern is usual) == turning)
-            costs[n] += _NO_LEAD * (leading != (">" in pattern.rows.get("bass", "")))
-            costs[n] += 2 * _VARYING * (self._last == [pattern] * _MOST_ALIKE)
+        patterns = _playable(patterns, moment) or (max(patterns, key=lambda weighed: weighed[0].shortest),)
+        usual = self._usual_of(patterns, moment)
+        costs = list(_variations(patterns, usual, round(self._means.settings["novelty"], 1), leading, turning))
+        if len(self._last) == _MOST_ALIKE and len(set(self._last)) == 1:
+            costs = [cost + 2 * _VARYING * (pattern is self._last[0]) for cost, (pattern, _) in zip(costs, patterns)]
         pattern = patterns[self._chance.index(costs)][0]
         self._last = [*self._last[1 - _MOST_ALIKE :], pattern]
         return pattern
@@ -81,37 +109,21 @@ class Groove:
         return self.one_of(patterns, moment, rate)
 
     def one_of(self, patterns: Weighed, moment: Moment, rate: float) -> Pattern | None:
-        patterns = playable(patterns, moment)
-        return patterns[self._chance.index(self._costs(patterns, moment, rate))][0] if patterns else None
+        patterns = _playable(patterns, moment)
+        return patterns[self._chance.index(_costs(patterns, rate * moment.step))][0] if patterns else None
 
     def _by_density(self) -> float:
         return _DENSITY_RANGE ** (self._means.settings["density"] - 0.5)
 
-    def _usual_of(self, patterns: Weighed, moment: Moment, rate: float) -> Pattern:
+    def _usual_of(self, patterns: Weighed, moment: Moment) -> Pattern:
         metre = patterns[0][0].metre
         before, wanted, since = self._usual.get(metre, (None, 1.0, 0.0))
-        per_step = rate * moment.step
+        per_step = self.rate() * moment.step
         suits = abs(math.log(per_step / wanted)) < _NEW_PACE and any(before is pattern for pattern, _ in patterns)
         if before and suits and 0 <= moment.position - since < _STRAIN * moment.metre.crotchets:
             return before
         # At the same pace it stays at the same level of the beat, since half time and double time may both fit.
-        costs = self._costs(
-            patterns, moment, (rate * self._rate_of(before, moment)) ** 0.5 if before and suits else rate
-        )
-        pattern = patterns[self._chance.index(costs)][0]
+        aim = math.sqrt(per_step * _per_step(before)) if before and suits else per_step
+        pattern = patterns[self._chance.index(_costs(patterns, aim))][0]
         self._usual[metre] = (pattern, per_step, moment.position - moment.place)
         return pattern
-
-    def _costs(self, patterns: Weighed, moment: Moment, rate: float) -> list[float]:
-        return [
-            _OFF_RATE * math.log(self._rate_of(pattern, moment) / rate) ** 2
-            - math.log(weight) / 2
-            + self._blockiness(pattern)
-            for pattern, weight in patterns
-        ]
-
-    def _blockiness(self, pattern: Pattern) -> float:
-        return _BLOCK * (self._texture == "oompah" and pattern.use == "groove" and (False, 0) in _attacks(pattern))
-
-    def _rate_of(self, pattern: Pattern, moment: Moment) -> float:
-        return max(pattern.attacks, 0.5) / (pattern.metre.bar * moment.step)

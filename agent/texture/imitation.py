@@ -52,7 +52,6 @@ class Imitation:
         self._ranges = ranges_of(self._settings)
 
     def restart(self) -> None:
-        self._chance.restart()
         self._voices = [_Voice() for _ in range(4)]
         self._motif = Motif((), (), 0)
         self._points = 0  # that its own subject has left

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..dice import Purpose
 from .backing import Situation
 from .scales import pitches_in, scale_of
 from .texture import Means
@@ -79,18 +78,7 @@ class Chance:
 
     def __init__(self, means: Means) -> None:
         self._means = means
-        self._turn = -1
-        self._numbers: list[float] = []
-
-    def random(self) -> float:
-        dice = self._means.dice
-        if self._turn != dice.turns or not self._numbers:
-            self._turn = dice.turns
-            self._numbers = dice.roll(Purpose.FIGURES).random(16).tolist()
-        return self._numbers.pop()
-
-    def restart(self) -> None:
-        self._numbers = []
+        self.random = means.dice.random
 
     def index(self, costs: list[float]) -> int:
         sharpness = _SHARPNESS / self._means.settings["temperature"]

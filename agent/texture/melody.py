@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...music import STEPS
-from ...music.score import TINY
+from ...music.score import TINY, TOGETHER
 from ..values import Moment
 
 _KEPT = 32  # notes
@@ -26,22 +26,25 @@ class Sung(NamedTuple):
 class Melody:
     def __init__(self) -> None:
         self.notes: deque[Sung] = deque(maxlen=_KEPT)
+        self._gaps: list[float] = []
         self.gap = math.inf  # seconds between its notes lately, at the median
 
     def forget(self) -> None:
         self.notes.clear()
+        self._gaps = []
         self.gap = math.inf
 
     def hear(self, pitch: int, position: float, time: float) -> None:
-        if self.notes and abs(position - self.notes[-1].position) < TINY and time - self.notes[-1].time < 0.06:
+        if self.notes and abs(position - self.notes[-1].position) < TINY and time - self.notes[-1].time < TOGETHER:
             self.notes.pop()  # the top of a rolled chord
+        elif self.notes:
+            self._gaps = [*self._gaps[-_KEPT:], time - self.notes[-1].time]
+            self.gap = median(self.gaps(_PACE_NOTES))
         self.notes.append(Sung(pitch, position, time))
-        self.gap = median(gaps) if (gaps := self.gaps(_PACE_NOTES)) else math.inf
 
     def gaps(self, count: int) -> list[float]:
         """In seconds, between its last notes."""
-        times = [note.time for note in self.notes][-count - 1 :]
-        return [later - earlier for earlier, later in zip(times, times[1:])]
+        return self._gaps[-count:]
 
     @property
     def is_busy(self) -> bool:

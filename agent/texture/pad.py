@@ -37,7 +37,6 @@ class Pad:
         self._ranges = ranges_of(self._settings)
 
     def restart(self) -> None:
-        self._chance.restart()
         self._held = None
 
     def tones(self, now: Situation) -> Tones:

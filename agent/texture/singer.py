@@ -55,7 +55,6 @@ class Singer:
         if not piece.closing:
             self._line = Line()
             self._layer.begin([], Steering(), self._means.dice.roll())
-            self._chance.restart()
 
     def tone(self, now: Situation, at: float, *, is_planned: bool) -> Tone | None:
         """For the step `at` this time in the piece. Unless the chord `is_planned`, no passage can come back."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...support.errors import RipienoError, quoted
 
@@ -35,23 +36,23 @@ class Metre:
         except RipienoError:
             return None
 
-    @property
+    @cached_property
     def bar(self) -> int:
         """Steps in a bar."""
         return self.count * 16 // self.unit
 
-    @property
+    @cached_property
     def beat(self) -> int:
         """Steps in a beat: a crotchet, or a dotted one in compound time."""
         if self.unit == 8 and self.count % 3 == 0:
             return 6
         return next(steps for steps in (4, 2, 1) if self.bar % steps == 0)
 
-    @property
+    @cached_property
     def beats(self) -> int:
         return self.bar // self.beat
 
-    @property
+    @cached_property
     def crotchets(self) -> float:
         return self.bar / STEPS
 
