@@ -15,11 +15,12 @@ from ripieno.server.gallery.hours import Hours
 from ripieno.server.output import Output
 
 MODES = PARAMETERS["mode"].choices
+TEXTURES = PARAMETERS["texture"].choices
 OPENS = 10 * 3600
 
 
 class Ear(Output):
-    """Counts 16-bar stretches of the top voice or the bass that an earlier piece of the same day had too."""
+    """Counts 16-bar stretches of both outer voices that an earlier piece of the day had too."""
 
     precise = False
 
@@ -39,10 +40,9 @@ class Ear(Output):
             return
         self.bars.append(self.bar)
         self.bar = []
-        for voice in (0, 3):
-            line = tuple(tuple(pitch for v, pitch in bar if v == voice) for bar in self.bars)
-            if sum(map(bool, line)) >= 12:
-                self.repeats += self.seen.setdefault(hash(line), self.piece) != self.piece
+        lines = tuple(map(tuple, self.bars))
+        if all(sum(any(v == voice for v, _ in bar) for bar in lines) >= 12 for voice in (0, 3)):
+            self.repeats += self.seen.setdefault(hash(lines), self.piece) != self.piece
 
 
 def visit(rig, rng):
@@ -70,6 +70,8 @@ def soak(days, hours, visit_every, seed=0, hourly=lambda: 0):
         for part in range(parts := max(round(hours), len(MODES))):
             rig.do("mode", mode := MODES[(part + day) % len(MODES)])
             modes.add(mode)
+            # Most days are left to `auto`. On the others it goes through the textures.
+            rig.do("texture", TEXTURES[(part + day) % len(TEXTURES)] if day % 3 == 2 else "auto")
             end, started, before = (
                 day * 86400 + OPENS + (part + 1) * hours * 3600 / parts,
                 time.process_time(),

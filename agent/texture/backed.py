@@ -15,6 +15,7 @@ from .texture import Means
 
 _RECENT_CHORDS = 4  # from which a key is guessed, when chords are given with none
 _CHANGES_AHEAD = 4
+_NOTES_AHEAD = 32
 _TUNE_OCTAVES = (0, -12, -12, -24)  # from the soprano's range to each voice's
 _TUNE_ACCENT = 9  # velocity, for a tune in a voice that usually accompanies
 
@@ -188,5 +189,5 @@ class Backed:
         following = bisect_right(self._changes, at + TINY)
         end = self._changes[following] if following < len(self._changes) else piece.end
         first, last = (bisect_right(self._starts[SOPRANO], time) for time in (at + TINY, end - TINY))
-        notes = self._lines[SOPRANO][max(first - 1, 0) : max(last, 1)][:32]
-        return min(note.pitch for note in notes)
+        first = max(first - 1, 0)
+        return min(note.pitch for note in self._lines[SOPRANO][first : min(max(last, 1), first + _NOTES_AHEAD)])
