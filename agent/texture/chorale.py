@@ -19,6 +19,7 @@ from ..harmony.chooser import LIKELY
 from ..harmony.piece import Piece
 from ..parameters import ranges_of
 from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
+from .backing import MIN_GAP
 from .cues import CueSheet, token_of, tones_of
 from .texture import Means
 
@@ -111,7 +112,8 @@ class Chorale:
     def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing:
         cue = self._cue(moment, heard, harmony)
         lingers = harmony.hold is Hold.FINAL and harmony == self._harmony and self._sounds(harmony.chord)
-        tokens = self._choose(cue, manner._replace(still=True) if lingers else manner)
+        would_stumble = moment.step < MIN_GAP and cue.place % 2 == 1 and not (cue.new_chord or manner.plain)
+        tokens = self._choose(cue, manner._replace(still=True) if lingers or would_stumble else manner)
         self._harmony = harmony
         self._unstruck = 0 if heard.onsets else self._unstruck + 1
         duet = self._settings["mode"] == "duet"
@@ -157,7 +159,7 @@ class Chorale:
         )
 
     def _sounds(self, chord: Chord | None) -> bool:
-        return bool(chord) and all(chord.mask >> pitch_of(token) % 12 & 1 for token in self._tokens if token >= HELD)
+        return bool(chord) and all(chord.has(pitch_of(token)) for token in self._tokens if token >= HELD)
 
     def _free_voice(self, given: Tokens) -> int | None:
         """The voice that the novelty layers attend to: in a duet the outer one, else the top free one."""
