@@ -38,6 +38,7 @@ _ORNAMENTED = 0.15
 _FLAT_VELOCITY = 0.6
 _SPLICED = 0.2  # of the long ones
 _UNLABELLED = -1
+_FORMS = ((0, 1, 0, 2), (0, 0, 1, 2), (0, 1, 2, 3), (0, 0, 0, 1))  # of eight bars, in pairs
 
 
 class Tune(NamedTuple):
@@ -81,6 +82,30 @@ def as_waltz(tune: Tune) -> Tune:
         return Tune(_TRIPLE, (3 * bars + within)[kept], tune.pitches[kept])
     kept = (within < 1) | (within >= 2)
     return Tune(_TRIPLE, (3 * bars + within - (within >= 2))[kept], tune.pitches[kept])
+
+
+def patchwork(tunes: Sequence[Tune], rng: np.random.Generator) -> Tune:
+    """Songs are few enough to be learnt by heart, so more are made from pairs of bars of those in one metre."""
+    metre = tunes[0].metre
+    span = 2 * METRES[metre].crotchets
+    pieces = [_two_bars(tunes[n], span, rng) for n in rng.integers(len(tunes), size=4)]
+    form = _FORMS[rng.integers(len(_FORMS))]
+    starts = [pieces[piece].starts + n * span for n, piece in enumerate(form)]
+    pitches = [pieces[piece].pitches + rng.choice([0, 0, 2, -2, 5]) for piece in form]
+    upbeat = rng.choice([0, 0, 1, 2, 3])  # notes, taken from the end
+    lead_in = len(starts[-1]) - min(upbeat, int(np.sum(starts[-1] % span > span / 2)))
+    return Tune(
+        metre,
+        np.concatenate([starts[-1][lead_in:] - len(form) * span, *starts[:-1], starts[-1][:lead_in]]) + span,
+        np.concatenate([pitches[-1][lead_in:], *pitches[:-1], pitches[-1][:lead_in]]),
+    )
+
+
+def _two_bars(tune: Tune, span: float, rng: np.random.Generator) -> Tune:
+    """Counted in pairs from the first full bar, and with the tune's last note as pitch 0."""
+    pairs, within = np.divmod(tune.starts - np.ceil(2 * tune.starts[0] / span) * span / 2, span)
+    chosen = pairs == rng.choice(np.unique(pairs[pairs >= 0]))
+    return Tune(tune.metre, within[chosen], tune.pitches[chosen] - tune.pitches[-1])
 
 
 def draw(repertoires: Sequence[Repertoire], length: int, rng: np.random.Generator) -> Performance:

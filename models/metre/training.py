@@ -15,11 +15,12 @@ from ..voices.perceptron import softmax
 from .features import HISTORY, features, shared_between
 from .labels import LOG_BEATS, METRES, OUTPUTS, PLACES
 from .model import SHIPPED
-from .performances import Performance, Repertoire, Tune, as_waltz, draw, tune_of
+from .performances import Performance, Repertoire, Tune, as_waltz, draw, patchwork, tune_of
 from .recurrent import Recurrent
 
 _DANCE_COLLECTIONS = ("oneills1850", "airdsAirs")
-_UPDATES = 20000
+_PATCHWORKS = 5000  # in each metre
+_UPDATES = 24000
 _TUNES = 48  # in a batch
 _LENGTHS = (20, 20, 28, 20, 20, 28, 96)  # notes, by turns: the opening matters most, but it must also keep its place
 _RATE = 0.006
@@ -38,14 +39,17 @@ def repertoires(dances: Sequence[Score], songs: Sequence[Score], hymns: Sequence
     reels, airs, jigs, slip_jigs = by_metre(dances)
     duple_songs, triple_songs, compound_songs, _ = by_metre(songs)
     duple_hymns, triple_hymns, _, _ = by_metre(hymns)
+    rng = np.random.default_rng(0)
     return [
-        Repertoire(reels, 0.23, (145, 250)),
+        Repertoire(reels, 0.22, (145, 250)),
         Repertoire(reels, 0.03, (80, 145)),
-        Repertoire(duple_songs, 0.09, (80, 240)),
-        Repertoire(duple_hymns, 0.12, (58, 130)),
+        Repertoire(duple_songs, 0.04, (80, 240)),
+        Repertoire([patchwork(duple_songs, rng) for _ in range(_PATCHWORKS)], 0.08, (90, 240)),
+        Repertoire(duple_hymns, 0.115, (58, 130)),
         Repertoire(duple_hymns, 0.02, (170, 230)),  # as marches
-        Repertoire(airs, 0.07, (75, 185)),
-        Repertoire(triple_songs, 0.035, (90, 195)),
+        Repertoire(airs, 0.06, (75, 185)),
+        Repertoire(triple_songs, 0.015, (90, 195)),
+        Repertoire([patchwork(triple_songs, rng) for _ in range(_PATCHWORKS)], 0.02, (110, 195)),
         Repertoire(triple_hymns, 0.04, (65, 165)),
         Repertoire([as_waltz(tune) for tune in jigs + compound_songs], 0.03, (110, 190)),
         Repertoire([as_waltz(tune) for tune in reels[::4] + duple_songs + duple_hymns], 0.04, (110, 190)),
