@@ -26,9 +26,9 @@ class Agent:
         network = network or load_network(self.settings["network"])
         self.stages = Stages(style, network, self.settings)
         self.soloist = Soloist(self.stages, self.settings)
-        self._replier = replier = Replier(self.stages, self.settings)
-        self._accompanist = Accompanist(self.stages, self.soloist, replier, self.settings)
-        self._transport = Transport(self.stages, self.soloist, replier, self._accompanist, self.settings)
+        self._replier = Replier(self.stages, self.settings)
+        self._accompanist = Accompanist(self.stages, self.soloist, self._replier, self.settings)
+        self._transport = Transport(self.stages, self.soloist, self._replier, self._accompanist, self.settings)
         self._listener = self.stages.listener
         self._pulse = self.stages.pulse
         if "metre" in settings:
