@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.harmony import Choice, ChordLayer, beats_of, sample, smooth
-from ...music import STEPS, VOICES, Chord, Score
+from ...music import STEPS, VOICES, Chord, Key, Score
 from ...music.score import TINY, in_force
 from ...music.theory.chords import mask_of
 from . import evidence
@@ -136,4 +136,18 @@ def _drawn(piece: Piece, phrase: Phrase, how: Drawing, first: Chord | None) -> l
         chords_per_bar=how.chords_per_bar,
         temperature=how.temperature,
     )
-    return [(max(number * beat, start), chord) for number, chord in zip(numbers, chords)]
+    return [(max(number * beat, start), chord) for number, chord in zip(numbers, _resolving(chords, key))]
+
+
+def _resolving(chords: list[Chord], key: Key) -> list[Chord]:
+    """A borrowed dominant must lead somewhere. The layer looks only one chord back, so some go nowhere."""
+    found = list(chords)
+    following = chords[-1]
+    for n in reversed(range(len(chords) - 1)):
+        chord = chords[n]
+        following = following if chord == chords[n + 1] else found[n + 1]
+        is_borrowed = chord.has(chord.root + 4) and (chord.root + 4) % 12 not in key.scale and chord != chords[-1]
+        is_own_dominant = chord.root == (key.tonic + 7) % 12
+        if is_borrowed and not is_own_dominant and (following.root - chord.root) % 12 not in (1, 5):
+            found[n] = Chord.on(chord.root, "m") if (chord.root + 7) % 12 in key.scale else following
+    return found
