@@ -113,11 +113,14 @@ class Accompanist:
     def _join(self, note: Played) -> None:
         key = self._harmonist.key
         in_key = self._soloist.playing and key and note.pitch % 12 in key.scale
+        is_vamping = self.role is Role.VAMPING
         self._soloist.give_way()
         self._stages.take_up_changes()
         if note.time - self._listener.last_note > _NEWCOMER:
             self._listener.meet(note.velocity)
-            self._stages.meet(is_new_music=not in_key)
+            self._harmonist.meet()
+            if not is_vamping:  # in which case they are joining in
+                self._stages.meet(is_new_music=not in_key)
 
     def give(self, time: float, chord: Chord | None, *, left_hand: bool = False) -> None:
         """A chord to play over; None frees the harmony."""

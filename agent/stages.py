@@ -57,8 +57,7 @@ class Stages:
         return self.textures.current
 
     def meet(self, *, is_new_music: bool) -> None:
-        """Someone new has begun to play."""
-        self.harmonist.meet()
+        """Someone new has begun a tune of their own."""
         self.suiter.meet()
         self.textures.melody.forget()
         if is_new_music:

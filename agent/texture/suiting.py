@@ -31,6 +31,7 @@ class Traits(NamedTuple):
     swing: float
     idioms: Sequence[str]  # that the chord layer has heard in it, beat by beat
     given: Sequence[Chord] = ()
+    has_left_hand: bool = False
 
 
 def _is_jazz(chords: Sequence[Chord]) -> bool:
@@ -54,7 +55,9 @@ def suited(tune: Traits, before: str = "chorale") -> str:
         return "oompah"
     if is_hymn:
         return "chorale"
-    return "oompah" if is_dance and tune.beat < _DANCE_BEAT else "arpeggio"
+    if is_dance and tune.beat < _DANCE_BEAT:
+        return "oompah"
+    return "pad" if tune.has_left_hand else "arpeggio"  # two broken chords at once are a muddle
 
 
 class Suiter:
@@ -71,6 +74,7 @@ class Suiter:
         self._given.clear()
         self._settled: Metre | None = None  # in which it has heard enough of them to choose
         self._vamping = False
+        self._has_left_hand = False
         self.end_phrase()
 
     def end_phrase(self) -> None:
@@ -93,6 +97,7 @@ class Suiter:
             self.end_phrase()
         if not moment.offset and harmony.idiom and not heard.resting:
             self._idioms.append(harmony.idiom)
+        self._has_left_hand |= heard.support is not None
         self._notes += len(heard.onsets)
         if self._began is None and heard.onsets:
             self._began = moment.time
@@ -129,4 +134,5 @@ class Suiter:
 
     def _traits(self, moment: Moment, notes: int) -> Traits:
         gaps = self._melody.gaps(notes) if notes > 0 else []
-        return Traits(gaps, moment.metre, moment.metre.beat * moment.step, moment.swing, self._idioms, self._given)
+        beat = moment.metre.beat * moment.step
+        return Traits(gaps, moment.metre, beat, moment.swing, self._idioms, self._given, self._has_left_hand)
