@@ -10,6 +10,7 @@ from .scales import pitches_in, scale_of
 _REACH = 19  # semitones above the bottom of its range within which a bass sounds like one
 _DEPTH = 9  # and where it likes to be
 _DEGREES = {"3": (4, 3, 5, 2), "5": (7, 6, 8), "7": (10, 11, 9)}  # semitones above the root that each may be
+_THIRD = 0.15  # the chance of the third in place of the fifth
 # Costs, as in lines.py.
 _MOTION = 0.25  # a semitone, on the way to a chord's own note
 _OFF_DEPTH = 0.02  # times the square of the semitones from `_DEPTH`
@@ -33,6 +34,11 @@ class Bass:
         self._chord: Chord | None = None  # that its last note was played for
         self._root: int | None = None  # the pitch at which it last played a chord's own bass note
 
+    def follow(self, chord: Chord) -> None:
+        """Each step. A chord that comes back is a new one, though the bass rested in between."""
+        if chord != self._chord:
+            self._chord = None
+
     def owes(self, chord: Chord) -> bool:
         """Whether it has yet to play under this chord."""
         return chord != self._chord
@@ -45,6 +51,8 @@ class Bass:
         if self._rocks and sign in ("1", "5", STRIKE):
             was = (self._line.pitch or 0) % 12
             sign = "5" if was == home else "1" if was == self._degree("5", now, steps, home) else sign
+        if sign == "5" and self._chance.happens(_THIRD):
+            sign = "3"
         if self.owes(now.chord):
             costs = self._chord_tone(home, span)
         elif sign == LEAD and (goal := self._goal(now, steps)):

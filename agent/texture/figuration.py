@@ -26,6 +26,8 @@ _WORTH_MENDING = 0.35  # seconds that a note must still have, to be struck again
 _RENEW = 8.0  # seconds after which a held note is struck again at a bar line, since a piano's has died
 _VOICING_COST = 0.5  # nats for a semitone of movement
 _REVOICE = 0.25  # the chance that a bar of an old chord lies anew, at temperature 1
+_SAME_AGAIN = 5.0  # nats, for then lying as it did
+_LEEWAY = 4  # semitones by which a short chord or a fill may rise into the tune's lowest notes
 _PHRASE_BARS = 4  # where nothing else shows a phrase
 _IDLING = 3.0  # nats, for a note of a fill that repeats the last, or sinks into the chord
 _NO_LIMIT = 128
@@ -48,6 +50,7 @@ class _Note(NamedTuple):
 class Figuration:
     def __init__(self, texture: str, means: Means) -> None:
         self._texture = texture
+        self._is_chopped = texture in ("oompah", "walking")  # whether its chords are short
         self._means = means
         self._settings = means.settings
         self._chance = Chance(means)
@@ -69,6 +72,7 @@ class Figuration:
         self._close: tuple[float, Pattern | None] | None = None  # when it began
         self._rungs: Pitches = ()  # rising
         self._laid = None
+        self._is_restless = False  # whether the same chord is to lie another way
         self._line = Line()
         self._pedal: int | None = None  # a drone's own pitch class
         self._notes: list[_Note | None] = [None] * 4
@@ -79,6 +83,7 @@ class Figuration:
         uppers = tuple(voice for voice in now.voices if voice != BASS)
         rows, step = self._rows(now)
         self._lay_out(now, uppers)
+        self._bass.follow(now.chord)
         tones: list[Tone | None] = [None] * 4
         for voice in range(4):
             if voice in now.voices:
@@ -132,8 +137,12 @@ class Figuration:
         pattern = self._groove.next_bar(patterns, moment, leading=leading, turning=turning)
         self._fill = None
         self._bar = _Bar(start, group, pattern, self._is_adorned(now))
-        if self._chance.random() < _REVOICE * self._settings["temperature"] and self._texture != "drone":
+        if self._chance.happens(_REVOICE) and self._texture != "drone":
+            self._is_restless = self._laid is not None and self._laid[0] == now.chord
             self._laid = None
+        if self._bars % _PHRASE_BARS == 1 and group.start == 0 and self._is_chopped:
+            self._laid = None
+            self._rungs = ()  # short chords may leap, so each phrase starts from the middle of the range
         return self._bar
 
     def _is_adorned(self, now: Situation) -> bool:
@@ -152,8 +161,13 @@ class Figuration:
         if self._texture == "arpeggio":
             spans = [spans[0]] * (len(RUNGS) - len(spans)) + spans
         before = self._rungs[::-1] if len(self._rungs) == len(spans) else None
-        options = voicings(chord, tuple(range(len(spans))), tuple(spans), before, now.ceiling)
+        options = voicings(
+            chord, tuple(range(len(spans))), tuple(spans), before, now.ceiling + _LEEWAY * self._is_chopped
+        )
         costs = [_VOICING_COST * cost + self._chance.liking(pitches[0], now) for cost, pitches in options]
+        if self._is_restless:
+            costs = [cost + _SAME_AGAIN * (pitches == before) for cost, (_, pitches) in zip(costs, options)]
+        self._is_restless = False
         self._rungs = options[self._chance.index(costs)][1][::-1]
         self._laid = (chord, uppers)
 
@@ -250,7 +264,9 @@ class Figuration:
         if part == "line":
             may_pass = steps * now.moment.step < 2 * _WORTH_MENDING and steps < now.moment.metre.beat
             span = self._ranges[voice]
-            costs = onward(self._line, now._replace(ceiling=now.ceiling + 4), span, now.against, may_pass=may_pass)
+            costs = onward(
+                self._line, now._replace(ceiling=now.ceiling + _LEEWAY), span, now.against, may_pass=may_pass
+            )
             pitch = self._chance.pitch(
                 {p: cost + _IDLING * (p <= self._rungs[0] or p == self._line.pitch) for p, cost in costs.items()}, now
             )

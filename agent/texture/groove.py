@@ -19,7 +19,7 @@ _DENSITY_RANGE = 5.0  # from `density` 0 to 1, as a multiple
 _UNDER_BUSY = 0.8  # of the rate, under a busy tune. An oom-pah is the beat itself, and keeps going
 _SAFE_GAP = 1.1 * MIN_GAP  # leaves a player room to hurry
 _STRAIN = 8  # bars, after which another pattern may become the usual one
-_MOST_ALIKE = 3  # bars running
+_REMEMBERED = 3  # bars, each of which makes its pattern less welcome again
 _NEW_PACE = 0.2  # a change in the logarithm of the wanted rate that calls for another pattern
 # Costs, as in lines.py.
 _OFF_RATE = 14.0  # times the square of the logarithm of its rate over the wanted one
@@ -63,7 +63,7 @@ def _variations(patterns: Weighed, usual: Pattern, novelty: float, leading: bool
     for n, (pattern, _) in enumerate(patterns):
         costs[n] += _UNLIKE * (1 - _VENTURE * novelty) * _unlike(pattern, usual)
         costs[n] += _VARYING * ((pattern is usual) == turning)
-        costs[n] += _NO_LEAD * (leading != (LEAD in pattern.rows.get("bass", "")))
+        costs[n] += _NO_LEAD * (leading and LEAD not in pattern.rows.get("bass", ""))
     return tuple(costs)
 
 
@@ -97,11 +97,10 @@ class Groove:
         """`leading` asks for a bass that leads to the next chord, and `turning` for a bar that ends a phrase."""
         patterns = _playable(patterns, moment) or (max(patterns, key=lambda weighed: weighed[0].shortest),)
         usual = self._usual_of(patterns, moment)
-        costs = list(_variations(patterns, usual, round(self._means.settings["novelty"], 1), leading, turning))
-        if len(self._last) == _MOST_ALIKE and len(set(self._last)) == 1:
-            costs = [cost + 2 * _VARYING * (pattern is self._last[0]) for cost, (pattern, _) in zip(costs, patterns)]
+        costs = _variations(patterns, usual, round(self._means.settings["novelty"], 1), leading, turning)
+        costs = [cost + _VARYING * self._last.count(pattern) for cost, (pattern, _) in zip(costs, patterns)]
         pattern = patterns[self._chance.index(costs)][0]
-        self._last = [*self._last[1 - _MOST_ALIKE :], pattern]
+        self._last = [*self._last[1 - _REMEMBERED :], pattern]
         return pattern
 
     def fill(self, patterns: Weighed, moment: Moment) -> Pattern | None:

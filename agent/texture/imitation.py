@@ -162,7 +162,7 @@ class Imitation:
     def _nearest(self, pitch: int, voice: int, now: Situation, others: tuple[int, ...]) -> int:
         before = self._voices[voice].line.pitch
         tones = pitches_in(now.chord.mask, *self._ranges[voice])
-        return min(tones, key=lambda tone: abs(tone - pitch) + friction(tone, others) / 2 + 1.5 * (tone == before))
+        return min(tones, key=lambda tone: abs(tone - pitch) + friction(tone, others) / 2 + 3 * (tone == before))
 
     def _first_note(self, voice: int, now: Situation, others: tuple[int, ...]) -> int:
         """From where the motif best fits the chords to come, and the voice's range."""

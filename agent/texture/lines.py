@@ -80,6 +80,10 @@ class Chance:
         self._means = means
         self.random = means.dice.random
 
+    def happens(self, chance: float) -> bool:
+        """A variation that has this chance at temperature 1."""
+        return self.random() < chance * self._means.settings["temperature"]
+
     def index(self, costs: list[float]) -> int:
         sharpness = _SHARPNESS / self._means.settings["temperature"]
         least = min(costs)

@@ -3,7 +3,7 @@
 import random
 import tomllib
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -248,3 +248,16 @@ def test_whatever_happens_nothing_sticks_and_preparing_changes_nothing(seed):
     settings = {"texture": BACKED[seed % len(BACKED)], "tempo": 130}
     take = Take([*events, Do(13, "stop")], 14, **settings)
     assert not take.sounding() and take == Take([*events, Do(13, "stop")], 14, prepare=True, **settings)
+
+
+def test_a_borrowed_dominant_in_its_own_chords_resolves():
+    borrowed = []
+    for score in islice(generate(bach(), texture="arpeggio", key="Am", tempo=240, density=0, temperature=1.5), 6):
+        chords = [chord for at, chord in score.chords]
+        borrowed += [(a, b) for a, b in pairwise(chords) if a.root in (9, 2, 11) and a.has(a.root + 4)]
+    assert borrowed and all((b.root - a.root) % 12 in (1, 5) or b.has(a.root + 4) for a, b in borrowed)
+
+
+def test_a_player_who_joins_a_walking_bass_does_not_stop_it():
+    take, notes, _ = over(BLUES, "auto", playing([(70, 1), (67, 2), (64, 1)] * 4, 12, 0.5))
+    assert [name for _, name in said(take, "texture")] == ["pad", "walking"] and not stumbles(notes)
