@@ -344,7 +344,7 @@ class Listener:
     def locate(self, time: float, pitch: int) -> int:
         """The step that a note means, counted from the next. When following, the pulse moves to fit."""
         pulse = self.pulse
-        self._fit_pulse(time)
+        swing = self._fit_pulse(time)
         since = pulse.count - self.last_step
         expected = pulse.at
         step = pulse.step
@@ -356,7 +356,7 @@ class Listener:
             self._metre_finder.lose_reading()
         self.loose = self._following and self.tempo.loose and not self.tempo.is_proved
         ahead = pulse.nearest(time) if followed is None else followed
-        expected += (ahead + self._swing.swing * pulse.delay(pulse.place + ahead)) * step
+        expected += (ahead + swing * pulse.delay(pulse.place + ahead)) * step
         self._is_early = expected - time > _CRUSHED
         if time - self.last_note < 4:
             self.error += 0.15 * (min(abs(time - expected), 0.08) - self.error)
@@ -372,8 +372,8 @@ class Listener:
         if self.pulse.metre.beat == STEPS and place % STEPS == 0 and self.knows_the_beat:
             self._swing.mark_beat(time, self.pulse.beat_seconds)
 
-    def _fit_pulse(self, time: float) -> None:
-        """To the metre, the bar line and the swing that the notes before this one have shown."""
+    def _fit_pulse(self, time: float) -> float:
+        """To the metre, the bar line and the swing that the notes before this one have shown. Returns that swing."""
         pulse = self.pulse
         if reading := self._metre_finder.take_move():
             self.tempo.move_to(reading, time, pulse)
@@ -387,3 +387,4 @@ class Listener:
         self.tempo.expect_swing(swing)
         pulse.swing = swing or self._settings["swing"]
         self.borrowed_tempo |= swing > 0
+        return swing

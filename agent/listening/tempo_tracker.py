@@ -11,6 +11,9 @@ TRILL = 0.22  # seconds between the notes of an ornament, at the most
 _ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
 _FLOURISH = 4.0  # seconds after which notes that quick are the music itself
 _NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
+# Crotchets a minute from which a player is taken to keep a dance's strict time.
+_BRISK = 135  # if they have been steady enough for their metre to be found
+_BRISK_COUNT = 165  # if they only counted in
 _SAME_STEP = 0.12  # the share by which two measures of one tempo may differ
 
 
@@ -68,7 +71,8 @@ class TempoTracker:
         pulse.step = reading.step
         pulse.at = reading.time + since * reading.step
         pulse.set_place(reading.place + since)
-        self._follower = Follower(reading.metre, pulse.tempo, reading.time, reading.place, sure=True)
+        is_dance = pulse.tempo >= _BRISK
+        self._follower = Follower(reading.metre, pulse.tempo, reading.time, reading.place, sure=True, is_dance=is_dance)
         self._last = _Onset(reading.time, self._last.pitch, pulse.count - since)
         self._trusted = pulse.tempo
         self._fit = 3.0
@@ -152,7 +156,7 @@ class TempoTracker:
 def _new_follower(time: float, pulse: Pulse, counted: int | None) -> Follower:
     metre = pulse.metre
     if counted is not None:
-        return Follower(metre, pulse.tempo, time, counted, sure=True)
+        return Follower(metre, pulse.tempo, time, counted, sure=True, is_dance=pulse.tempo >= _BRISK_COUNT)
     ahead = pulse.nearest(time)
     place = (pulse.place + ahead) % metre.bar
     if place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07:

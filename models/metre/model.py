@@ -13,6 +13,7 @@ from .labels import FIRST_PLACE, LOG_BEATS, METRES, NO_PULSE, PLACES, QUAVER
 from .recurrent import HIDDEN, Recurrent
 
 SHIPPED = Path(__file__).with_name("pretrained.npy")
+_OTHER_METRE = 0.05  # the odds that a player is not in the metre that was given
 _SAME_TEMPO = 0.21  # the logarithm of the ratio within which two beats are at one metrical level
 
 
@@ -38,10 +39,11 @@ class Belief(NamedTuple):
         return Belief(notes, state, net.logits(state))
 
     def places(self, metres: tuple[Metre, ...] = METRES) -> dict[Metre, np.ndarray]:
-        """The chance that the last note is on each quaver, if only these metres are possible. The rest is no pulse."""
+        """The chance that the last note is on each quaver of these metres, if the player was asked for one of them."""
         chance = softmax(self.logits[:PLACES].astype(float))
         found = {metre: chance[FIRST_PLACE[METRES.index(metre)] :][: metre.bar // QUAVER] for metre in metres}
-        total = sum(each.sum() for each in found.values()) + chance[NO_PULSE]
+        asked = sum(each.sum() for each in found.values()) + chance[NO_PULSE]
+        total = asked + _OTHER_METRE * (1 - asked)
         return {metre: each / total for metre, each in found.items()}
 
     def beat(self, metre: Metre) -> float:

@@ -124,7 +124,7 @@ def _draw_one(repertoires: Sequence[Repertoire], length: int, rng: np.random.Gen
     if chosen == len(repertoires):
         return _without_pulse(length, rng)
     tunes, _, tempos = repertoires[chosen]
-    played = _play(_varied(tunes[rng.integers(len(tunes))], length, rng), _log_uniform(*tempos, rng), rng)
+    played = _play(_varied(tunes[int(rng.integers(len(tunes)))], length, rng), _log_uniform(*tempos, rng), rng)
     return _ornamented(played, rng) if rng.random() < _ORNAMENTED else played
 
 

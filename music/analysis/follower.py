@@ -17,7 +17,6 @@ _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
 _NEAR = np.arange(-2, 4)  # the values tried, around the one that the time suggests
 _JITTER = 0.022  # seconds of error in any one note
-_BRISK = 135  # crotchets a minute, from which a tempo that is sure is a dance's
 
 
 class _Manner(NamedTuple):
@@ -62,7 +61,7 @@ class Follower:
 
     Its `place` in the bar and the `tempo` are hints, unless `sure`.
 
-    No guess has a tempo that is not `within` a range.
+    No guess has a tempo that is not `within` a range. A dance keeps stricter time than a song.
     """
 
     def __init__(
@@ -73,10 +72,11 @@ class Follower:
         place: int = 0,
         sure: bool = False,
         within: tuple[float, float] = (25, 375),
+        is_dance: bool = False,
     ) -> None:
         self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
         self.metre = metre
-        self._manner = _DANCE if sure and tempo >= _BRISK else _SONG
+        self._manner = _DANCE if is_dance else _SONG
         self._expected = 60 / tempo / STEPS
         places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
         ratios = np.array([1.0]) if sure else 1.25 ** np.arange(-3, 5)

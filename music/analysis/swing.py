@@ -22,7 +22,7 @@ _LIGHTEST = 0.555  # five to four, under which nobody hears a swing
 _FEWEST = 4  # off-beats
 _SURE = 3.0  # standard errors from straight
 _NOT_DOTTED = 2.0  # and from dotted
-_HABIT = 2  # beats between late notes, at the most. Rarer ones are dotted figures, played softly
+_HABIT = 1.5  # beats between most late notes. Rarer ones are dotted figures, played softly
 _RUNNING = 0.55  # the share of beats that are dotted in a hornpipe, and seldom in a march
 _RUNNING_BEATS = 8  # and over at least so many
 _RECORDED = 0.03  # of a beat: the spread of a recorded note
@@ -55,7 +55,7 @@ def swing_in(starts: Sequence[float], spread: float, *, so_far: float = 0.0) -> 
     error = spread / math.sqrt(len(phases))
     is_running = len(phases) >= _RUNNING * max(starts[-1] - starts[0], _RUNNING_BEATS)
     is_late = usual > max(_LIGHTEST, _STRAIGHT + _SURE * error)
-    is_habit = median(np.diff(list(off_beats))) <= _HABIT
+    is_habit = median(np.diff(list(off_beats)).tolist()) <= _HABIT
     is_not_dotted = usual < _DOTTED - max(_NOT_DOTTED * error, _RECORDED)
     return swing if is_late and (is_running or (is_habit and is_not_dotted)) else 0.0
 
