@@ -59,7 +59,8 @@ class LongForm:
     def next_piece(self, composer: Composer, request: Request, rng: np.random.Generator) -> Piece:
         texture = self._settings["texture"]
         is_learnt = composer.network.learnt  # the thesis's networks are chosen to be heard, and only in the chorale
-        if texture == "auto" and self._begun and is_learnt:
+        has_opened = self._section is not None or (self._begun and request.place is None)
+        if texture == "auto" and has_opened and is_learnt:
             return self._next_section(composer, request, rng)
         self._begun |= texture == "auto"
         texture = "chorale" if texture == "auto" else texture  # it opens with all four voices, to show the room
@@ -79,9 +80,10 @@ class LongForm:
 
     def _next_section(self, composer: Composer, request: Request, rng: np.random.Generator) -> Piece:
         before = self._section
-        self._section = self._arcs.step(int(request.is_bored), np.ones(len(SECTIONS)), rng)
+        if self._section is None or request.place is None:  # a piece that a setting cut short is not over
+            self._section = self._arcs.step(int(request.is_bored), np.ones(len(SECTIONS)), rng)
         section = SECTIONS[self._section]
-        opens = OPENS_ARC[self._section] and self._section != before and request.place is None
+        opens = OPENS_ARC[self._section] and self._section != before
         texture = _one_of(section.textures, rng)
         voices = [_INITIALS.index(initial) for initial in _one_of(section.voices, rng)]
         if section.modal and self._settings["key"] == "auto" and request.place is None:

@@ -7,7 +7,7 @@ import numpy as np
 from listening_in import notes_of, said, shape
 from rigs import Take, bach
 
-from ripieno.agent import Agent, Do, Harmony, generate
+from ripieno.agent import Agent, Do, Harmony, Set, generate
 from ripieno.agent.texture.curiosity import Curious
 from ripieno.models.arcs import OPENS_ARC, SECTIONS, arc_model
 from ripieno.music import Chord
@@ -80,3 +80,8 @@ def test_a_chord_that_is_given_during_a_returning_theme_is_obeyed():
     agent.hear(Harmony(time, chord := Chord.parse("Db")))
     notes = [note for note in agent.run_until(time + 4) if getattr(note, "velocity", 0) and note.time > time + 0.5]
     assert notes and np.mean([chord.has(note.pitch) for note in notes]) > 0.7
+
+
+def test_a_change_of_key_does_not_move_the_form_on():
+    take = Take([Set(1, "key", "F#"), Set(3, "key", "Eb")], 8)
+    assert said(take, "texture") == [(0, "chorale")] and len(take.sounding(7)) == 4

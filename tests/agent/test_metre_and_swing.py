@@ -163,7 +163,9 @@ def test_it_takes_the_players_swing_and_hears_their_off_beats_as_quavers(clock, 
 
 def test_the_ensembles_off_beats_swing_too_until_the_player_has_gone():
     beat = 60 / HORNPIPE.tempo
-    take = Take(HORNPIPE.played(2 / 3, 3 * beat), 60, clock="internal", tempo=HORNPIPE.tempo, density=0.9)
+    take = Take(
+        HORNPIPE.played(2 / 3, 3 * beat), 60, clock="internal", tempo=HORNPIPE.tempo, density=0.9, texture="chorale"
+    )
     _, piece, *_ = (time for time, _, final in take.said("phrase") if final)
 
     def off_beats(start, end):
