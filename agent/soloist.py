@@ -133,8 +133,11 @@ class Soloist:
         self._take(cadence)
 
     def take_chord(self) -> None:
-        """One has been given. A theme that has come back could not bend to it."""
-        if self._composed and self.piece and self.piece.score.voices:
+        """One has been given. A section of the long form might have too few voices for it, or a fixed tune."""
+        piece = self.piece
+        if not (piece and self._composed and self._settings["texture"] == "auto"):
+            return
+        if piece.scene.is_section or piece.scene.texture != self._stages.texture_alone():
             self.drop(at_once=not self.resting)
 
     def _take(self, piece: Piece | None, rest: int = 0) -> None:

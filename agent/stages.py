@@ -41,13 +41,13 @@ class Stages:
         self.pulse = self.listener.pulse
         self.harmonist = Harmonist(style.chords, settings)
         self.composer = Composer(style, network, band)
-        self._long_form = LongForm(settings)
+        self.long_form = LongForm(settings)
         self.performer = Performer(settings)
         self.announcer = Announcer(settings, self.pulse)
         self.textures = Textures(style, network, band, settings, self.dice, self.performer.attacks)
         self.curious = self.textures.curious
         self.chorale = self.textures.chorale
-        self.suiter = Suiter(self.textures.melody)
+        self.suiter = Suiter(self.textures.melody, self.harmonist.given.recent)
         self._chords_per_bar = settings["chords_per_bar"]  # that the piece was planned with
         self._sounding: Chord | None = None  # that the voices were last held to
         self._expected: tuple[float, Chord] | None = None  # the next change under a player, by its position
@@ -98,9 +98,7 @@ class Stages:
         name = self._settings["texture"]
         if self._settings["mode"] == "duet":
             return "chorale"
-        given = self.harmonist.given
-        is_given = bool(given.chord) and not given.from_left_hand
-        return self.suiter.choose(moment, heard, harmony, manner, given=is_given) if name == "auto" else name
+        return self.suiter.choose(moment, heard, harmony, manner) if name == "auto" else name
 
     def _for_backing(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> KeyAndChord:
         """With the texture's own colour, and the change that is expected."""
@@ -148,11 +146,16 @@ class Stages:
             expected = expected if self.texture is self.chorale else None
         return self.announcer.outlook(now, self.harmonist.key, expected)
 
+    def texture_alone(self) -> str:
+        """`auto` leaves its long form while a chord is given, so that all of the chord is heard."""
+        name = self._settings["texture"]
+        return self.suiter.under_its_own_tune() if name == "auto" and self.harmonist.given.chord else name
+
     def compose(self, key: Key, place: int | None) -> Piece:
         """The next piece alone; from the sixteenth `place` in the bar, if it must start at once."""
         pulse = self.pulse
-        request = Request(key, pulse.metre, place, pulse.step, self.curious.end_piece(), not self.harmonist.given.chord)
-        return self._long_form.next_piece(self.composer, request, self.dice.roll(Purpose.FORM))
+        request = Request(key, pulse.metre, place, pulse.step, self.curious.end_piece(), self.texture_alone())
+        return self.long_form.next_piece(self.composer, request, self.dice.roll(Purpose.FORM))
 
     def begin(self, piece: Piece) -> Piece:
         """The piece as it will be played: with chords, if it has none and the texture cannot find its own."""
@@ -179,9 +182,15 @@ class Stages:
 
     def decide(self, piece: Piece, at: float) -> Voicing:
         """The step of a piece that falls `at` this time in it."""
-        voicing = self.texture.play(self.moment_in(piece, at), self.harmonist.given.chord)
+        moment = self.moment_in(piece, at)
+        given = self.harmonist.given
+        given.count(round(moment.beats))
+        beat = moment.metre.beat / STEPS
+        expected = given.expected(int(moment.beats))
+        coming = ((moment.position + (expected[1] - moment.offset) * beat, expected[0]),) if expected else ()
+        voicing = self.texture.play(moment, given.chord, coming)
         if piece.scene.is_theme:
-            self._long_form.themes.hear(piece, at, voicing.tones[SOPRANO])
+            self.long_form.themes.hear(piece, at, voicing.tones[SOPRANO])
         return voicing._replace(silent=voicing.silent + piece.resting_at(at))
 
     def perform(self, time: float, piece: Piece, at: float, voicing: Voicing) -> list[Out]:
@@ -206,7 +215,7 @@ class Stages:
     def start_over(self) -> None:
         """Forget all that has been played."""
         self.chorale.band.reset()
-        self._long_form.restart()
+        self.long_form.restart()
         self.rethink()
 
     def repattern(self, patterns: Sequence[Pattern]) -> None:

@@ -137,6 +137,7 @@ class Transport:
         self._pulse.free(time + self.lead, self.has_outside_clock)
         self._pulse.restart(step_of(piece.bar_at(piece.start)[1]) if piece else 0)
         self._announcer.restart()
+        self._stages.long_form.reopen()
         self.running = True
 
     def stop(self, time: float) -> list[Out]:

@@ -91,6 +91,9 @@ class Hold(IntEnum):
     FINAL = 3  # it ends a strain, so the voices stay on it
 
 
+Coming = tuple[tuple[float, Chord], ...]  # the changes that are planned or expected, by position
+
+
 class KeyAndChord(NamedTuple):
     """From harmony."""
 
@@ -98,7 +101,7 @@ class KeyAndChord(NamedTuple):
     chord: Chord | None = None
     hold: Hold = Hold.FIRM
     idiom: str = ""  # that the tune seems to be in
-    coming: tuple[tuple[float, Chord], ...] = ()  # the change that is expected, by its position
+    coming: Coming = ()
 
 
 class Timing(Enum):

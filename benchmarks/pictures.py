@@ -12,7 +12,7 @@ from ripieno.agent import PARAMETERS
 from ripieno.music import read, write
 
 ROOT = Path(__file__).parents[1]
-BARS = "7-8"  # with the upbeat as the first
+BARS = {"imitation": "2-3"}  # with the upbeat as the first. The rest show bars 7 and 8
 
 
 def engraved(texture):
@@ -23,7 +23,7 @@ def engraved(texture):
     toolkit.setOptions({"adjustPageHeight": True, "header": "none", "footer": "none", "pageWidth": 900, "scale": 30})
     toolkit.setOptions({"minLastJustification": 0, "spacingStaff": 4})
     toolkit.loadData(text)
-    toolkit.select({"measureRange": BARS})
+    toolkit.select({"measureRange": BARS.get(texture, "7-8")})
     toolkit.redoLayout()
     return f"<div><code>{texture}</code><br>{toolkit.renderToSVG(1)}</div>"
 

@@ -11,6 +11,7 @@ _MATCHED = 8  # of the last ones, that are looked for among those before
 class Given:
     def __init__(self) -> None:
         self.chord: Chord | None = None
+        self.recent: deque[Chord] = deque(maxlen=4)  # the last different ones that messages gave
         self._left_hand: float | None = None  # when it last sounded, if the chord is its own
         self._past: deque[tuple[Chord, int]] = deque(maxlen=_KEPT)  # each with the beats that it lasted
         self._counted: tuple[Chord, int] | None = None  # the present one, and the beat on which it came
@@ -21,6 +22,10 @@ class Given:
         self._left_hand = left_hand
         changed = chord != self.chord
         self.chord = chord
+        if chord is None or left_hand is not None:
+            self.recent.clear()
+        elif chord not in self.recent:
+            self.recent.append(chord)
         if chord is None:
             self._counted = self._guess = None
         return changed

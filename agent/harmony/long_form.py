@@ -33,7 +33,7 @@ class Request(NamedTuple):
     place: int | None  # the sixteenth in the bar, if it must start at once
     step: float  # seconds
     is_bored: bool  # whether the novelty layers learnt less from the last piece than they had been
-    is_free: bool  # whether the harmony is its own
+    texture: str
 
 
 def _one_of(choices: tuple[T, ...], rng: np.random.Generator) -> T:
@@ -51,13 +51,17 @@ class LongForm:
 
     def restart(self) -> None:
         self.themes = Themes()
+        self.reopen()
+
+    def reopen(self) -> None:
+        """The next piece is the first. Themes are kept."""
         self._arcs = arc_model().filter()
         self._begun = False
         self._section: int | None = None
         self._loudness = 0.0  # at which the last piece ended
 
     def next_piece(self, composer: Composer, request: Request, rng: np.random.Generator) -> Piece:
-        texture = self._settings["texture"]
+        texture = request.texture
         is_learnt = composer.network.learnt  # the thesis's networks are chosen to be heard, and only in the chorale
         has_opened = self._section is not None or (self._begun and request.place is None)
         if texture == "auto" and has_opened and is_learnt:
@@ -101,13 +105,14 @@ class LongForm:
             register=0 if theme else _one_of(_REGISTERS, rng),
             silence=_between(_SILENCE, rng.random()) * opens,
             pedal=section.device == "pedal",
+            is_section=True,
             is_theme=section.device == "theme",
         )
         self._loudness = loudness
         return replace(piece, scene=scene, rests=_rests(piece, section, voices, rng) or piece.rests)
 
     def _theme(self, request: Request, rng: np.random.Generator) -> Piece | None:
-        if request.place is not None or not request.is_free or rng.random() < self._settings["novelty"] ** 2:
+        if request.place is not None or rng.random() < self._settings["novelty"] ** 2:
             return None
         key = None if self._settings["key"] == "auto" else request.key
         return self.themes.recall(key, request.metre, ranges_of(self._settings)[SOPRANO], rng)

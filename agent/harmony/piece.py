@@ -43,6 +43,7 @@ class Scene(NamedTuple):
     register: int = 0  # -1 is low and 1 high
     silence: float = 0.0  # seconds before it, at the least
     pedal: bool = False  # whether the bass stays on the tonic
+    is_section: bool = False  # of the long form
     is_theme: bool = False  # whether its tune is to come back
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ...music import STEPS, VOICES, Chord, Key, Metre, Note
 from ...music.score import SOPRANO, TINY, in_force
 from ..harmony.piece import Piece
-from ..values import NO_TONES, Heard, Hold, KeyAndChord, Manner, Moment, Tone, Tones, Voicing
+from ..values import NO_TONES, Coming, Heard, Hold, KeyAndChord, Manner, Moment, Tone, Tones, Voicing
 from .backing import NO_CEILING, Backing, Situation
 from .scales import key_around
 from .singer import Singer
@@ -59,7 +59,7 @@ class Backed:
         if novelty := self._means.settings["novelty"]:
             self._means.curious.lean(voice, novelty)
 
-    def play(self, moment: Moment, given: Chord | None) -> Voicing:
+    def play(self, moment: Moment, given: Chord | None, coming: Coming) -> Voicing:
         piece = self._piece
         assert piece, "a piece has begun"
         at = self._at
@@ -79,7 +79,7 @@ class Backed:
                 self._key(None if given else piece.score.key_at(at), chord),
                 chord,
                 voices,
-                coming=() if given else self._coming(piece, at, moment.position - at),
+                coming=coming if given else self._coming(piece, at, moment.position - at),
                 ceiling=self._ceiling(piece, at, lead, voices),
                 against=tuple(tone.pitch for tone in above.values() if tone),
                 room=self._melody.leaves_room(moment, self._next_note(piece, at, lead) + moment.position - at),
@@ -175,7 +175,7 @@ class Backed:
         following = bisect_right(starts, at + TINY)
         return starts[following] if following < len(starts) else piece.end
 
-    def _coming(self, piece: Piece, at: float, shift: float) -> tuple[tuple[float, Chord], ...]:
+    def _coming(self, piece: Piece, at: float, shift: float) -> Coming:
         following = bisect_right(self._changes, at + TINY)
         changes = piece.score.chords[following : following + _CHANGES_AHEAD]
         return tuple((time + shift, chord) for time, chord in changes if chord)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from ...music import Chord, Key
 from ...music.score import TINY
-from ..values import Moment, Tones
+from ..values import Coming, Moment, Tones
 
 NO_CEILING = 128
 MIN_GAP = 0.125  # seconds between a voice's notes, under which the second is heard as a stumble
@@ -15,7 +15,7 @@ class Situation(NamedTuple):
     key: Key
     chord: Chord
     voices: tuple[int, ...]  # that are the backing's to play
-    coming: tuple[tuple[float, Chord], ...] = ()  # the changes that are planned or expected, by position
+    coming: Coming = ()
     ceiling: int = NO_CEILING  # the tune's lowest note hereabouts
     against: tuple[int, ...] = ()  # the pitches that the tune, and any other given line, are sounding
     room: bool = False  # whether the tune is resting or holding

@@ -18,7 +18,7 @@ from ..dice import Purpose
 from ..harmony.chooser import LIKELY
 from ..harmony.piece import Piece
 from ..parameters import ranges_of
-from ..values import Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
+from ..values import Coming, Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
 from .backing import MIN_GAP
 from .cues import CueSheet, token_of, tones_of
 from .texture import Means
@@ -84,7 +84,7 @@ class Chorale:
         steering = self._with_novelty(cues[0].given) if free else self._steering
         self._planned.extend(zip(cues, self.band.propose(cues, steering, self._dice.roll())))
 
-    def play(self, moment: Moment, given: Chord | None) -> Voicing:
+    def play(self, moment: Moment, given: Chord | None, coming: Coming) -> Voicing:
         assert self._sheet, "a piece has begun"
         self.plan(moment, given)
         cue, tokens = self._planned.popleft()

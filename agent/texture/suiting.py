@@ -61,17 +61,17 @@ def suited(tune: Traits, before: str = "chorale") -> str:
 
 
 class Suiter:
-    def __init__(self, melody: Melody) -> None:
+    def __init__(self, melody: Melody, given: Sequence[Chord]) -> None:
+        """`given` is kept up to date with the last chords that messages gave."""
         self._melody = melody
         self._idioms: deque[str] = deque(maxlen=24)
-        self._given: deque[Chord] = deque(maxlen=4)
+        self._given = given
         self.meet()
 
     def meet(self) -> None:
         """Someone new."""
         self._name = "chorale"
         self._idioms.clear()
-        self._given.clear()
         self._settled: Metre | None = None  # in which it has heard enough of them to choose
         self._vamping = False
         self._has_left_hand = False
@@ -81,12 +81,7 @@ class Suiter:
         self._began: float | None = None  # the time of the phrase's first note
         self._notes = 0  # in it
 
-    def choose(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner, *, given: bool) -> str:
-        """`given` is whether a message gave the chord."""
-        if given and harmony.chord and harmony.chord not in self._given:
-            self._given.append(harmony.chord)
-        elif not given:
-            self._given.clear()
+    def choose(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> str:
         if not any(heard.parts):
             return self._for_chords(moment)
         if heard.voices != (SOPRANO,):
@@ -119,6 +114,10 @@ class Suiter:
             if has_heard and len(self._melody.notes) >= _RUN:
                 self._settled = moment.metre
                 self._name = suited(self._traits(moment, 24), self._name)
+
+    def under_its_own_tune(self) -> str:
+        """For given chords, while it plays alone. One seventh chord is not yet jazz."""
+        return "walking" if len(self._given) > 1 and _is_jazz(self._given) else "chorale"
 
     def _for_chords(self, moment: Moment) -> str:
         """They are held, until a bar or so has shown them to be sevenths."""

@@ -8,7 +8,7 @@ from ...models.patterns.repertoire import Repertoire
 from ...music import Chord, Key, Metre
 from ..dice import Dice
 from ..harmony.piece import Piece
-from ..values import Heard, KeyAndChord, Manner, Moment, Voicing
+from ..values import Coming, Heard, KeyAndChord, Manner, Moment, Voicing
 from .curiosity import Curious
 from .melody import Melody
 
@@ -36,8 +36,8 @@ class Texture(Protocol):
 
     def plan(self, moment: Moment, given: Chord | None) -> None: ...
 
-    def play(self, moment: Moment, given: Chord | None) -> Voicing:
-        """The piece's next step. A `given` chord takes the place of its own."""
+    def play(self, moment: Moment, given: Chord | None, coming: Coming) -> Voicing:
+        """The piece's next step. A `given` chord takes the place of its own, and `coming` may follow that."""
         ...
 
     def meet(self, metre: Metre, key: Key | None) -> None:

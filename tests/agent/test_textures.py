@@ -261,3 +261,12 @@ def test_a_borrowed_dominant_in_its_own_chords_resolves():
 def test_a_player_who_joins_a_walking_bass_does_not_stop_it():
     take, notes, _ = over(BLUES, "auto", playing([(70, 1), (67, 2), (64, 1)] * 4, 12, 0.5))
     assert [name for _, name in said(take, "texture")] == ["pad", "walking"] and not stumbles(notes)
+
+
+def test_playing_alone_over_blues_changes_it_walks_under_its_own_tune():
+    take, notes, chords = over(BLUES * 2, "auto", mode="auto")
+    assert [name for _, name in said(take, "texture")] == ["chorale", "walking"]
+    bass = [note for note in line(notes, 3) if note.start > 4]
+    assert len(line(notes, 0)) > 40 and np.mean([a.pitch != b.pitch for a, b in pairwise(bass)]) > 0.9
+    inside, total = time_in_chord(line(notes, 0) + line(notes, 2), chords)
+    assert inside > 0.85 * total
