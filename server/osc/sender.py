@@ -16,6 +16,7 @@ from .wall_clock import WallClock
 
 AHEAD = 0.05  # seconds by which time-tagged bundles go early
 _RELEASE_EARLY = 0.0005  # seconds: time to send four, and far too little to hear
+_SENDING = 0.00005  # seconds that a packet takes to send, so a plain one is begun that much sooner
 _DIRT_ZERO = 60  # the pitch that SuperDirt calls 0
 _DIRT_FULL_VELOCITY = 400  # for an amplitude of 1, so that four voices together do not clip
 # Few notes are in the cache, and encoding one whole would keep the rest of its chord waiting.
@@ -32,7 +33,7 @@ def resolve(host: str, port: int, flags: int = 0) -> tuple[int, Any]:
 
 class OscOut(Output):
     def __init__(self, to: Destination, wall: WallClock | None = None) -> None:
-        ahead = 0 if to.kind == "plain" else AHEAD
+        ahead = _SENDING if to.kind == "plain" else AHEAD
         super().__init__(f"osc {to.address}", to.offset_ms / 1000, ahead)
         self.to = to
         self.precise = to.kind == "plain"
@@ -80,7 +81,7 @@ class OscOut(Output):
     def _send(self, message: bytes, time: float | None = None) -> None:
         if not self._socket:
             return
-        if self.ahead and time is not None:
+        if not self.precise and time is not None:
             message = bundle(time + self._wall.offset(), message)
         for _ in range(2):  # a refusal belongs to an earlier packet, and costs this one its turn
             try:
