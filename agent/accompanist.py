@@ -34,6 +34,7 @@ class Accompanist:
         self._settings = settings
         self._pulse = stages.pulse
         self._listener = stages.listener
+        self._timekeeper = stages.listener.timekeeper
         self._harmonist = stages.harmonist
         self._given = stages.harmonist.given
         self._announcer = stages.announcer
@@ -65,7 +66,7 @@ class Accompanist:
             return self._left_hand(note)
         if not listener.keyboard.press(time, note.pitch, voice, note.source):
             if is_keyboard and listening and listener.parts:  # the lower note of a chord
-                listener.hands.under(time, note.pitch, listener.last_step)
+                listener.hands.under(time, note.pitch, self._timekeeper.last_step)
                 self._replier.add_to_chord(time)
             return []
         if not listening:
@@ -75,7 +76,7 @@ class Accompanist:
             self._join(note)
         if not listener.note(time, note.pitch, note.velocity, voice):
             return []
-        new_onset = joining or (not note.bent and listener.is_new_onset(time))
+        new_onset = joining or (not note.bent and self._timekeeper.is_new_onset(time))
         ahead = self._replier.locate(time, note.pitch) if new_onset else None
         if voice == min(listener.parts):
             listener.melody(time, note.pitch, bent=note.bent)
@@ -85,9 +86,9 @@ class Accompanist:
         """It shows the pulse as the melody does."""
         listener = self._listener
         listener.keyboard.press(note.time, note.pitch, None, note.source)
-        is_new = listener.is_new_onset(note.time)
+        is_new = self._timekeeper.is_new_onset(note.time)
         ahead = self._replier.locate(note.time, listener.parts[SOPRANO].played) if is_new else None
-        listener.hands.under(note.time, note.pitch, listener.last_step, left=True)
+        listener.hands.under(note.time, note.pitch, self._timekeeper.last_step, left=True)
         return self._replier.reply_to(note, ahead, False)
 
     def _under_split(self, note: Played) -> None:
@@ -116,7 +117,7 @@ class Accompanist:
         is_vamping = self.role is Role.VAMPING
         self._soloist.give_way()
         self._stages.take_up_changes()
-        if note.time - self._listener.last_note > _NEWCOMER:
+        if note.time - self._timekeeper.last_note > _NEWCOMER:
             self._listener.meet(note.velocity)
             self._harmonist.meet()
             if not is_vamping:  # in which case they are joining in
@@ -140,7 +141,7 @@ class Accompanist:
         if self._given.left_hand_rest(time, playing) > self._pulse.metre.bar * self._pulse.step:
             self.free_left_hand(time)
         if self.role is Role.VAMPING and self._pulse.place == 0:
-            self._in_a_rest &= time - listener.last_note < _NEWCOMER
+            self._in_a_rest &= time - self._timekeeper.last_note < _NEWCOMER
             self._stages.take_up_changes()
         return out
 
@@ -154,18 +155,18 @@ class Accompanist:
         if not pulse.on_beat:
             return []
         beat = pulse.beat_seconds
-        waited = pulse.count - listener.last_step
+        waited = pulse.count - self._timekeeper.last_step
         if self._replier.only_listens:
             if silence > max(0.9 * beat, 0.5) or waited > 5 * pulse.metre.beat:
                 self._answer()
             return []
         out: list[Out] = []
-        if len(listener.phrase) > 3 and (silence > 0.6 * beat or waited > max(2 * listener.spacing, 5)):
+        if len(listener.phrase) > 3 and (silence > 0.6 * beat or waited > max(2 * self._timekeeper.spacing, 5)):
             self.answers.learn([pitch for pitch, _ in listener.take_phrase()])
             out.append(self._announcer.end_phrase(time, False))
             self._stages.suiter.end_phrase()
             self._stages.take_up_changes()
-        patience = 4.0 if listener.loose else max(2 * beat, 1.5)
+        patience = 4.0 if self._timekeeper.loose else max(2 * beat, 1.5)
         if silence <= patience:
             listener.drop_silent(time, 2 * patience)
         elif self._given.chord and not (self._given.from_left_hand or self._harmonist.is_ending):
@@ -194,7 +195,7 @@ class Accompanist:
         """Whether the last note has come and gone, or has been held for long enough."""
         pulse = self._pulse
         bar = pulse.metre.bar * pulse.step
-        waited = time - self._listener.last_note
+        waited = time - self._timekeeper.last_note
         if time - self._asked_to_end > _ENDING_BARS * bar and waited < bar:
             self._harmonist.ask_for_ending(False)  # they have played on
             return False
@@ -233,7 +234,7 @@ class Accompanist:
 
     def _part(self) -> None:
         self.forget_players()
-        self._listener.tempo.leave(self._pulse.at, self._pulse)
+        self._timekeeper.tempo.leave(self._pulse.at, self._pulse)
 
     def _silent(self) -> tuple[int, ...]:
         return self._stages.texture.silent_under(self._listener.heard(self._pulse.at, self._pulse.place))

@@ -37,9 +37,10 @@ class Agent:
         self._accompanist = Accompanist(self.stages, self.soloist, self._replier, self.settings)
         self._transport = Transport(self.stages, self.soloist, self._replier, self._accompanist, self.settings)
         self._listener = self.stages.listener
+        self._timekeeper = self.stages.listener.timekeeper
         self._pulse = self.stages.pulse
         if "metre" in settings:
-            self._listener.give_metre()
+            self._timekeeper.give_metre()
 
     @property
     def lead(self) -> float:
@@ -56,7 +57,7 @@ class Agent:
         return Status(
             running=self._transport.running,
             listening=listening,
-            with_player=listening or self._listener.borrowed_tempo,
+            with_player=listening or self._timekeeper.borrowed_tempo,
             waits_for_clock=self._transport.running and self._pulse.stalled,
             steps=self._pulse.count,
             metre=self._pulse.metre,
@@ -135,7 +136,7 @@ class Agent:
     def count_in(self, metre: Metre) -> None:
         """The next step is the first of a bar in this metre, as a conductor might show."""
         self.settings["metre"] = str(metre)
-        self._listener.count_in(metre)
+        self._timekeeper.count_in(metre)
 
     def recover(self, time: float) -> None:
         """After an exception: drop all that was in hand, and go on from `time` with a new piece."""
@@ -152,10 +153,10 @@ class Agent:
         before = self.settings[name]
         self.settings[name] = value
         if name == "metre":
-            self._listener.give_metre()
+            self._timekeeper.give_metre()
         restarts = {"mode": value not in ("auto", "solo") or not soloist.piece, "texture": bool(soloist.piece)}
         if name == "tempo" and pulse.outside is None:
-            self._listener.own_tempo(time)
+            self._timekeeper.own_tempo(time)
         elif name == "seed":
             self.stages.dice.reseed(value)
             self.stages.start_over()
@@ -171,18 +172,18 @@ class Agent:
             soloist.drop(at_once=True)
         elif name == "clock":
             pulse.free(time if pulse.stalled else max(time, pulse.at), self._transport.has_outside_clock)
-            self._listener.own_tempo(time)
+            self._timekeeper.own_tempo(time)
         elif name == "weighting":
             self.stages.curious.improviser.stack.weighting = value
         elif name == "split" and not value:
             self._accompanist.free_left_hand(time)
         elif name == "swing":
-            self._listener.own_swing()
+            self._timekeeper.own_swing()
         self.stages.rethink()
 
     def _tap(self, time: float) -> None:
         """A count-in is in `metre`, whatever the last player's was."""
-        if self._listener.return_metre():
+        if self._timekeeper.return_metre():
             self._replier.cancel()
             self.soloist.drop(at_once=True)
         self._transport.tap(time)

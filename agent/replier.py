@@ -18,6 +18,7 @@ class Replier:
         self._settings = settings
         self._pulse = stages.pulse
         self._listener = stages.listener
+        self._timekeeper = stages.listener.timekeeper
         self._announcer = stages.announcer
         self._replied = -math.inf
         self.waiting: Reply | None = None  # a reply that has been put off
@@ -31,7 +32,7 @@ class Replier:
         return max(self._stages.performer.last_attack + FLAM, self._replied + THINK)
 
     def prepare(self) -> None:
-        self._listener.prepare()
+        self._timekeeper.prepare()
         if not self.only_listens and not self.waiting:
             self._stages.prepare_reply()
 
@@ -40,7 +41,7 @@ class Replier:
 
     def step(self, time: float) -> list[Out]:
         """No note has come. With no pulse to move to, the chord stays."""
-        loose = self._listener.loose and bool(self._listener.parts)
+        loose = self._timekeeper.loose and bool(self._listener.parts)
         manner = Manner(plain=loose and bool(self.waiting), still=loose and not self.waiting)
         return self._play(Reply(time, self._pulse.place, manner))
 
@@ -49,7 +50,7 @@ class Replier:
         self.waiting = None
         if not (reply and (self._listener.parts or self._stages.harmonist.given.chord)):
             return []
-        plain = reply.manner.plain or self._listener.loose or self._pulse.stalled
+        plain = reply.manner.plain or self._timekeeper.loose or self._pulse.stalled
         late = int(reply.place != self._pulse.place)
         return self._play(reply._replace(manner=reply.manner._replace(plain=plain), late=late))
 
@@ -65,11 +66,11 @@ class Replier:
 
     def locate(self, time: float, pitch: int) -> int | None:
         """The step that a new onset means, counted from the next. None if there is no pulse to place it in."""
-        return None if self._has_no_pulse(time) else self._listener.locate(time, pitch)
+        return None if self._has_no_pulse(time) else self._timekeeper.locate(time, pitch)
 
     def add_to_chord(self, time: float) -> None:
         """A lower note has come with the last, and more may follow."""
-        self.waiting = self.waiting or mend(max(time + GATHER, self._free_at), self._listener.last_place)
+        self.waiting = self.waiting or mend(max(time + GATHER, self._free_at), self._timekeeper.last_place)
 
     def take_new_chord(self, time: float) -> None:
         """One that is given just after a beat was meant for it."""
@@ -93,7 +94,7 @@ class Replier:
         elif note.bent:
             self.waiting = mend(soonest, pulse.beat_place, Timing.LATE, plain=True)
         elif not self.waiting:  # another player's note for the same step, or the top of a rolled chord
-            self.waiting = mend(soonest, listener.last_place)
+            self.waiting = mend(soonest, self._timekeeper.last_place)
         elif listener.all_fresh and not listener.hands.are_both_playing(note.time):
             self.waiting = self.waiting._replace(time=soonest)
         return []
@@ -104,7 +105,7 @@ class Replier:
         pulse = self._pulse
         out = self._move_to(time, ahead)
         # A note that belongs to no pulse, or opens the playing, gets a chord of its own.
-        plain = listener.loose or (joining and listener.leading)
+        plain = self._timekeeper.loose or (joining and self._timekeeper.leading)
         place = pulse.beat_place if plain else pulse.place
         if time < self._free_at:
             # Only a chord that was sent for this very step has a claim to stay.
@@ -119,14 +120,14 @@ class Replier:
             else:
                 out = self._play(Reply(time, place, Manner(timing, plain))) + out  # a beat can wait for the notes
         # Under the player's clock the pulse goes on from this note; under any other, from where it was.
-        pulse.move(1 if listener.leading else max(-ahead, 1))
+        pulse.move(1 if self._timekeeper.leading else max(-ahead, 1))
         return out
 
     def _move_to(self, time: float, ahead: int) -> list[Out]:
         """Take the pulse to a note's step. Returns the beats that this makes due."""
         pulse = self._pulse
         announcer = self._announcer
-        following = self._listener.leading
+        following = self._timekeeper.leading
         out: list[Out] = []
         for n in range(ahead):
             if announcer.owes_beat and not following:

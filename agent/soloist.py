@@ -30,6 +30,7 @@ class Soloist:
         self._settings = settings
         self._pulse = stages.pulse
         self._listener = stages.listener
+        self._timekeeper = stages.listener.timekeeper
         self._harmonist = stages.harmonist
         self.piece: Piece | None = None
         self.at = 0.0  # the piece's next step, in its own time
@@ -66,15 +67,17 @@ class Soloist:
 
     def plan(self, now: float = 0.0) -> list[Out]:
         """The next piece, if there is none and the mode wants one."""
-        listener = self._listener
         self.think = None
         if self.piece:
             return []
         self._stages.take_up_changes()
         if self._settings["mode"] in ("auto", "solo"):
             self._compose()
-        elif listener.borrowed_tempo and self._pulse.at - max(self._last_step, listener.last_note) > _LINGER:
-            listener.own_tempo(self._pulse.at)
+        elif (
+            self._timekeeper.borrowed_tempo
+            and self._pulse.at - max(self._last_step, self._timekeeper.last_note) > _LINGER
+        ):
+            self._timekeeper.own_tempo(self._pulse.at)
         return []
 
     def _compose(self) -> None:
@@ -171,8 +174,8 @@ class Soloist:
         out = self._stages.perform(time, piece, self.at - _STEP, voicing)
         if self._ends_phrase(piece):
             out.append(self._stages.announcer.end_phrase(time, self.piece is None))
-            if not self.piece and self._listener.borrowed_tempo and self._composed:
-                self._listener.own_tempo(time)
+            if not self.piece and self._timekeeper.borrowed_tempo and self._composed:
+                self._timekeeper.own_tempo(time)
             length = self._pulse.time_of(1) - time
             if not self.piece:
                 self.think = time + 0.05 * length

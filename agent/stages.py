@@ -65,8 +65,8 @@ class Stages:
 
     def grace(self) -> float:
         """How long the next step waits for a player's note."""
-        grace = self.listener.grace()
-        return min(grace, _PATIENCE) if self.textures.keeps_time and self.listener.knows_the_beat else grace
+        grace = self.listener.timekeeper.grace()
+        return min(grace, _PATIENCE) if self.textures.keeps_time and self.listener.timekeeper.knows_the_beat else grace
 
     def accompany(self, reply: Reply) -> list[Out]:
         textures = self.textures
@@ -75,7 +75,7 @@ class Stages:
         harmony = self.harmonist.choose(moment, heard, reply.manner)
         for onset in heard.onsets:
             textures.melody.hear(onset.pitch, onset.position, reply.time)
-        in_time = self.listener.knows_the_beat if any(heard.parts) else not self.pulse.stalled
+        in_time = self.listener.timekeeper.knows_the_beat if any(heard.parts) else not self.pulse.stalled
         manner = reply.manner._replace(in_time=in_time and not reply.manner.still)
         textures.set_scene(_NO_SCENE)
         if (wanted := self._wanted(moment, heard, harmony, manner)) != textures.name:
@@ -227,7 +227,10 @@ class Stages:
     @property
     def changes_wait(self) -> bool:
         settings = self._settings
-        replan = self.listener.wanted_metre != self.pulse.metre or settings["chords_per_bar"] != self._chords_per_bar
+        replan = (
+            self.listener.timekeeper.wanted_metre != self.pulse.metre
+            or settings["chords_per_bar"] != self._chords_per_bar
+        )
         return replan or self._restyle is not None
 
     def take_up_changes(self) -> None:
@@ -237,7 +240,7 @@ class Stages:
             self.composer = Composer(restyle.style, restyle.network, restyle.band)
             self.harmonist.use(restyle.style.chords)
             self.textures.use(restyle.style, restyle.network, restyle.band)
-        if (metre := self.listener.wanted_metre) != self.pulse.metre:
+        if (metre := self.listener.timekeeper.wanted_metre) != self.pulse.metre:
             self.pulse.change_metre(metre)
 
     def _sound(

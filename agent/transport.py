@@ -30,6 +30,7 @@ class Transport:
         self._accompanist = accompanist
         self._settings = settings
         self._listener = stages.listener
+        self._timekeeper = stages.listener.timekeeper
         self._pulse = stages.pulse
         self._announcer = stages.announcer
         self.running = False
@@ -77,7 +78,7 @@ class Transport:
             agenda.append((math.inf if self._stages.performer.is_silent else time + _CLOCK_LOST, self.fall_silent))
         elif self._listener.parts:
             if self._announcer.owes_beat:
-                agenda.append((time + self._listener.beat_grace(), self._beat))
+                agenda.append((time + self._timekeeper.beat_grace(), self._beat))
             agenda.append((time + self._stages.grace(), self._step))
         else:
             agenda.append((time - self.lead, self._step))
@@ -85,7 +86,7 @@ class Transport:
 
     def _wake(self, now: float) -> None:
         self._announcer.take_held_beat()
-        self._listener.lose_pulse()
+        self._timekeeper.lose_pulse()
         self._pulse.free(now, self.has_outside_clock)  # an outside clock will say where it has got to
 
     def fall_silent(self, now: float) -> list[Out]:
@@ -93,7 +94,7 @@ class Transport:
         return self._stages.release(now)
 
     def _beat(self, now: float) -> list[Out]:
-        return [self._announcer.beat(self._pulse.time_of() + self._listener.beat_grace())]
+        return [self._announcer.beat(self._pulse.time_of() + self._timekeeper.beat_grace())]
 
     def _step(self, now: float) -> list[Out]:
         pulse = self._pulse
@@ -143,7 +144,7 @@ class Transport:
     def stop(self, time: float) -> list[Out]:
         out = self.hush(time)
         self.running = False
-        self._listener.own_tempo(time)
+        self._timekeeper.own_tempo(time)
         self._soloist.drop(at_once=True)
         return out
 
@@ -152,7 +153,7 @@ class Transport:
         self._accompanist.forget_players()
         self._announcer.take_held_beat()
         self._listener.forget_keys()
-        self._listener.lose_pulse()
+        self._timekeeper.lose_pulse()
         self._stages.harmonist.given.take(None)
         self._stages.rethink()
         return out
@@ -170,7 +171,7 @@ class Transport:
         pulse.take_tap(time, max(since, 0), self._settings["tempo"])
         if not self._soloist.piece:
             pulse.set_place((pulse.counted(time) or 0) + max(since, 0))
-        self._listener.take_tap()
+        self._timekeeper.take_tap()
 
 
 def _playable(tempo: float) -> float:

@@ -88,7 +88,7 @@ def follow(score, style, rng, tempos, swing=0.0, **settings):
             bar_line = beat and falls_with(pulse, pulse.metre.bar, bar, origin, (0.5, 1, 2, 4))
             at = (event.time - origin - first * crotchet) / bar
             offset = (pulse.place - pulse.count) % pulse.metre.bar
-            knows = listener.knows_the_beat
+            knows = listener.timekeeper.knows_the_beat
             moments.append(Moment(at, same, beat, bar_line, knows, pulse.swing, (pulse.metre, offset)))
     return moments
 

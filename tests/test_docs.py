@@ -58,7 +58,8 @@ def test_toml(page, tmp_path):
     for block in blocks(page, "toml"):
         (tmp_path / "a.toml").write_text(block, "utf-8")
         is_pattern = any(f"[[{texture}]]" in block for texture in TEXTURES)
-        assert (load_patterns if is_pattern else load_network if "layers" in block else load_config)(tmp_path / "a.toml")
+        load = load_patterns if is_pattern else load_network if "layers" in block else load_config
+        assert load(tmp_path / "a.toml")
 
 
 def test_links_lead_somewhere():

@@ -47,7 +47,7 @@ def square_piece(
         else:
             root, minor = key.triads[1 if rng.random() < 0.6 else rng.integers(2, 4)]
             cadence = Cadence((key.tonic + root) % 12, minor, False)
-        arrival = begins + length - bar * (1 if bar > 2 else 2 if bar < 2 else 1)
+        arrival = begins + length - bar * (2 if bar < 2 else 1)
         is_last = n == len(letters) - 1
         phrases.append(Phrase(begins if n else start, arrival, begins + length, cadence, is_last, rng.uniform(0.5, 1)))
     return Piece(Score({}, key, metre), start, tuple(phrases), home_chord(key), tuple(returns))

@@ -71,14 +71,14 @@ def assert_bars(take, played, since=4):
 def test_it_finds_the_metre_and_the_bar_line_after_an_upbeat(played):
     take = played.take()
     assert_bars(take, played)
-    assert take.agent.stages.listener.knows_the_beat
+    assert take.agent.stages.listener.timekeeper.knows_the_beat
     assert take.agent.settings["metre"] == "4/4"
 
 
 def test_it_knows_a_jig_within_two_bars_but_not_from_its_first_notes():
-    assert not JIG.take(bars=0.3).agent.stages.listener.knows_the_beat
+    assert not JIG.take(bars=0.3).agent.stages.listener.timekeeper.knows_the_beat
     agent = JIG.take(bars=2.3).agent
-    assert agent.stages.listener.knows_the_beat and agent.status.metre == Metre(6, 8)
+    assert agent.stages.listener.timekeeper.knows_the_beat and agent.status.metre == Metre(6, 8)
 
 
 def test_it_follows_from_a_jig_into_a_reel():
@@ -95,12 +95,12 @@ def test_it_never_knows_the_beat_of_notes_at_random():
     for time in np.cumsum(rng.uniform(0.15, 0.8, 40)):
         agent.run_until(time)
         agent.hear(Played(time, int(rng.integers(60, 80)), 80))
-        assert not agent.stages.listener.knows_the_beat
+        assert not agent.stages.listener.timekeeper.knows_the_beat
 
 
 @pytest.mark.parametrize(("clock", "knows"), [("internal", True), ("midi", False), ("follow", False)])
 def test_the_beat_is_known_from_the_first_note_only_under_a_clock_that_runs(clock, knows):
-    assert Take([Played(1, 72, 80)], 1.1, clock=clock).agent.stages.listener.knows_the_beat == knows
+    assert Take([Played(1, 72, 80)], 1.1, clock=clock).agent.stages.listener.timekeeper.knows_the_beat == knows
 
 
 @pytest.mark.parametrize("how", [{"metre": "4/4"}, {"before": [Set(0.5, "metre", "4/4")]}], ids=["made", "set"])
@@ -123,7 +123,7 @@ def test_after_a_count_in_neither_the_metre_nor_the_bar_line_moves():
     taps = [Do(1 + 0.4 * n, "tap") for n in range(4)]
     take = Take([*taps, *WALTZ.played(start=2.6)], 11, mode="accompany", texture="pad")
     assert [(str(beat.metre), beat.beat) for beat in take.beats(2.5)][:20] == [("4/4", n % 4 + 1) for n in range(20)]
-    assert take.agent.stages.listener.knows_the_beat
+    assert take.agent.stages.listener.timekeeper.knows_the_beat
 
 
 def test_a_conductors_bar_line_stays_too():
@@ -133,7 +133,7 @@ def test_a_conductors_bar_line_stays_too():
     for event in JIG.played(start=0.03):  # whose upbeat is thus on the bar line
         agent.run_until(event.time)
         agent.hear(event)
-    assert agent.stages.listener.last_place == 8
+    assert agent.stages.listener.timekeeper.last_place == 8
 
 
 def test_taps_after_a_jig_count_in_the_set_metre():
@@ -194,7 +194,7 @@ def test_preparing_never_changes_the_music(played, swing):
     lower = [Played(e.time - 0.01, e.pitch - 4, e.velocity) for e in played.played(swing)]  # each is then corrected
     take = played.take(swing, lower, bars=5)
     assert take == played.take(swing, lower, bars=5, prepare=True)
-    assert take.agent.stages.listener.knows_the_beat
+    assert take.agent.stages.listener.timekeeper.knows_the_beat
 
 
 @pytest.mark.parametrize(
