@@ -1,5 +1,6 @@
 """The backing that plays patterns: a drone, an oom-pah, an arpeggio or a walking bass."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...models.patterns import Pattern
@@ -19,6 +20,7 @@ from .voicing import Pitches, voicings
 
 _HELD = Cell(HOLD)
 _SILENT = Cell(REST)
+_HELD_ROWS = {"bass": (_HELD,) * 64, "chord": (_HELD,) * 64}  # for as long as any bar
 _ACCENT = 12  # velocity
 _LIGHT = -8  # for a note that is optional
 _UNEVEN = 5.0  # the spread of velocities at temperature 1, since no two notes of a player's are alike
@@ -45,6 +47,12 @@ class _Bar(NamedTuple):
 class _Note(NamedTuple):
     pitch: int
     chord: Chord  # that it was struck for
+
+
+@lru_cache(256)
+def _rows_of(pattern: Pattern, fill: Pattern | None, steps: int) -> dict[str, tuple[Cell, ...]]:
+    rows = {**pattern.cells, **(fill.cells if fill else {})}
+    return {part: row[:steps] for part, row in rows.items()}
 
 
 class Figuration:
@@ -97,7 +105,6 @@ class Figuration:
         """What each part is playing, and the step that it has come to."""
         moment = now.moment
         repertoire = self._means.repertoire()
-        held: dict[str, tuple[Cell, ...]] = dict.fromkeys(("bass", "chord"), (_HELD,) * moment.metre.bar)
         if now.closing:
             if self._close is None:
                 closes = repertoire.patterns(self._texture, moment.metre, "close")
@@ -111,16 +118,13 @@ class Figuration:
             self._close = None
         if now.closing or not now.in_time:
             self._owed.update(voice for voice in now.voices if not self._notes[voice])
-            return held, 0
+            return _HELD_ROWS, 0
         bar = self._bar_of(now)
-        rows = dict(bar.pattern.cells)
         if not (now.room or bar.is_adorned):
             self._fill = None
         elif self._fill is None and not moment.offset:
             self._fill = self._groove.fill(repertoire.patterns(self._texture, bar.group.metre, "fill"), moment)
-        if self._fill:
-            rows |= self._fill.cells
-        return {part: row[: bar.group.length] for part, row in rows.items()}, step_of(moment.place) - bar.group.start
+        return _rows_of(bar.pattern, self._fill, bar.group.length), step_of(moment.place) - bar.group.start
 
     def _bar_of(self, now: Situation) -> _Bar:
         moment = now.moment
@@ -164,7 +168,9 @@ class Figuration:
         options = voicings(
             chord, tuple(range(len(spans))), tuple(spans), before, now.ceiling + _LEEWAY * self._is_chopped
         )
-        costs = [_VOICING_COST * cost + self._chance.liking(pitches[0], now) for cost, pitches in options]
+        costs = [_VOICING_COST * cost for cost, _ in options]
+        if self._settings["novelty"]:
+            costs = [cost + self._chance.liking(pitches[0], now) for cost, (_, pitches) in zip(costs, options)]
         if self._is_restless:
             costs = [cost + _SAME_AGAIN * (pitches == before) for cost, (_, pitches) in zip(costs, options)]
         self._is_restless = False
@@ -185,8 +191,9 @@ class Figuration:
         else:
             parts = (RUNGS[uppers[::-1].index(voice)], "chord")
         own = [(part, rows[part]) for part in parts if part in rows]
-        silence = (parts[0], (_SILENT,) * (step + 1))
-        return max(own, key=lambda each: (each[1][step].strikes, each[1][step].sign == HOLD), default=silence)
+        if len(own) < 2:
+            return own[0] if own else (parts[0], (_SILENT,) * (step + 1))
+        return max(own, key=lambda each: (each[1][step].strikes, each[1][step].sign == HOLD))
 
     def _tone(
         self, voice: int, part: str, ahead: tuple[Cell, ...], now: Situation, uppers: tuple[int, ...]

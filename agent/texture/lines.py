@@ -100,5 +100,6 @@ class Chance:
         return -_NOVELTY * math.log(self._means.curious.lean(0, novelty).liking[pitch] + 1e-3) if novelty else 0.0
 
     def pitch(self, costs: dict[int, float], now: Situation, *, curious: bool = True) -> int:
-        pitches = list(costs)
-        return pitches[self.index([costs[pitch] + (self.liking(pitch, now) if curious else 0) for pitch in pitches])]
+        if curious and self._means.settings["novelty"]:
+            costs = {pitch: cost + self.liking(pitch, now) for pitch, cost in costs.items()}
+        return list(costs)[self.index(list(costs.values()))]

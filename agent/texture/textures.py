@@ -1,6 +1,5 @@
 """All the textures, and which of them is playing."""
 
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,19 +25,28 @@ _REGISTER = 6  # semitones that a high or a low scene takes off the other end of
 _NARROWEST = 14
 
 
+class _Leaning(dict[str, Any]):
+    """A scene's values, over the settings. A ChainMap would do, but takes ten times as long over each."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+
+    def __missing__(self, name: str) -> Any:
+        return self._settings[name]
+
+
 class Textures:
     def __init__(
         self, style: Style, network: Network, band: Band, settings: Mapping[str, Any], dice: Dice, attacks: list[float]
     ) -> None:
         self._settings = settings
-        self._leaning: dict[str, Any] = {}  # the scene's values, which the textures take for the settings
+        self._leaning = _Leaning(settings)
         self._learnt = style.patterns
         self._own: Sequence[Pattern] = ()
         self._repertoire = Repertoire(self._learnt)
         self.curious = Curious(settings["weighting"])
         self.melody = Melody()
-        leant = ChainMap(self._leaning, settings)  # pyright: ignore[reportArgumentType]  # it is only read
-        means = Means(leant, dice, self.curious, self.melody, attacks, lambda: self._repertoire)
+        means = Means(self._leaning, dice, self.curious, self.melody, attacks, lambda: self._repertoire)
         self.chorale = Chorale(means, network, band)
         self._singer = Singer(means, style, network)
         backings = {name: Imitation(means) if name == "imitation" else Figuration(name, means) for name in TEXTURES}

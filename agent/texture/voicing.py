@@ -55,6 +55,7 @@ def _layouts(chord: Chord, voices: tuple[int, ...], ranges: Ranges) -> list[tupl
     return [layout for layout in found[:_KEPT] if layout[0] < found[0][0] + _TANGLE]
 
 
+@lru_cache(1024)
 def voicings(
     chord: Chord, voices: tuple[int, ...], ranges: Ranges, before: Pitches | None, ceiling: int
 ) -> list[tuple[float, Pitches]]:
