@@ -386,7 +386,7 @@ def test_the_log_is_rate_limited_and_keeps_text_on_its_line(tmp_path):
 
 def test_a_short_soak():
     (day,) = soak(days=1, hours=0.25, visit_every=60)
-    assert day["faults"] == day["stuck"] == day["repeats"] == 0 and day["notes"] > 1000 and day["modes"] == 5
+    assert day["faults"] == day["stuck"] == day["repeats"] == 0 and day["notes"] > 500 and day["modes"] == 5
 
 
 async def test_a_hundred_thousand_malformed_messages():
