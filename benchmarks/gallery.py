@@ -1,4 +1,4 @@
-"""A week of opening hours on the virtual clock, and kills at random moments."""
+"""Days of opening hours on the virtual clock, and kills at random moments."""
 
 import random
 import tempfile
