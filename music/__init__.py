@@ -3,7 +3,8 @@
 from ..support.errors import RipienoError
 from .analysis.measures import four_part, one_line
 from .files.corpus import load_corpus, split_by_tune
-from .files.read import read, read_all
+from .files.full_score import FullScore
+from .files.read import read, read_all, read_full
 from .files.write import write
 from .grid import REST, Grid
 from .score import VOICES, Note, Repeat, Score, Syllable
@@ -16,6 +17,7 @@ __all__ = [
     "STEPS",
     "VOICES",
     "Chord",
+    "FullScore",
     "Grid",
     "Key",
     "Metre",
@@ -30,6 +32,7 @@ __all__ = [
     "one_line",
     "read",
     "read_all",
+    "read_full",
     "split_by_tune",
     "write",
 ]

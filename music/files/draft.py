@@ -40,6 +40,8 @@ class Draft:
     chords: list[tuple[float, Chord | None]] = field(default_factory=list)
     repeats: list[Repeat] = field(default_factory=list)
     phrase_ends: list[float] = field(default_factory=list)
+    graces: list[tuple[float, int]] = field(default_factory=list)  # pitches
+    written_bars: list[tuple[float, int]] = field(default_factory=list)  # each one's index on the page
     # From a page, so its signatures are meant and its phrase ends are fermatas.
     notated: bool = False
     # Whether time 0 is known to be a bar line, as in most MIDI files it is not.
@@ -52,7 +54,7 @@ class Draft:
         for part in self.parts:
             part.notes = [Note(note.pitch, note.start + shift, *note[2:]) for note in part.notes]
             part.words = [word._replace(start=word.start + shift) for word in part.words]
-        for name in ("keys", "metres", "tempos", "chords"):
+        for name in ("keys", "metres", "tempos", "chords", "graces", "written_bars"):
             setattr(self, name, [(at + shift, mark) for at, mark in getattr(self, name)])
         self.repeats = [Repeat(first + shift, again + shift) for first, again in self.repeats]
         self.phrase_ends = [at + shift for at in self.phrase_ends]

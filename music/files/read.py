@@ -13,6 +13,7 @@ from ...support.workers import Progress, quiet, spread
 from ..score import Score
 from ..theory.metre import Metre
 from .draft import Drafts
+from .full_score import FullScore
 from .limits import MAX_BYTES
 from .read_abc import read_abc
 from .read_kern import read_kern
@@ -44,9 +45,7 @@ def _blaming(place: object) -> Iterator[None]:
         raise RipienoError(f"{place}: it is damaged ({type(error).__name__}: {error})") from error
 
 
-def _pieces(
-    path: Path, part: str | None, metre: Metre | None = None, tempo: float | None = None
-) -> list[Callable[[], Score]]:
+def _drafts(path: Path) -> Drafts:
     with _blaming(path):
         size = path.stat().st_size
         if path.is_dir():
@@ -57,7 +56,13 @@ def _pieces(
             raise RipienoError("it is not MIDI, MusicXML, ABC or kern")
         if not 0 < size <= MAX_BYTES:
             raise RipienoError(f"it is larger than {MAX_BYTES >> 20} MB" if size else "it is empty")
-        drafts = _READERS[path.suffix.lower()](path)
+        return _READERS[path.suffix.lower()](path)
+
+
+def _pieces(
+    path: Path, part: str | None, metre: Metre | None = None, tempo: float | None = None
+) -> list[Callable[[], Score]]:
+    drafts = _drafts(path)
 
     def piece(n: int) -> Score:
         with _blaming(f"{path}, piece {n + 1}" if len(drafts) > 1 else path):
@@ -79,6 +84,16 @@ def read(
     `metre` and `tempo` say how a MIDI file that had no click was played.
     """
     return _pieces(Path(path), part, metre, tempo)[0]()
+
+
+def read_full(path: str | Path) -> FullScore:
+    """The first piece in a file, with all that a player of it might play or count."""
+    path = Path(path)
+    first = _drafts(path)[0]
+    with _blaming(path):
+        draft = first()
+        score = settle(draft)
+        return FullScore.of_draft(draft, replace(score, title=score.title or path.stem))
 
 
 def read_all(path: str | Path, *, part: str | None = None) -> list[Score]:

@@ -191,8 +191,11 @@ class _PartReader:
 
     def _note(self, note: Element) -> None:
         lyrics = self._lyrics(note)
+        pitch = note.find("pitch")
         if note.find("grace") is not None:
             self._waiting = lyrics or self._waiting
+            if pitch is not None:
+                self._bar.graces.append((self._at, self._sounding(pitch)[0]))
             return
         length = self._length(note)
         if note.find("chord") is None:
@@ -200,7 +203,6 @@ class _PartReader:
             self._struck = self._at
             self._at += length
             self._bar.length = max(self._bar.length, self._at)
-        pitch = note.find("pitch")
         # Small notes with words are sung, in some verse at least.
         is_cue = note.find("cue") is not None
         voice = note.findtext("voice", "1")
@@ -209,12 +211,7 @@ class _PartReader:
         is_slash = note.findtext("notehead") == "slash"
         if pitch is None or (is_cue and not is_sung) or length <= 0 or is_slash:
             return
-        letter = pitch.findtext("step", "").strip().upper()
-        sharps = whole_number(pitch.findtext("alter"))
-        octave = whole_number(pitch.findtext("octave"))
-        sounding = pitch_of(letter, sharps, octave) + self._semitones
-        spelling = spelling_of(letter, sharps) + self._fifths
-        head = Head(self._line(note), self._struck, length, sounding, spelling)
+        head = Head(self._line(note), self._struck, length, *self._sounding(pitch))
         ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
         head.tied_to = bool(ties & {"start", "continue"})
         head.tied_from = bool(ties & {"stop", "continue"})
@@ -222,6 +219,13 @@ class _PartReader:
         head.lyrics = lyrics or self._waiting
         self._waiting = ()
         self._bar.heads.append(head)
+
+    def _sounding(self, pitch: Element) -> tuple[int, int]:
+        """The MIDI pitch, and the spelling."""
+        letter = pitch.findtext("step", "").strip().upper()
+        sharps = whole_number(pitch.findtext("alter"))
+        octave = whole_number(pitch.findtext("octave"))
+        return pitch_of(letter, sharps, octave) + self._semitones, spelling_of(letter, sharps) + self._fifths
 
     def _share_out(self, length: int) -> None:
         """Some programs save all the chords under a long note at its start.

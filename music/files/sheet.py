@@ -56,6 +56,7 @@ class Head:
 class Bar:
     length: int = 0
     heads: list[Head] = field(default_factory=list)
+    graces: list[tuple[int, int]] = field(default_factory=list)  # pitches, each at the note that it leads to
     chords: list[tuple[int, Chord | None]] = field(default_factory=list)
     tempos: list[tuple[int, float]] = field(default_factory=list)
     signs: list[tuple[int, Sign]] = field(default_factory=list)
@@ -76,6 +77,7 @@ class Bar:
         for head in other.heads:
             head.at += shift
         self.heads += other.heads
+        self.graces += [(at + shift, pitch) for at, pitch in other.graces]
         self.chords += [(at + shift, chord) for at, chord in other.chords]
         self.tempos += [(at + shift, tempo) for at, tempo in other.tempos]
         self.signs += [(at + shift, sign) for at, sign in other.signs]
@@ -102,7 +104,7 @@ class Bar:
             (first if head.at < cut else second).heads.append(head)
         for head in second.heads:
             head.at -= cut
-        for name in ("chords", "tempos", "signs"):
+        for name in ("graces", "chords", "tempos", "signs"):
             setattr(first, name, [(at, mark) for at, mark in getattr(self, name) if at < cut])
             moved = [(at - cut, mark) for at, mark in getattr(self, name) if at >= cut]
             setattr(second, name, moved)

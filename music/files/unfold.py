@@ -22,7 +22,9 @@ def unfold(sheet: Sheet, *, repeats: bool = True) -> Draft:
         raise RipienoError("it has no pitched notes")
     bars = sheet.bars = split_at_signs(sheet.bars)
     order = playing_order(sheet) if repeats else list(range(len(bars)))
-    sizes = [len(bar.chords) + len(bar.tempos) + sum(1 + len(head.lyrics) for head in bar.heads) for bar in bars]
+    sizes = [
+        len(bar.chords + bar.tempos + bar.graces) + sum(1 + len(head.lyrics) for head in bar.heads) for bar in bars
+    ]
     refuse_over(MAX_NOTES, sum(sizes[index] for index in order), "notes, with its repeats")
     draft = Draft([], sheet.heading, keys_named=sheet.keys_named, notated=True)
     if metres := written_metres(bars):
@@ -53,6 +55,8 @@ def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
     keys = list(accumulate((bar.key for bar in bars), lambda before, key: key or before))
     draft.tempos = _as_played([bar.tempos for bar in bars], placed)
     draft.chords = _as_played([bar.chords for bar in bars], placed)
+    draft.graces = [((each.start + at) / CROTCHET, pitch) for each in placed for at, pitch in bars[each.index].graces]
+    draft.written_bars = [(each.start / CROTCHET, each.index) for each in placed]
     draft.keys = [(each.start / CROTCHET, key) for each in placed if (key := keys[each.index])]
 
 
