@@ -5,9 +5,11 @@ from .events import (
     Beat,
     Centre,
     Do,
+    GoTo,
     Harmony,
     Hush,
     LetGo,
+    LoadSong,
     NoteOut,
     Pedal,
     Played,
@@ -24,10 +26,12 @@ from .listening.keyboard import STUCK
 from .offline.generate import generate
 from .offline.harmonize import harmonize
 from .parameters import ACTIONS, PARAMETERS
+from .song.preparing import prepare_song
+from .song.song import Song
 from .status import Snapshot, Status
 
 __all__ = [
-    "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "Harmony", "Hush", "LetGo", "NoteOut",
-    "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Status", "Swell", "Sync",
-    "generate", "harmonize", "programs_for",
+    "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "GoTo", "Harmony", "Hush", "LetGo", "LoadSong",
+    "NoteOut", "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Song", "Status",
+    "Swell", "Sync", "generate", "harmonize", "prepare_song", "programs_for",
 ]  # fmt: skip

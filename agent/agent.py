@@ -6,7 +6,23 @@ from ..models import Network, Style, load_network, load_style
 from ..music import Key, Metre
 from ..support.errors import unknown
 from .accompanist import Accompanist
-from .events import Centre, Do, Event, Harmony, LetGo, Out, Pedal, Played, Prime, Repattern, Restyle, Set, Swell, Sync
+from .events import (
+    Centre,
+    Do,
+    Event,
+    Harmony,
+    LetGo,
+    LoadSong,
+    Out,
+    Pedal,
+    Played,
+    Prime,
+    Repattern,
+    Restyle,
+    Set,
+    Swell,
+    Sync,
+)
 from .parameters import ACTIONS, DEFAULTS, checked
 from .replier import Replier
 from .soloist import Soloist
@@ -39,6 +55,7 @@ class Agent:
         self._listener = self.stages.listener
         self._timekeeper = self.stages.listener.timekeeper
         self._pulse = self.stages.pulse
+        self._song = None
         if "metre" in settings:
             self._timekeeper.give_metre()
 
@@ -65,6 +82,7 @@ class Agent:
             keys_down=self._listener.keyboard.held,
             style=self.stages.composer.style,
             network=self.stages.composer.network,
+            song=self._song,
         )
 
     def snapshot(self) -> Snapshot:
@@ -122,6 +140,9 @@ class Agent:
                 self.stages.curious.improviser.prime(notes)
             case Repattern(_, patterns):
                 self.stages.repattern(patterns)
+            case LoadSong(_, song):
+                self._song = song
+                self.settings["song"] = song.name if song else "none"
             case Restyle():
                 self.settings.update(event.names)
                 self.stages.restyle(event)

@@ -8,6 +8,7 @@ from ..models.band import Band, band_for
 from ..models.patterns import Pattern
 from ..music import Chord, Key, Metre, Note
 from .parameters import Value
+from .song.song import Song
 
 
 @dataclass(slots=True)
@@ -100,6 +101,23 @@ class Repattern:
 
 
 @dataclass(slots=True)
+class LoadSong:
+    """A song to play from its start, or None for no song. Making one is slow, so do that away from the notes."""
+
+    time: float
+    song: Song | None
+    tempo: float | None = None  # in place of the written one
+
+
+@dataclass(slots=True)
+class GoTo:
+    """A bar of the song, by its printed number."""
+
+    time: float
+    bar: int
+
+
+@dataclass(slots=True)
 class Centre:
     """The key that new pieces stay near, while `key` is auto."""
 
@@ -115,7 +133,9 @@ class Prime:
     notes: Sequence[Note]
 
 
-Event = Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Repattern | Centre | Prime
+Event = (
+    Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Repattern | LoadSong | GoTo | Centre | Prime
+)
 
 
 @dataclass(slots=True)
@@ -139,7 +159,7 @@ class Beat:
 
 @dataclass(slots=True)
 class Report:
-    """What the agent is thinking: `chord`, `next`, `key`, `texture`, `phrase` or `reward`."""
+    """What the agent is thinking: `chord`, `next`, `key`, `texture`, `phrase`, `song` or `reward`."""
 
     time: float
     topic: str

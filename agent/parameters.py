@@ -1,6 +1,7 @@
 """The one table of parameters. Flags, the config file, OSC, MQTT, MIDI, the page and the docs all read it."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from ..music.theory.key import KEYS
 from ..support.errors import quoted, unknown
 
 Value = float | int | bool | str
+NO_SONG = "none"
+_MAX_TITLE = 255
 SWITCH = {"1": True, "on": True, "true": True, "yes": True, "0": False, "off": False, "false": False, "no": False}
 
 
@@ -90,6 +93,27 @@ def _key(text: str) -> str:
     return "auto" if text.lower() == "auto" else str(Key.parse(text))
 
 
+def bars_of(text: str) -> tuple[int, int] | None:
+    """The first and last bars of a `loop`."""
+    if text.lower() in ("off", "none", ""):
+        return None
+    match = re.fullmatch(r"(\d{1,5})(?:\s*(?:[-–,:\s]|to)\s*(\d{1,5}))?", text, re.ASCII)
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise RipienoError(f"loop must be off, or a first and a last bar such as 5-8, not {quoted(text)}")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _loop(text: str) -> str:
+    bars = bars_of(text)
+    return f"{bars[0]}-{bars[1]}" if bars else "off"
+
+
+def _song(text: str) -> str:
+    if len(text) > _MAX_TITLE or not text.isprintable():
+        raise RipienoError(f"{quoted(text)} is not the name of a song")
+    return NO_SONG if text.lower() in (NO_SONG, "") else text
+
+
 def _voice(voice: str, channel: int, low: int, high: int) -> list[Parameter]:
     return [
         Parameter(f"{voice}_mute", False, f"Silence the {voice}"),
@@ -111,6 +135,14 @@ _TABLE = [
               choices=("auto", "chorale", "pad", *TEXTURES)),
     Parameter("chords_per_bar", 0.0, "How often the harmony changes: 0 is as the tune suggests, or 0.25 to 4", 0, 4,
               least=0.25),
+    Parameter("song", NO_SONG, "The song to play with you", choices=(NO_SONG,), parse=_song,
+              described="none, or the name of one in the folder of songs"),
+    Parameter("intro", 0, "Bars before a song's tune; with 0 it waits for your first note", 0, 32),
+    Parameter("verses", 1, "Times through a song; 0 goes round until a cadence is asked for", 0, 99),
+    Parameter("loop", "off", "Bars of a song to go round, for practice", choices=("off",), parse=_loop,
+              described="off, or a first and a last bar such as 5-8"),
+    Parameter("dropout", "tune", "When you stop in a song it takes the tune, keeps up the backing, or waits",
+              choices=("tune", "backing", "wait")),
     Parameter("novelty", 0.0, "From the style alone to the novelty layers leading"),
     Parameter("weighting", "feedforward", "How the novelty layers share their say", choices=WEIGHTINGS),
     Parameter("tempo", 80.0, "Crotchets a minute", 20, 300),

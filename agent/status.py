@@ -7,6 +7,7 @@ import numpy as np
 
 from ..models import Network, Style
 from ..music import Key, Metre
+from .song.song import Song
 
 
 class Status(NamedTuple):
@@ -20,6 +21,7 @@ class Status(NamedTuple):
     keys_down: Collection[tuple[str, int]]  # each a source and a pitch
     style: Style
     network: Network
+    song: Song | None
 
 
 class Snapshot(NamedTuple):

@@ -44,7 +44,17 @@ def choices_under(
     return list(zip(times, smooth(layer, beats, keys=keys, chords_per_bar=chords_per_bar)))
 
 
-def keeps_to_mode(choices: list[tuple[float, Choice]], score: Score) -> bool:
+def choices_in_mode(
+    layer: ChordLayer, score: Score, *, told_key: bool, chords_per_bar: float
+) -> list[tuple[float, Choice]]:
+    """The layer hears changes of key that a signature does not show, so it is told only a mode that it has missed."""
+    choices = choices_under(layer, score, told_key=told_key, chords_per_bar=chords_per_bar)
+    if score.key.modal and not _keeps_to_mode(choices, score):
+        return choices_under(layer, score, told_key=True, chords_per_bar=chords_per_bar)
+    return choices
+
+
+def _keeps_to_mode(choices: list[tuple[float, Choice]], score: Score) -> bool:
     """Whether the chords have only notes that the key or the tune has, and the tonic is the score's."""
     own = mask_of(note.pitch for note in score.notes)
     return all(

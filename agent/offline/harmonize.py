@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 from statistics import median
@@ -23,7 +22,7 @@ from ..events import Do, Event, Harmony, Out, Played, Repattern, Report, Set
 from ..harmony.cadences import cadence_under, opening_under
 from ..harmony.colour import coloured
 from ..harmony.piece import LEGATO, Piece, Scene, on_grid, timed
-from ..harmony.progression import alike_in_repeats, changes, choices_under, filled, keeps_to_mode
+from ..harmony.progression import alike_in_repeats, changes, choices_in_mode, filled
 from ..instruments import programs_for
 from ..parameters import PARAMETERS, ranges_of
 from ..pitch import into_range
@@ -135,10 +134,10 @@ def _piece(score: Score, teaches_novelty: bool) -> Piece:
 
 def _choices(agent: Agent, score: Score) -> list[tuple[float, Choice]]:
     settings = agent.settings
-    under = partial(choices_under, agent.status.style.chords, score, chords_per_bar=settings["chords_per_bar"])
-    choices = under(told_key=settings["key"] != "auto")
-    # The layer hears changes of key that a signature does not show, so it is told only a mode that it has missed.
-    return under(told_key=True) if score.key.modal and not keeps_to_mode(choices, score) else choices
+    told_key = settings["key"] != "auto"
+    return choices_in_mode(
+        agent.status.style.chords, score, told_key=told_key, chords_per_bar=settings["chords_per_bar"]
+    )
 
 
 def _texture_for(agent: Agent, score: Score) -> str:
