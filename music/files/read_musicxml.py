@@ -140,6 +140,7 @@ class _PartReader:
         self._division = float(CROTCHET)  # in ticks
         self._semitones = 0  # from written to sounding pitch
         self._fifths = 0
+        self._plays_ties = False
         self._waiting: tuple[Lyric, ...] = ()  # words on a grace note
         self._late_chords: list[tuple[int, Chord | None]] = []
         self._time_above: tuple[int, int] | None = None
@@ -212,7 +213,11 @@ class _PartReader:
         if pitch is None or (is_cue and not is_sung) or length <= 0 or is_slash:
             return
         head = Head(self._line(note), self._struck, length, *self._sounding(pitch))
-        ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
+        # `tied` is only the curve. Where a part says which ties are played, a curve alone starts none.
+        played = {tie.get("type") for tie in note.iter("tie")}
+        self._plays_ties |= bool(played)
+        drawn = {tie.get("type") for tie in note.iter("tied")}
+        ties = played | (drawn - {"start"} if self._plays_ties else drawn)
         head.tied_to = bool(ties & {"start", "continue"})
         head.tied_from = bool(ties & {"stop", "continue"})
         head.fermata = next(note.iter("fermata"), None) is not None
