@@ -36,6 +36,7 @@ class Track:
             self.positions.append(chord[0].start)
             self.tops.append(max(note.pitch for note in chord))
             self.pitches.append(sum({1 << note.pitch for note in chord}))
+        self.lowest = min(self.tops)
         self.graces = [0] * len(self)
         for position, pitch in graces:
             if 0 <= pitch < 128 and (index := self.index_at(position)) < len(self):
