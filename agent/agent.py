@@ -10,6 +10,7 @@ from .events import (
     Centre,
     Do,
     Event,
+    GoTo,
     Harmony,
     LetGo,
     LoadSong,
@@ -23,9 +24,10 @@ from .events import (
     Swell,
     Sync,
 )
-from .parameters import ACTIONS, DEFAULTS, checked
+from .parameters import ACTIONS, DEFAULTS, NO_SONG, checked
 from .replier import Replier
 from .soloist import Soloist
+from .song.player import SongPlayer
 from .stages import Stages
 from .status import Snapshot, Status
 from .transport import Transport
@@ -55,7 +57,6 @@ class Agent:
         self._listener = self.stages.listener
         self._timekeeper = self.stages.listener.timekeeper
         self._pulse = self.stages.pulse
-        self._song = None
         if "metre" in settings:
             self._timekeeper.give_metre()
 
@@ -70,7 +71,8 @@ class Agent:
 
     @property
     def status(self) -> Status:
-        listening = bool(self._listener.parts)
+        song = self._transport.song
+        listening = song.is_listening if song else bool(self._listener.parts)
         return Status(
             running=self._transport.running,
             listening=listening,
@@ -82,7 +84,7 @@ class Agent:
             keys_down=self._listener.keyboard.held,
             style=self.stages.composer.style,
             network=self.stages.composer.network,
-            song=self._song,
+            song=song and song.song,
         )
 
     def snapshot(self) -> Snapshot:
@@ -109,11 +111,14 @@ class Agent:
 
     def prepare(self) -> None:
         """Think ahead, so that the next step or reply is only a look-up. It never changes the music."""
-        self._transport.player.prepare()
+        (self._transport.song or self._transport.player).prepare()
         self.stages.curious.rewards()
 
     def hear(self, event: Event) -> list[Out]:
+        song = self._transport.song if self._transport.running else None
         if isinstance(event, Played) and event.velocity:
+            if song:
+                return song.played(event)
             return self._accompanist.played(event, self._transport.running and self.settings["mode"] != "solo")
         keyboard = self._listener.keyboard
         self._listener.silence(event.time)  # notes that are about to end were sounding until now
@@ -126,6 +131,9 @@ class Agent:
                 keyboard.pedal(down, source)
             case LetGo(_, source, gone):
                 keyboard.let_go(source, gone)
+            case Harmony(_, chord) if self._transport.song:
+                self.stages.harmonist.given.take(chord)
+                self._transport.song.take_setting(event.time, "chord")
             case Harmony(time, chord):
                 self._accompanist.give(time, chord)
             case Set(time, name, value):
@@ -140,15 +148,17 @@ class Agent:
                 self.stages.curious.improviser.prime(notes)
             case Repattern(_, patterns):
                 self.stages.repattern(patterns)
-            case LoadSong(_, song):
-                self._song = song
-                self.settings["song"] = song.name if song else "none"
+            case LoadSong(time, loaded, tempo):
+                self.settings["song"] = loaded.name if loaded else NO_SONG
+                return self._transport.load(time, loaded and SongPlayer(loaded, tempo, self.stages, self.settings))
+            case GoTo(time, bar) if self._transport.song:
+                self._transport.song.go_to_bar(time, bar)
             case Restyle():
                 self.settings.update(event.names)
                 self.stages.restyle(event)
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
-        return []
+        return song.released(event.time) if song and isinstance(event, Played | Pedal | LetGo) else []
 
     def release(self) -> list[Out]:
         """End the notes that are sounding, at the next step."""
@@ -201,6 +211,10 @@ class Agent:
         elif name == "swing":
             self._timekeeper.own_swing()
         self.stages.rethink()
+        if (song := self._transport.song) and name == "tempo":
+            song.take_tempo(time, value)
+        elif song:
+            song.take_setting(time, name)
 
     def _tap(self, time: float) -> None:
         """A count-in is in `metre`, whatever the last player's was."""
@@ -212,12 +226,19 @@ class Agent:
     def _do(self, time: float, action: str) -> list[Out]:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
+        song = self._transport.song
+        if action == "start" and song:
+            out = self._transport.fall_silent(time + self.lead)
+            self._transport.start(time)
+            return out + song.report(time)
         if action == "start" and not self._transport.running:
             self._transport.start(time)
         elif action == "panic":
             return self._transport.hush(time)
         elif action == "stop":
             return self._transport.stop(time)
+        elif action == "cadence" and song:
+            song.ask_for_ending()
         elif action == "cadence" and self._accompanist.active:
             self._accompanist.end(time)
         elif action == "cadence" and (piece := self.soloist.playing):

@@ -24,7 +24,7 @@ from .performing.performer import Performer, arch
 from .texture.suiting import Suiter
 from .texture.texture import Texture
 from .texture.textures import Textures
-from .values import Heard, Hold, KeyAndChord, Manner, Moment, Voicing
+from .values import NO_TONES, Heard, Hold, KeyAndChord, Manner, Moment, SongStep, Voicing
 
 _LEVEL = 72  # the velocity when nobody sets one by playing
 _PATIENCE = 0.04  # seconds for which a rhythm waits for a player's note
@@ -77,10 +77,7 @@ class Stages:
             textures.melody.hear(onset.pitch, onset.position, reply.time)
         in_time = self.listener.timekeeper.knows_the_beat if any(heard.parts) else not self.pulse.stalled
         manner = reply.manner._replace(in_time=in_time and not reply.manner.still)
-        textures.set_scene(_NO_SCENE)
-        if (wanted := self._wanted(moment, heard, harmony, manner)) != textures.name:
-            textures.name = wanted
-            self.texture.meet(moment.metre, harmony.key)
+        self.take_texture(self._wanted(moment, heard, harmony, manner), _NO_SCENE, harmony.key)
         if self.texture is self.chorale:
             voicing = self.chorale.reply(moment, heard, harmony, manner)
         else:
@@ -92,6 +89,27 @@ class Stages:
         is_free = self.texture is self.chorale and harmony.hold < Hold.FIRM
         written = moment._replace(position=moment.position - reply.late / STEPS)
         return self._sound(reply.time, written, voicing, None if is_free else harmony.chord, heard.level)
+
+    def play_song(self, time: float, step: SongStep) -> list[Out]:
+        moment = self._timed(self.pulse.moment(), time)
+        heard, harmony = step[:2]
+        for onset in heard.onsets:
+            self.textures.melody.hear(onset.pitch, onset.position, time)
+        voicing = self.texture.reply(moment, heard, harmony, Manner(in_time=harmony.hold is not Hold.FINAL))
+        tones = voicing.tones if harmony.chord else NO_TONES
+        if step.marks_beat:
+            tones = tuple(tone and tone._replace(struck=True) for tone in tones)
+        voicing = Voicing((step.tune, *tones[1:])) if step.tune else Voicing(tones, voicing.silent)
+        return self._sound(time, moment, voicing, harmony.chord, self.listener.level, step.swell)
+
+    def prepare_song(self, step: SongStep) -> None:
+        self.texture.prepare(self.pulse.moment(), step.heard, SOPRANO, lambda heard: step.harmony)
+
+    def take_texture(self, name: str, scene: Scene, key: Key | None) -> None:
+        self.textures.set_scene(scene)
+        if name != self.textures.name:
+            self.textures.name = name
+            self.texture.meet(self.pulse.metre, key)
 
     def _wanted(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> str:
         """A duet is one moving line, which only the chorale has."""

@@ -11,6 +11,7 @@ from .events import Hush, Out, Sync
 from .parameters import PARAMETERS
 from .replier import Replier
 from .soloist import Soloist
+from .song.player import SongPlayer
 from .stages import Stages
 
 _OVERDUE = 0.25  # seconds of lateness past which the machine has slept, and the music resumes from now
@@ -33,6 +34,7 @@ class Transport:
         self._timekeeper = stages.listener.timekeeper
         self._pulse = stages.pulse
         self._announcer = stages.announcer
+        self.song: SongPlayer | None = None  # which has every step while there is one
         self.running = False
         self.lead = 0.0
 
@@ -76,6 +78,8 @@ class Transport:
             agenda.append((soloist.think, soloist.plan))
         if self._pulse.stalled:
             agenda.append((math.inf if self._stages.performer.is_silent else time + _CLOCK_LOST, self.fall_silent))
+        elif self.song:
+            agenda.append((self.song.due(self.lead), self._song_step))
         elif self._listener.parts:
             if self._announcer.owes_beat:
                 agenda.append((time + self._timekeeper.beat_grace(), self._beat))
@@ -88,6 +92,8 @@ class Transport:
         self._announcer.take_held_beat()
         self._timekeeper.lose_pulse()
         self._pulse.free(now, self.has_outside_clock)  # an outside clock will say where it has got to
+        if self.song:
+            self.song.wake(now)
 
     def fall_silent(self, now: float) -> list[Out]:
         self._soloist.breathe_no_more()
@@ -96,12 +102,41 @@ class Transport:
     def _beat(self, now: float) -> list[Out]:
         return [self._announcer.beat(self._pulse.time_of() + self._timekeeper.beat_grace())]
 
+    def _is_behind(self, now: float) -> bool:
+        """Whether an outside clock has run on, so that it must catch up in silence."""
+        pulse = self._pulse
+        return pulse.outside is not None and now - pulse.time_of() > 0.9 * pulse.step
+
+    def _song_step(self, now: float) -> list[Out]:
+        assert self.song
+        if not self._is_behind(now):
+            return self.song.step(now)
+        self.song.skip()
+        return []
+
+    def load(self, time: float, song: SongPlayer | None) -> list[Out]:
+        """In place of whatever is playing."""
+        if not (song or self.song):
+            return []
+        out = self.hush(time)
+        self._soloist.drop(at_once=True)
+        self._timekeeper.own_tempo(time)
+        self._announcer.outlook_due = None
+        self.song = song
+        if self._pulse.outside is None:
+            self._pulse.free(time + self.lead, self.has_outside_clock)
+            self._pulse.restart(0)
+        self._announcer.jump()
+        if song and self.running:
+            song.start(time + self.lead)
+        return out + (song.report(time) if song else self._announcer.say(time, "song", "none", 0))
+
     def _step(self, now: float) -> list[Out]:
         pulse = self._pulse
         time = pulse.time_of()
         out: list[Out] = []
-        if pulse.outside is not None and now - time > 0.9 * pulse.step:
-            self._skip()  # the outside clock has run on: catch up in silence
+        if self._is_behind(now):
+            self._skip()
             return out
         self._listener.keyboard.expire(time)
         if self._listener.parts:
@@ -132,6 +167,8 @@ class Transport:
     def jump(self) -> None:
         self._soloist.drop(at_once=True)
         self._announcer.jump()
+        if self.song:
+            self.song.clock_jumped(self._pulse.at)
 
     def start(self, time: float) -> None:
         piece = self._soloist.piece
@@ -140,6 +177,8 @@ class Transport:
         self._announcer.restart()
         self._stages.long_form.reopen()
         self.running = True
+        if self.song:
+            self.song.start(time + self.lead)
 
     def stop(self, time: float) -> list[Out]:
         out = self.hush(time)
@@ -164,6 +203,9 @@ class Transport:
         if (tempo := pulse.tap(time)) is None:
             return
         self._settings["tempo"] = round(_playable(tempo), 2)
+        if self.song:
+            self.song.take_tempo(time, self._settings["tempo"], is_counted=True)
+            return
         # The tap is a beat: the one just gone or the one about to come, whichever is nearer.
         since = (pulse.place + beat // 2 - 1) % beat - beat // 2 + 1
         for _ in range(-since):

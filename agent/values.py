@@ -80,6 +80,8 @@ class Heard(NamedTuple):
     unplaced: bool = False  # whether its notes are running, and the pulse has not yet found them
     early: bool = False  # whether the note came so far ahead of its step that it may be a grace note
     adrift: bool = False  # whether its notes are slow, and have shown no pulse that would make one a passing note
+    is_written: bool = False  # whether the tune and its chords are a song's, known beforehand
+    until: float | None = None  # and then the position of its next note
 
 
 class Hold(IntEnum):
@@ -102,6 +104,7 @@ class KeyAndChord(NamedTuple):
     hold: Hold = Hold.FIRM
     idiom: str = ""  # that the tune seems to be in
     coming: Coming = ()
+    turning: bool = False  # whether a phrase is known to end with this bar
 
 
 class Timing(Enum):
@@ -124,3 +127,13 @@ class Voicing(NamedTuple):
 
     tones: Tones
     silent: tuple[int, ...] = ()  # voices that belong to a player, and are only imagined
+
+
+class SongStep(NamedTuple):
+    """From a song, in place of listening and harmony."""
+
+    heard: Heard
+    harmony: KeyAndChord
+    tune: Tone | None = None  # if that is the band's to play
+    swell: float = 0.0  # velocity to add
+    marks_beat: bool = False  # whether held notes are struck again, to give the tempo

@@ -14,7 +14,7 @@ from .keyboard import Keyboard
 from .tempo_tracker import TRILL
 from .timekeeper import Timekeeper
 
-_WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
+WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer can follow a line
 _REST = 0.15  # seconds of silence that are more than articulation
 _QUICK = 0.26  # seconds between notes, which no congregation keeps up
 _SLOW = 0.4
@@ -69,6 +69,10 @@ class Listener:
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
 
+    def hear_velocity(self, velocity: int) -> None:
+        self.loudness += 0.3 * (velocity - self.loudness)
+        self._velocity = velocity
+
     def melody(self, time: float, pitch: int, *, bent: bool) -> None:
         """Of notes struck together, or reached by a bend, only the last is kept."""
         together = time - self._melody_time <= TOGETHER
@@ -116,8 +120,7 @@ class Listener:
 
     def note(self, time: float, pitch: int, velocity: int, voice: int) -> bool:
         """False if it only carries on a trill or a tremolo, which is heard as one long note."""
-        self.loudness += 0.3 * (velocity - self.loudness)
-        self._velocity = velocity
+        self.hear_velocity(velocity)
         part = self.parts.get(voice)
         # Quavers that rock between two notes are the tune itself, however quick they are.
         is_known = self.timekeeper.tempo.is_proved or not self.timekeeper.follows
@@ -135,7 +138,7 @@ class Listener:
 
     def _take(self, time: float, pitch: int, voice: int) -> Part:
         shift = self.parts[voice].shift if voice in self.parts else 0
-        folded = into_range(pitch + shift, *_WINDOWS[voice])
+        folded = into_range(pitch + shift, *WINDOWS[voice])
         self.parts[voice] = Part(folded, folded - pitch, time, time)
         return self.parts[voice]
 

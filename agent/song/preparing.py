@@ -79,7 +79,7 @@ def _end_of(score: Score, chords: Chords, start: float) -> float:
 def _last_chord(score: Score, chords: Chords, end: float) -> float:
     """That of the last note, or the tonic if that soon follows. Any turnaround after it is for another verse."""
     if not score.melody:
-        return end
+        return 0.0
     arrival = score.melody[-1].start
     tonic = score.key_at(arrival).tonic
     soon = min(arrival + _RESOLVING * score.metre.crotchets + TINY, end)

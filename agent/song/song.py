@@ -7,9 +7,11 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...models.following import Track
+from ...models.following import Course, Track
 from ...music import STEPS, Chord, Key, Metre, RipienoError
 from ...music.score import TINY, in_force
+
+_PLAYED = 0.05  # crotchets by which a note that was recorded may miss its step
 
 
 class Bar(NamedTuple):
@@ -50,6 +52,10 @@ class Song:
     def tempo(self) -> float:
         return self.tempos[0][1]
 
+    def course(self) -> Course:
+        span = (self.start / STEPS, self.end / STEPS)
+        return Course(self.tracks, span, self.bars[0].metre.crotchets, self.tempos, self.fermatas, self.repeats)
+
     def bar_index(self, step: int) -> int:
         return max(bisect_right(self.bars, step, key=lambda bar: bar.start) - 1, 0)
 
@@ -64,10 +70,32 @@ class Song:
         passed = bisect_right(self.changes, step)
         return self.chords[passed - 1] if passed else None
 
+    def changes_in(self, start: int, end: int, most: int) -> list[tuple[int, Chord | None]]:
+        first = bisect_left(self.changes, start)
+        last = min(bisect_left(self.changes, end), first + most)
+        return list(zip(self.changes[first:last], self.chords[first:last]))
+
     def note_at(self, step: int) -> int | None:
         """The index of the tune's last note to have begun. A tuplet's are heard at the nearest step."""
+        if self.tracks and (index := self.onset_at(0, step)) is not None:
+            return index
         passed = bisect_left(self.tracks[0].positions, (step + 0.5) / STEPS - TINY) if self.tracks else 0
         return passed - 1 if passed else None
+
+    def step_for(self, track: int, index: int) -> float:
+        """An onset's, which is not whole in a tuplet. An off-beat that is written swung has the quaver's."""
+        positions = self.tracks[track].positions
+        beat, phase = divmod(positions[index], 1)
+        is_off_beat = self.swing and abs(phase - 0.5 - self.swing / STEPS) < _PLAYED
+        if is_off_beat and not (index and positions[index - 1] > beat + 0.5 - _PLAYED):
+            return (beat + 0.5) * STEPS
+        step = positions[index] * STEPS
+        return round(step) if abs(step - round(step)) < _PLAYED * STEPS else step
+
+    def onset_at(self, track: int, step: int) -> int | None:
+        """The index of the one that falls with a step."""
+        first = self.tracks[track].index_at(step / STEPS - _PLAYED)
+        return first if first < len(self.tracks[track]) and self.step_for(track, first) == step else None
 
     def span_of(self, first: int, last: int, since: int = 0) -> tuple[int, int]:
         """Some bars by their printed numbers: the first time that they are played `since` a step, or else at all."""

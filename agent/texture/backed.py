@@ -106,7 +106,8 @@ class Backed:
                 coming=harmony.coming,
                 ceiling=heard.lowest or NO_CEILING,
                 against=() if heard.resting else tuple(part.pitch for part in heard.parts if part),
-                room=self._melody.leaves_room(moment, None),
+                room=self._melody.leaves_room(moment, heard.until),
+                turning=harmony.turning,
                 closing=harmony.hold is Hold.FINAL,
                 in_time=manner.in_time,
             )

@@ -98,6 +98,7 @@ class Chorale:
         if part is None or self._cue(moment, heard, harmony(heard)) in self._ready:
             return
         tones = [Tone(part.pitch, False), *(Tone(part.pitch + move, True) for move in LIKELY if self._learnt)]
+        tones = [part] if heard.is_written else tones
         alike: dict[Cue, list[Tokens]] = {}  # notes that bring the same chord are worked out together
         for tone in tones:
             likely = heard._replace(parts=(*heard.parts[:voice], tone, *heard.parts[voice + 1 :]))
@@ -155,7 +156,7 @@ class Chorale:
             given=given,
             chord=chord,
             new_chord=is_new,
-            chosen=may_invert,
+            chosen=may_invert and not heard.is_written,
         )
 
     def _sounds(self, chord: Chord | None) -> bool:
