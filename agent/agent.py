@@ -133,7 +133,7 @@ class Agent:
                 keyboard.let_go(source, gone)
             case Harmony(_, chord) if self._transport.song:
                 self.stages.harmonist.given.take(chord)
-                self._transport.song.take_setting(event.time, "chord")
+                self._transport.song.rethink()
             case Harmony(time, chord):
                 self._accompanist.give(time, chord)
             case Set(time, name, value):
@@ -158,7 +158,9 @@ class Agent:
                 self.stages.restyle(event)
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
-        return song.released(event.time) if song and isinstance(event, Played | Pedal | LetGo) else []
+        if song and isinstance(event, Played | Pedal | LetGo):
+            song.released(event.time)
+        return []
 
     def release(self) -> list[Out]:
         """End the notes that are sounding, at the next step."""

@@ -110,7 +110,7 @@ class Transport:
     def _song_step(self, now: float) -> list[Out]:
         assert self.song
         if not self._is_behind(now):
-            return self.song.step(now)
+            return self.song.step()
         self.song.skip()
         return []
 

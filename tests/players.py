@@ -93,3 +93,32 @@ def downbeats(take, song, clock, shift=0):
             under = [pitch for voice, pitch in take.sounding(near[-1] if len(near) else time + 0.06).items() if voice]
             is_right = all(chord.has(pitch - shift) for pitch in under)
             yield is_right and bool(len(near) if is_new else under)
+
+
+def with_left_hand(notes, song, clock, rng):
+    """A bass note on each bar line and a chord on every other beat, under the tune."""
+    under = []
+    for bar in song.bars:
+        for step in range(bar.start, bar.start + bar.metre.bar, bar.metre.beat):
+            if song.start <= step <= song.last and (chord := song.chord_at(step)):
+                pitches = [36 + chord.bass] if step == bar.start else [p for p in range(45, 57) if chord.has(p)]
+                times = clock(step / 4) + rng.normal(0.01, 0.015, len(pitches))
+                under += [Struck(time, pitch, None, time + 0.2) for time, pitch in zip(times, pitches)]
+    return sorted([*notes, *under], key=lambda note: note.time)
+
+
+def with_ornaments(notes, rng, share=0.3):
+    """That share of the longer notes get a grace note before them, or a mordent, a turn or a trill."""
+    played = []
+    for note in notes:
+        length = note.end - note.time
+        if length < 0.4 or rng.random() > share:
+            played.append(note)
+        elif figure := [(), (0, -1, 0), (0, 2, 0, -1, 0), (0, 2) * int(length / 0.2) + (0,)][rng.integers(4)]:
+            for n, interval in enumerate(figure):
+                time = note.time + 0.075 * n
+                end = note.end if n == len(figure) - 1 else time + 0.07
+                played.append(Struck(time, note.pitch + interval, None if n else note.position, end))
+        else:
+            played += [Struck(note.time - 0.08, note.pitch + 2, None, note.time), note]
+    return sorted(played, key=lambda note: note.time)

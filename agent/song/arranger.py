@@ -88,7 +88,7 @@ class Arranger:
     def chord(self, written: Chord) -> Chord:
         return _transposed(written, written.written, self._key_shift)
 
-    def step(self, position: float, *, plays_tune: bool, solo: int | None, given: Chord | None) -> SongStep:
+    def step(self, position: float, plays_tune: bool, solo: int | None, given: Chord | None) -> SongStep:
         """For the pulse's `position`. `solo` is the last note of a player who is improvising."""
         route = self._route
         song = self._song
@@ -112,7 +112,6 @@ class Arranger:
         return SongStep(heard, harmony, tune if plays_tune else None, self.scene.loudness[0], marks_beat)
 
     def _is_under_fermata(self) -> bool:
-        """Or rather under its last beat, if the note is long, since a backing must show the beats until then."""
         at = self._route.at / STEPS
         fermatas = self._song.fermatas
         passed = bisect_left(fermatas, (at + TINY, 0))

@@ -1,6 +1,5 @@
-"""Taking a song's steps: each one's notes, its beat, the coming chord, and what changes at a phrase."""
+"""Sounding a song's steps: each one's notes, its beat, the coming chord, and what changes at a phrase."""
 
-from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,24 +8,25 @@ from ..events import Out
 from ..stages import Stages
 from ..values import SongStep
 from .arranger import Arranger
+from .presence import Presence, State
 from .route import Route
 
 _SETTLING_BARS = 2  # after which the player's tempo is known well enough to choose a texture by
 
 
 class SongBand:
-    def __init__(self, route: Route, stages: Stages, settings: Mapping[str, Any]) -> None:
+    def __init__(self, route: Route, presence: Presence, stages: Stages, settings: Mapping[str, Any]) -> None:
         self._route = route
+        self._presence = presence
         self._stages = stages
+        self._settings = settings
         self._pulse = stages.pulse
         self.arranger = Arranger(route, settings)
         self.period = 60 / route.song.tempo  # seconds to a crotchet, at the song's opening
-        self.plays_tune = False
-        self.solo: int | None = None  # the last note of a player who is improvising
         self.has_left_hand = False
         self._bars = 0  # since it began
-        self._verse = 0  # that the texture was chosen for
-        self._step: SongStep | None = None
+        self._verse: int | None = None  # that the texture was chosen for
+        self._ready: dict[tuple[object, ...], SongStep] = {}
 
     def begin(self) -> None:
         """What follows has nothing to do with the music so far."""
@@ -37,12 +37,9 @@ class SongBand:
         self._stages.texture.meet(self._route.bar.metre, self.arranger.key)
 
     def rethink(self) -> None:
-        """The place, the settings or the player's part has changed."""
-        self._step = None
-        self._verse = -1
-
-    def forget_step(self) -> None:
-        self._step = None
+        """The texture is to be chosen again."""
+        self._ready = {}
+        self._verse = None
 
     def take_place(self) -> None:
         """Have the pulse stand at the route's next step."""
@@ -52,37 +49,38 @@ class SongBand:
         pulse.metre = bar.metre
         pulse.bar = bar.number
         pulse.place = route.at - bar.start
-        pulse.step = self.period * route.course.stretch(route.at / STEPS) / STEPS
-
-    def _ends_phrase(self) -> bool:
-        ends = self._route.song.phrase_ends
-        n = bisect_left(ends, self._route.at + 1)
-        return n < len(ends) and ends[n] == self._route.at + 1
+        if pulse.outside is None:
+            pulse.step = self.period * route.course.stretch(route.at / STEPS) / STEPS
 
     def _next_step(self) -> SongStep:
         stages = self._stages
+        route = self._route
         arranger = self.arranger
-        if self._step is None:
-            self.take_place()
-            if self._verse != self._route.verse:
-                self._verse = self._route.verse
-                arranger.suit(self._pulse.step * STEPS, self._pulse.swing, has_left_hand=self.has_left_hand)
-                stages.take_texture(arranger.texture, arranger.scene, arranger.key)
-            given = stages.harmonist.given.chord
-            position = self._pulse.position
-            self._step = arranger.step(position, plays_tune=self.plays_tune, solo=self.solo, given=given)
-        return self._step
+        state = self._presence.state
+        self.take_place()
+        if self._verse != route.verse:
+            self._verse = route.verse
+            arranger.suit(self._pulse.step * STEPS, self._pulse.swing, has_left_hand=self.has_left_hand)
+            stages.take_texture(arranger.texture, arranger.scene, arranger.key)
+        covers = self._settings["dropout"] == "tune" or self._settings["mode"] == "solo"
+        plays_tune = state is State.INTRO or (state is State.COVERING and covers)
+        solo = self._presence.pitch if state is State.IMPROVISING else None
+        given = stages.harmonist.given.chord
+        situation = (self._pulse.count, route.at, route.verse, arranger.shift, plays_tune, solo, given)
+        if situation not in self._ready:
+            self._ready = {situation: arranger.step(self._pulse.position, plays_tune, solo, given)}
+        return self._ready[situation]
 
     def prepare(self) -> None:
-        if self._verse == self._route.verse:
+        if self._verse == self._route.verse:  # or else the texture is chosen when the step comes
             self._stages.prepare_song(self._next_step())
 
     def play(self, time: float) -> list[Out]:
         stages = self._stages
         announcer = stages.announcer
+        route = self._route
         step = self._next_step()
         key = step.harmony.key
-        self.take_place()
         if key != stages.harmonist.key:
             stages.harmonist.take_key(key)
         out = stages.play_song(time, step)
@@ -91,7 +89,7 @@ class SongBand:
             for position, chord in step.harmony.coming[:1]:
                 beats = (position - self._pulse.position) * STEPS / self._pulse.metre.beat
                 out += announcer.outlook(time, key, (chord, beats))
-        if self._ends_phrase() and not self._route.intro and not self._route.is_at_the_close:
+        if route.ends_phrase and not (route.intro or route.is_at_the_close):
             out.append(announcer.end_phrase(time, False))
         return out
 
@@ -102,13 +100,13 @@ class SongBand:
 
     def move(self) -> None:
         route = self._route
-        is_turning = self._ends_phrase()
+        is_turning = route.ends_phrase
         self._pulse.move()
         route.move()
-        self._step = None
         if route.place == 0 and not route.intro:
             self._bars += 1
             is_turning |= self._bars == _SETTLING_BARS
         if is_turning:
             self._stages.take_up_changes()
             self.rethink()
+        self.take_place()

@@ -1,6 +1,7 @@
 """Where the band is in a song: its intro, its verses, a loop, and the last chord."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -51,6 +52,23 @@ class Route:
     @property
     def is_at_the_close(self) -> bool:
         return self.is_last_verse and self.at >= self.song.last
+
+    @property
+    def ends_phrase(self) -> bool:
+        """Whether the next step is a phrase's last."""
+        ends = self.song.phrase_ends
+        n = bisect_left(ends, self.at + 1)
+        return n < len(ends) and ends[n] == self.at + 1
+
+    @property
+    def ends_fermata(self) -> bool:
+        """Whether one is held until the next step."""
+        step = self.song.end if self.at == self.song.start and self.verse > 1 else self.at
+        return self.course.is_held((step - 0.5) / STEPS, 1 / STEPS) and not self.intro
+
+    def end_intro(self) -> None:
+        """The player has come in, perhaps a little early."""
+        self.intro = 0
 
     def restart(self, intro: int) -> None:
         """The intro is the bars that lead to the tune: those written before it, and then the song's last."""
@@ -129,7 +147,7 @@ class Route:
         if self._loop is None and abs(ahead) <= 2 * self.bar.metre.bar and ahead * (step - self.at) < 0:
             self.verse += int(math.copysign(1, ahead))
         self.verse = max(self.verse, 1)
-        self.at = step
+        self.at = step if step < self.song.end else self.song.start
         self.intro = 0
 
     def distance(self, step: float) -> float:

@@ -1,9 +1,12 @@
 """When each step of a song falls, by the player's notes, and how long it waits for one that is due."""
 
 import math
+from collections.abc import Hashable
+from copy import copy
 from typing import NamedTuple
 
 from ...models.following import Gap, Habits, Tempo
+from ...models.following.moves import density
 from ...music import STEPS
 from .route import Route
 
@@ -21,11 +24,23 @@ _LEAST_EARLY = 0.12  # seconds
 _EARLY = 4.0  # spreads, beyond which a note anticipates its beat and does not move it
 _USUAL_MISSES = 0.01  # the share of notes that never come
 _MISS_RATE = 0.04
-# For an improvised note: how near to a beat it must be, and where an off-beat quaver lies, in beats.
-_ON_THE_BEAT = 0.14
-_OFF_BEAT = (0.4, 0.72)
-_IMPROVISED = 0.04  # seconds by which such a note may mislead
+# Where improvised notes fall: the chance of each place, and of a note that is on none, in a step.
+_ON_THE_BEAT = 0.5
+_ON_A_QUAVER = 0.3
+_ON_A_SIXTEENTH = 0.04
+_ANYWHERE = 0.02
+_LATE_QUAVER = 0.45  # crotchets after the last note, from which one may be swung
+_SWUNG = 0.25  # steps that this adds to its spread
+_IMPROVISED = 0.02  # seconds by which such a note may mislead
 _PULL = 0.15  # of the way back to the band's own tempo, in each bar with no note of the tune
+
+
+class _Names(NamedTuple):
+    """By which the gap after a note of the tune is known, for the player's habits."""
+
+    passage: Hashable
+    place: float  # steps into the bar
+    crotchets: float
 
 
 class _Note(NamedTuple):
@@ -36,7 +51,7 @@ class _Note(NamedTuple):
     lateness: float
     doubt: float  # infinite if it says nothing of the tempo
     freedom: float
-    names: tuple[object, object] | None  # of the gap that follows it, for the player's habits
+    names: _Names | None
 
 
 class Timing:
@@ -54,7 +69,7 @@ class Timing:
         self._gap_crotchets = 0.0
         self._stretch = 1.0
         self._lag = 0.0
-        self._last_free = -math.inf  # the time of the last improvised note
+        self._last_improvised = -math.inf
         self.misses = _USUAL_MISSES
         self.period = period
 
@@ -65,6 +80,13 @@ class Timing:
     @property
     def usual_period(self) -> float:
         return self._tempo.usual_period
+
+    def copy(self) -> "Timing":
+        self._learn()
+        twin = copy(self)
+        twin._tempo = self._tempo.copy()
+        twin._notes = []
+        return twin
 
     def _lateness(self, step: float) -> float:
         bar = self._route.song.bar_at(int(step))
@@ -132,30 +154,32 @@ class Timing:
         self.hear(time, steps, math.inf)
 
     def hear_improvised(self, time: float) -> None:
-        """A note on a beat shows the pulse, and the first after one shows the swing."""
+        """It shows the pulse and the swing, if it is likelier to be on a quaver than anywhere else."""
         route = self._route
         beat = route.bar.metre.beat
-        seconds = self.period * route.course.stretch(route.at / STEPS) * beat / STEPS
-        back = route.place % beat
-        beats = (time - self.time_of(-back)) / seconds
-        phase = beats % 1
-        is_first = time - self._last_free > (phase - _ON_THE_BEAT) * seconds
-        self._last_free = time
-        if abs(beats - round(beats)) < _ON_THE_BEAT:
-            steps = round(beats) * beat - back
-        elif beat == STEPS and is_first and _OFF_BEAT[0] < phase < _OFF_BEAT[1]:
-            steps = (beats // 1 + 0.5) * beat - back
-        else:
-            return
-        if self._crotchets(steps) > 0:
-            self.hear(time, steps, _IMPROVISED)
+        step = self.period * route.course.stretch(route.at / STEPS) / STEPS
+        ahead = round((time - self.time_of()) / step)
+        spread = math.hypot(self._spread(ahead), _IMPROVISED)
+        follows_beat = time - self._last_improvised > step * STEPS * _LATE_QUAVER
+        self._last_improvised = time
+        chances = {}
+        for steps in range(ahead - 2, ahead + 3):
+            place = (route.place + steps) % beat
+            error = time - self.time_of(steps)
+            share = _ON_A_SIXTEENTH if place % 2 else _ON_A_QUAVER if place else _ON_THE_BEAT
+            may_swing = beat == STEPS and place == 2 and error > 0 and follows_beat
+            chances[steps] = share * density(error, spread + may_swing * _SWUNG * step)
+        steps = max(chances, key=chances.__getitem__)
+        sure = chances[steps] / (sum(chances.values()) + _ANYWHERE / step)
+        if (route.place + steps) % 2 == 0 and self._crotchets(steps) > 0:
+            self.hear(time, steps, _IMPROVISED / sure**2)
 
     def steady(self) -> None:
         """Once a bar, under a player who goes by the band, so that the two do not drag each other down."""
         self._learn()
         self._tempo.draw_to(self._own_period, _PULL)
 
-    def _names(self, index: int) -> tuple[object, object] | None:
+    def _names(self, index: int) -> _Names | None:
         song = self._route.song
         tune = song.tracks[0]
         if not 0 < index < len(tune) - 1:
@@ -164,7 +188,7 @@ class Timing:
         place = round(here * STEPS - song.bar_at(int(here * STEPS)).start, 2)
         around = range(index - 1, min(index + 3, len(tune)))
         passage = (place, *((tune.tops[n], round(tune.positions[n] - here, 2)) for n in around))
-        return passage, (place, round(tune.positions[index + 1] - here, 3))
+        return _Names(passage, place, round(tune.positions[index + 1] - here, 3))
 
     def _forget_gap(self) -> None:
         self._gap = None
@@ -189,11 +213,10 @@ class Timing:
                 self._expect(*note.names)
         self._notes.clear()
 
-    def _expect(self, passage: object, rhythm: object) -> None:
-        place, crotchets = rhythm  # pyright: ignore
+    def _expect(self, passage: Hashable, place: float, crotchets: float) -> None:
         route = self._route
         self._gap_crotchets = crotchets * route.course.stretch(route.at / STEPS)
         lateness = self._lateness(route.song.bar_at(route.at).start + place + crotchets * STEPS)
         expected = max(self._tempo.time_of(self._gap_crotchets, lateness) - self._began, 0.01)
-        self._gap = Gap(passage, rhythm, expected)
+        self._gap = Gap(passage, (place, crotchets), expected)
         self._stretch = self._habits.stretch(self._gap, self._tempo.expression)

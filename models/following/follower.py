@@ -18,7 +18,7 @@ from .improvising import gap_density, pitch_chance
 from .moves import FAMILIAR_TEMPO, FREE, UNKNOWN_TEMPO, Kind, Pace, State, Strike, Way, bit_of, density, moves, near
 from .track import MOTIFS
 
-_WIDTH = 12
+_WIDTH = 20
 _FLOOR = 1e-5
 _KEPT = 40  # notes
 _TRIED = 4  # jumps, at one note
@@ -32,7 +32,7 @@ _NEARBY = 3.0  # and if it is within a few bars
 _TO_THE_TOP = 10.0
 _OTHER_KEY = 0.02
 _SOLOING = 0.3  # and for each note that has been improvised of late
-_SOLO_NOTES = 12
+_SOLO_NOTES = 8
 # And after a silence, or at the start.
 _REJOIN_AFTER_REST = 0.3
 _BEGIN = 0.8
@@ -44,6 +44,8 @@ _OCTAVES = (1.0, 0.4, 0.1, 0.03)
 _REST = 0.7  # seconds beyond what is written
 _IN_TIME = 0.08  # seconds: the spread of a note that joins the band
 _NEARBY_BARS = 4
+_FEW_BARS = 8
+_IN_STEP = 0.4
 _LEAST_UNDER = 0.03
 _USUAL_SLIPS = 0.08  # the share of notes that are wrong or added
 _CARE_RATE = 0.04
@@ -75,6 +77,7 @@ class _Heard(NamedTuple):
     evidence: float  # its chance, given those before it
     jump: float  # the chance that the player jumped to it from where they were
     position: float | None  # at which it was due, unless it follows a silence
+    shift: int  # that was expected
 
 
 class Follower:
@@ -87,7 +90,7 @@ class Follower:
         self._heard: deque[_Heard] = deque(maxlen=_KEPT)
         self._under = _LEAST_UNDER
         self._care = 1.0
-        self._improvised = 0.0  # notes, of late
+        self._improvised = 0  # notes, of late
         self._unsettled = 0  # onsets for which jumps are still looked for
         self._afresh = 0  # and for which they may be into any key
 
@@ -113,7 +116,7 @@ class Follower:
             entering += self._rejoining(note, due, _REJOIN_AFTER_REST if has_rested else _REJOIN)
         evidence = beam.step(partial(self._moves, note, free), entering)
         jump = (_JUMP_AFTER_REST if has_rested else _JUMP) * _SOLOING**self._improvised
-        self._heard.append(_Heard(note, evidence, jump, None if has_rested else due))
+        self._heard.append(_Heard(note, evidence, jump, None if has_rested else due, self._guide.shift))
         self._take_stock(note, has_rested)
         if self._unsettled and (jumps := self._jumps()):
             self._heard[-1] = self._heard[-1]._replace(evidence=evidence * beam.add(jumps))
@@ -188,15 +191,11 @@ class Follower:
                         Kind.GRACE if is_grace else Kind.ONSET, note.time, guide.period, UNKNOWN_TEMPO, 0, is_grace
                     )
                     state = State(number, index, shift, pitches & ~(1 << written))
-                    yield share * self._key_chance(shift, _OTHER_KEY / 2) / pitches.bit_count(), state, pace
+                    yield share * _key_chance(shift - guide.shift, _OTHER_KEY / 2) / pitches.bit_count(), state, pace
             shift = guide.shift + 12 * round((note.pitch - track.tops[first] - guide.shift) / 12)
-            amiss = _BEGIN_AMISS * near(note.pitch - shift - track.tops[first]) * self._key_chance(shift, 0)
+            amiss = _BEGIN_AMISS * near(note.pitch - shift - track.tops[first]) * _key_chance(shift - guide.shift, 0)
             pace = Pace(Kind.WRONG, note.time, guide.period, UNKNOWN_TEMPO, is_wrong=True)
             yield chance * amiss, State(number, first, shift, track.pitches[first]), pace
-
-    def _key_chance(self, shift: int, other_key: float) -> float:
-        away = shift - self._guide.shift
-        return _OCTAVES[min(round(abs(away) / 12), len(_OCTAVES) - 1)] * (other_key if away % 12 else 1)
 
     def _rejoining(self, note: Strike, due: float, chance: float) -> Iterator[Way]:
         course = self._course
@@ -209,22 +208,24 @@ class Follower:
                 pitches = track.pitches[index]
                 timing = density(course.distance(due, track.positions[index]) * guide.period, _IN_TIME)
                 for written in _pitches_of(pitches):
-                    if fit := self._key_chance(note.pitch - written, 0):
+                    if fit := _key_chance(note.pitch - written - guide.shift, 0):
                         state = State(number, index, note.pitch - written, pitches ^ 1 << written)
                         yield chance * timing * fit / pitches.bit_count(), state, pace
 
     def _take_stock(self, note: Strike, has_rested: bool) -> None:
         _, state, pace = self._beam.paths[0]
+        is_low = note.pitch - self._guide.shift < self._course.tracks[0].lowest
+        is_under = pace.kind is Kind.UNDER or (pace.kind is Kind.FREE and is_low)
         is_onset = note.gap > TOGETHER
-        self._under = max(self._under + 0.1 * ((pace.kind is Kind.UNDER) - self._under), _LEAST_UNDER)
+        self._under = max(self._under + 0.1 * (is_under - self._under), _LEAST_UNDER)
         has_slipped = pace.kind in (Kind.WRONG, Kind.ADDED, Kind.FREE)
         self._care = min(
             max(self._care + _CARE_RATE * (has_slipped / _USUAL_SLIPS - self._care), _MOST_CAREFUL), _LEAST_CAREFUL
         )
         if pace.kind is Kind.FREE and not math.isinf(self._guide.time):
-            self._improvised = min(self._improvised + is_onset * 0.5, _SOLO_NOTES)
+            self._improvised = min(self._improvised + is_onset, _SOLO_NOTES)
         elif pace.kind is Kind.ONSET:
-            self._improvised = max(self._improvised - 1.5, 0)
+            self._improvised = max(self._improvised - 1, 0)
         is_odd = self._heard[-1].evidence < 0.1 * note.anytime or pace.behind
         is_unsettled = has_rested or is_odd or pace.kind not in _SMOOTH
         self._unsettled = MOTIFS[0] + 1 if is_unsettled else max(self._unsettled - is_onset, 0)
@@ -255,7 +256,32 @@ class Follower:
             if line and line[-1][1] == pitch:
                 found += self._landings(number, line)
         found.sort(reverse=True)
-        return [way for landing in found[:_TRIED] for way in self._replayed(*landing)]
+        del found[_TRIED:]
+        if self._unsettled > MOTIFS[0] and self._heard[-1].note.gap > TOGETHER:
+            found += self._bars_away()
+        return [way for landing in found for way in self._replayed(*landing)]
+
+    def _bars_away(self) -> Iterator[tuple[float, int, State]]:
+        """Onsets that have this note, some whole bars from where it was due, or after a silence at a bar's start."""
+        course = self._course
+        guide = self._guide
+        heard = self._heard[-1]
+        origins = (
+            {course.start, course.start // course.bar * course.bar} if heard.position is None else {heard.position}
+        )
+        near = guide.position // course.bar
+        for number, track in enumerate(course.tracks):
+            indices = {
+                track.index_at(
+                    (near + bars) * course.bar + origin % course.bar - _IN_STEP * (heard.position is not None)
+                )
+                for origin in origins
+                for bars in range(-_FEW_BARS, _FEW_BARS + 2)
+            }
+            for index in indices - {len(track)}:
+                if track.pitches[index] & bit_of(heard.note.pitch - guide.shift):
+                    chance = heard.jump * self._appeal(heard, track.positions[index])
+                    yield chance, len(self._heard) - 1, State(number, index, guide.shift, track.pitches[index])
 
     def _landings(self, number: int, line: list[tuple[int, int]]) -> list[tuple[float, int, State]]:
         """Where the longest motif that the top line ends with may be: its chance, its first note, and the state."""
@@ -278,7 +304,9 @@ class Follower:
                 shift = top - track.tops[index]
                 if (index + length - 1, shift) not in known:
                     chance = (
-                        heard.jump * self._key_chance(shift, _OTHER_KEY) * self._appeal(heard, track.positions[index])
+                        heard.jump
+                        * _key_chance(shift - heard.shift, _OTHER_KEY)
+                        * self._appeal(heard, track.positions[index])
                     )
                     found.append((chance, first, State(number, index, shift, track.pitches[index])))
             if places:
@@ -292,7 +320,7 @@ class Follower:
         appeal = (
             _TO_THE_TOP if position < course.start + course.bar else _NEARBY if abs(bars) < _NEARBY_BARS + 0.5 else 1
         )
-        is_in_step = heard.position is None or abs(bars - round(bars)) * course.bar < 0.4
+        is_in_step = heard.position is None or abs(bars - round(bars)) * course.bar < _IN_STEP
         return appeal * (1 if is_in_step else _OUT_OF_STEP) * (1 + 1 / (2 + abs(bars)))
 
     def _replayed(self, chance: float, first: int, state: State) -> list[Way]:
@@ -326,3 +354,8 @@ def _pitches_of(mask: int) -> Iterator[int]:
         pitch = mask.bit_length() - 1
         yield pitch
         mask ^= 1 << pitch
+
+
+def _key_chance(away: int, other_key: float) -> float:
+    """Of a player so many semitones from where they were expected."""
+    return _OCTAVES[min(round(abs(away) / 12), len(_OCTAVES) - 1)] * (other_key if away % 12 else 1)

@@ -13,7 +13,8 @@ from .course import Course
 # What a note may be, besides the next one that is written.
 _WRONG = 0.04
 _ADDED = 0.03
-_ORNAMENT = 0.5  # straight after an added note
+_ORNAMENT = 0.03
+_ORNAMENT_GOES_ON = 0.7
 _LEFT_OUT = 0.06  # for each note of a chord
 _LATE = 0.3  # that one of those comes after all, behind the next chord
 _OTHER_OCTAVE = 0.004
@@ -21,6 +22,8 @@ _GRACED = 0.7  # that written grace notes are played
 # The chance of a pitch that is not written.
 _BY_DISTANCE = (0.12, 0.15, 0.15, 0.04, 0.03, 0.025, 0.01, 0.015)  # semitones from the tune
 _FAR = 0.004
+_IN_ORNAMENT = 0.3
+_NEIGHBOUR = 2  # semitones
 _UNDER = 0.05  # in a left hand
 _LEFT_HAND = 3  # semitones under the tune
 # Seconds.
@@ -28,7 +31,7 @@ _JITTER = 0.025
 _SPREAD = 0.03  # of a chord's notes
 _ROLLED = 0.12
 _GRACE_NOTE = 0.1
-_QUICK = 0.17  # between the notes of an ornament, at the most
+_QUICK = 0.14  # between the notes of an ornament, at the most
 # Variances of the logarithm of the tempo.
 UNKNOWN_TEMPO = 0.2
 FAMILIAR_TEMPO = 0.02
@@ -180,7 +183,8 @@ def _added(note: Strike, state: State, pace: Pace, from_last: int, from_next: in
     """The note lies so many semitones from the tune's last and its next."""
     beside = (near(from_last) + near(from_next)) / 2
     chance = _ADDED * note.care * beside * note.anytime
-    if note.gap < _QUICK and pace.kind in (Kind.ADDED, Kind.WRONG):
-        chance = max(chance, _ORNAMENT * 2 * beside / _QUICK * (min(abs(from_last), abs(from_next)) < 3))
+    if note.gap < _QUICK and abs(from_last) <= _NEIGHBOUR:
+        ornament = _ORNAMENT_GOES_ON if pace.kind in (Kind.ADDED, Kind.WRONG) else _ORNAMENT
+        chance += ornament * _IN_ORNAMENT * max(1 / _QUICK, 2 * note.anytime)
     under = note.under * _UNDER * note.anytime if max(from_last, from_next) <= -_LEFT_HAND else 0.0
     return chance + under, state, Pace(Kind.UNDER if under > chance else Kind.ADDED, *pace[1:])

@@ -5,6 +5,7 @@ say by how well it has been predicting.
 """
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -39,6 +40,12 @@ class Tempo:
         self._record = np.zeros(COUNT)
         self._shares = np.full(COUNT, 1 / COUNT)
         self._sum_up()
+
+    def copy(self) -> "Tempo":
+        twin = copy(self)
+        twin._means = self._means.copy()
+        twin._covariances = self._covariances.copy()
+        return twin
 
     def _sum_up(self) -> None:
         self._weighted = self._shares[:, None] * self._means
