@@ -214,7 +214,7 @@ class Agent:
             self._timekeeper.own_swing()
         self.stages.rethink()
         if (song := self._transport.song) and name == "tempo":
-            song.take_tempo(time, value)
+            song.take_tempo(time, float(value))
         elif song:
             song.take_setting(time, name)
 

@@ -23,8 +23,8 @@ _BETWEEN = (
 )
 _FIRST = Scene()
 _LAST = Scene(loudness=(6, 6), density=0.25)
-# Under `auto`, every other one of them has another texture too.
-_CONTRAST = {"chorale": "arpeggio", "arpeggio": "pad", "pad": "chorale", "oompah": "arpeggio", "walking": "pad"}
+# Under `auto`, every other one of them has another texture too, which must still give a soloist the beat.
+_CONTRAST = {"chorale": "arpeggio", "arpeggio": "chorale", "pad": "chorale", "oompah": "arpeggio"}
 _SAMPLE = 48  # notes or chords, by which a texture is chosen
 _BRISK = 0.55  # seconds to a beat, under which a chart is a dance
 _NOTES_AHEAD = 16  # that the backing stays under
@@ -83,7 +83,9 @@ class Arranger:
         self.scene = _BETWEEN[(route.verse - 2) % len(_BETWEEN)] if is_between else _LAST if is_last else _FIRST
         self.texture = self._settings["texture"]
         if self.texture == "auto":
-            self.texture = _CONTRAST[self._suited] if is_between and route.verse % 2 == 0 else self._suited
+            self.texture = (
+                _CONTRAST.get(self._suited, self._suited) if is_between and route.verse % 2 == 0 else self._suited
+            )
 
     def chord(self, written: Chord) -> Chord:
         return _transposed(written, written.written, self._key_shift)

@@ -121,7 +121,7 @@ class Partner:
     def _go_with(self, time: float, place: Place) -> list[Out]:
         presence = self._presence
         stepper = self._stepper
-        step = self._song.step_for(place.track, place.index)
+        step = self._song.step_for(place.track, place.onset)
         ahead = self._route.distance(step)
         is_same_key = (place.shift - self._arranger.shift) % 12 == 0
         is_near = is_same_key and -_NEAR <= ahead <= self._reach(place)
@@ -146,14 +146,14 @@ class Partner:
         stepper = self._stepper
         timing = stepper.timing
         is_early = ahead >= 0 and self._presence.has_begun and timing.is_early(time, ahead)
-        stepper.is_anticipated = is_early and self._early != place.index - 1
-        self._early = place.index if is_early else None
+        stepper.is_anticipated = is_early and self._early != place.onset - 1
+        self._early = place.onset if is_early else None
         if stepper.is_anticipated:
             return []
         is_held = self._route.course.is_held(place.position - 1 / STEPS, 1 / STEPS)
         is_adrift = is_held or time - timing.time_of(ahead) > _HESITATION
         doubt = math.inf if is_adrift else _DOUBTFUL * (place.kind is Kind.WRONG)
-        timing.hear(time, ahead, doubt, None if place.track else place.index)
+        timing.hear(time, ahead, doubt, None if place.track else place.onset)
         for _ in range(math.ceil(ahead)):
             stepper.skip()
         return stepper.summon(time) if ahead >= 0 and ahead == int(ahead) else []
@@ -175,7 +175,7 @@ class Partner:
     def jump(self, time: float, place: Place) -> list[Out]:
         route = self._route
         stepper = self._stepper
-        step = self._song.step_for(place.track, place.index)
+        step = self._song.step_for(place.track, place.onset)
         is_starting = self._presence.is_idle
         if is_starting:
             self._presence.begin(State.FOLLOWING)

@@ -49,7 +49,7 @@ class Stepper:
 
     def restart(self, time: float, period: float, doubt: float, swing: float | None = None) -> None:
         """The next step is at `time`, and nothing is known of the player's timing."""
-        swing = (self._settings["swing"] or self._route.song.swing) if swing is None else swing
+        swing = float(self._settings["swing"] or self._route.song.swing) if swing is None else swing
         self.timing = Timing(self._route, self._habits, time, period, doubt, swing)
         self.band.period = period
         self.band.take_place()

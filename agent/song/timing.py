@@ -20,6 +20,8 @@ _LONGEST_REACH = 12.0  # crotchets from the last note, past which the band's own
 _BRIEF = 0.05  # seconds of waiting that nobody hears as late
 _HEARD_AS_LATE = 0.11  # and by which a note must be late for that not to be enough
 _PATIENCE = 5.0  # spreads
+_LONGEST_WAIT = 1.2  # seconds
+_LED = 6.0  # crotchets after their last note, from which a player goes by the band
 _LEAST_EARLY = 0.12  # seconds
 _EARLY = 4.0  # spreads, beyond which a note anticipates its beat and does not move it
 _USUAL_MISSES = 0.01  # the share of notes that never come
@@ -70,6 +72,7 @@ class Timing:
         self._stretch = 1.0
         self._lag = 0.0
         self._last_improvised = -math.inf
+        self._has_heard = False
         self.misses = _USUAL_MISSES
         self.period = period
 
@@ -113,9 +116,11 @@ class Timing:
 
     def patience(self) -> float:
         """For a note at the next step. It is long only if that is likelier to be very late than left out."""
+        if not self._has_heard or self._since > _LED:
+            return _BRIEF
         spread = self._spread()
         very_late = 0.5 / (1 + _HEARD_AS_LATE / spread) ** 3
-        return max(_PATIENCE * spread, _BRIEF) if very_late > self.misses else _BRIEF
+        return min(max(_PATIENCE * spread, _BRIEF), _LONGEST_WAIT) if very_late > self.misses else _BRIEF
 
     def is_early(self, time: float, steps: float) -> bool:
         early = self.time_of(steps) - time
@@ -148,6 +153,7 @@ class Timing:
             _Note(time, crotchets, lateness, doubt if crotchets > 0 else math.inf, self._freedom(), names)
         )
         self._since -= crotchets
+        self._has_heard = True
 
     def put(self, time: float, steps: float = 0.0) -> None:
         """So many steps after the next is at this time, which says nothing of the tempo."""

@@ -1,7 +1,8 @@
 """Score following: where a player is in a known piece, and when the rest of it will come."""
 
 from .course import Course
-from .follower import Follower, Guide, Place
+from .entries import Guide
+from .follower import Follower, Place
 from .habits import Gap, Habits
 from .moves import Kind
 from .tempo import Tempo

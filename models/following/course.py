@@ -13,7 +13,7 @@ _REMEMBERED = 512  # onsets whose ways onward are kept
 
 
 class Onward(NamedTuple):
-    index: int
+    onset: int
     gap: float  # crotchets of the opening tempo
     chance: float
     is_held: bool  # by a fermata, so that it may come at any time
@@ -101,6 +101,6 @@ class Course:
             twin = track.index_at(position + again - first)
             if first - TINY < position < again and twin < len(track) and track.pitches[twin] == track.pitches[index]:
                 following, crotchets = self._next(track, twin)
-                if track.pitches[following] != track.pitches[ways[0].index]:
+                if track.pitches[following] != track.pitches[ways[0].onset]:
                     ways.append(Onward(following, crotchets * stretch, _NO_REPEAT, ways[0].is_held))
         return ways

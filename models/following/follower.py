@@ -1,57 +1,52 @@
 """Where a player is in a known piece, note by note.
 
-A state is an onset of the score, a transposition and the notes of that onset that have come; one more stands for
-improvising. A jump may land anywhere, which would make each step as slow as the piece is long. So jumps are looked
-up only when the notes stop fitting, by the motif that they make, and are then weighed on those same notes.
+A state is an onset of the score, a transposition, and those of that onset's notes that are still to come. One more
+state stands for improvising.
 """
 
 import math
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 from ...music.score import TOGETHER
 from ..hmm.beam import Beam
 from .course import Course
+from .entries import Guide, beginning, rejoining
 from .improvising import gap_density, pitch_chance
-from .moves import FAMILIAR_TEMPO, FREE, UNKNOWN_TEMPO, Kind, Pace, State, Strike, Way, bit_of, density, moves, near
+from .jumps import Heard, Jumps
+from .moves import FAMILIAR_TEMPO, FREE, UNKNOWN_TEMPO, Kind, Pace, State, Strike, Way, moves
 from .track import MOTIFS
 
 _WIDTH = 20
 _FLOOR = 1e-5
-_KEPT = 40  # notes
-_TRIED = 4  # jumps, at one note
+_LOYALTY = 0.05  # it stays with the way that it was on, while that has this share of the best one's chance
 # The chance of each thing that a player may do at a note.
 _IMPROVISE = 0.002
 _NEW_CHORUS = 0.1  # improvise, from the top of a verse
 _REJOIN = 0.03  # the band, wherever it is
 _JUMP = 1e-4  # to one given place
-_OUT_OF_STEP = 0.1  # times that, if it is another place in the bar
-_NEARBY = 3.0  # and if it is within a few bars
-_TO_THE_TOP = 10.0
-_OTHER_KEY = 0.02
-_SOLOING = 0.3  # and for each note that has been improvised of late
-_SOLO_NOTES = 8
-# And after a silence, or at the start.
-_REJOIN_AFTER_REST = 0.3
+_SOLOING = 0.3  # times that, for each note that has been improvised of late
+_SOLO_NOTES = 8  # that count
+# And after a silence.
 _BEGIN = 0.8
-_BEGIN_AGAIN = 0.005
+_BEGIN_AGAIN = 0.1
 _BEGIN_FREELY = 0.1
-_BEGIN_AMISS = 0.03  # on a wrong note, or on the second
+_REJOIN_AFTER_REST = 0.3
 _JUMP_AFTER_REST = 3e-3
-_OCTAVES = (1.0, 0.4, 0.1, 0.03)
-_REST = 0.7  # seconds beyond what is written
-_IN_TIME = 0.08  # seconds: the spread of a note that joins the band
-_NEARBY_BARS = 4
-_FEW_BARS = 8
-_IN_STEP = 0.4
-_LEAST_UNDER = 0.03
-_USUAL_SLIPS = 0.08  # the share of notes that are wrong or added
-_CARE_RATE = 0.04
-_MOST_CAREFUL = 0.1
-_LEAST_CAREFUL = 2.0
-_SMOOTH = (Kind.ONSET, Kind.CHORD, Kind.GRACE, Kind.LATE)
+_RESTING = 1.3  # times the written gap, which with the next makes a silence
+_REST = 0.7  # seconds
+_ODD = 0.1  # a note's chance by the score over its timing's with none, under which a jump is looked for
+# Shares of recent notes, and how much the newest counts in each.
+_LEAST_UNDER = 0.015  # that are a left hand's
+_TWO_HANDS = 0.12
+_UNDER_RATE = 0.1
+_USUAL_SLIPS = 0.08  # that are wrong or added
+_SLIP_RATE = 0.04
+_CARE = (0.1, 2.0)  # the fewest and the most slips that are expected, as multiples of the usual
+_WRITTEN = (Kind.ONSET, Kind.CHORD, Kind.GRACE, Kind.LATE)
+_SLIPS = (Kind.WRONG, Kind.ADDED, Kind.FREE)
+_IMPROVISING = State(FREE, 0, 0, 0)
 
 
 class Place(NamedTuple):
@@ -60,24 +55,7 @@ class Place(NamedTuple):
     shift: int  # semitones above the written pitch
     period: float  # seconds to a crotchet
     track: int = FREE
-    index: int = 0
-
-
-class Guide(NamedTuple):
-    """Where the band is, which a player who comes in will go by."""
-
-    position: float
-    time: float
-    period: float
-    shift: int
-
-
-class _Heard(NamedTuple):
-    note: Strike
-    evidence: float  # its chance, given those before it
-    jump: float  # the chance that the player jumped to it from where they were
-    position: float | None  # at which it was due, unless it follows a silence
-    shift: int  # that was expected
+    onset: int = 0
 
 
 class Follower:
@@ -85,9 +63,12 @@ class Follower:
         """For a player who is expected at a `position`, by default the start, and `shift` semitones up."""
         self._course = course
         self._beam: Beam[State, Pace] = Beam(_WIDTH, _FLOOR)
+        self._jumps = Jumps(course)
+        self._heard = self._jumps.heard
         self._opening = course.start if position is None else position
         self._guide = Guide(self._opening, math.inf, period, shift)
-        self._heard: deque[_Heard] = deque(maxlen=_KEPT)
+        self._last = _IMPROVISING  # the state that it last gave
+        self._doubt = UNKNOWN_TEMPO  # of the guide's
         self._under = _LEAST_UNDER
         self._care = 1.0
         self._improvised = 0  # notes, of late
@@ -97,41 +78,41 @@ class Follower:
     @property
     def hears_left_hand(self) -> bool:
         """Of the player's own, under a tune that has none written."""
-        return self._under > 4 * _LEAST_UNDER
+        return self._under > _TWO_HANDS
 
     def lead(self, guide: Guide) -> None:
+        """With no band to say where it is, the player's own notes do."""
         self._guide = guide
 
     def hear(self, time: float, pitch: int) -> Place:
-        beam = self._beam
-        note = self._strike(time, pitch)
-        is_first = not self._heard and math.isinf(self._guide.time)
+        course = self._course
+        guide = self._guide
+        note, free = self._strike(time, pitch)
         has_rested = self._has_rested(note)
-        due = None if math.isinf(self._guide.time) else self._position_at(time)
-        free = note.anytime * pitch_chance(pitch, [each.note.pitch for each in self._recent(2)])
+        due = self._position_at(time)
         entering = [self._freely(note, free * self._chance_to_improvise(has_rested, due))]
         if has_rested:
-            entering += self._beginning(note, _BEGIN * note.anytime if is_first else _BEGIN_AGAIN)
+            chance = _BEGIN if due is None else _BEGIN_AGAIN
+            entering += beginning(course, guide, note, self._opening, chance * note.anytime)
         if due is not None and (has_rested or self._unsettled):
-            entering += self._rejoining(note, due, _REJOIN_AFTER_REST if has_rested else _REJOIN)
-        evidence = beam.step(partial(self._moves, note, free), entering)
+            entering += rejoining(course, guide, note, due, _REJOIN_AFTER_REST if has_rested else _REJOIN)
+        evidence = self._beam.step(partial(self._moves, note, free), entering)
         jump = (_JUMP_AFTER_REST if has_rested else _JUMP) * _SOLOING**self._improvised
-        self._heard.append(_Heard(note, evidence, jump, None if has_rested else due, self._guide.shift))
-        self._take_stock(note, has_rested)
-        if self._unsettled and (jumps := self._jumps()):
-            self._heard[-1] = self._heard[-1]._replace(evidence=evidence * beam.add(jumps))
+        self._heard.append(Heard(note, evidence, jump, None if has_rested else due, guide.shift))
+        is_odd = self._take_stock(note, evidence, has_rested)
+        if self._unsettled:
+            self._look_for_jumps(is_odd and note.gap > TOGETHER)
         return self._place(due)
 
     def chance_of(self, place: Place) -> float:
-        """That the player is there, or at an onset that is written just like it."""
+        """That the player is there, or at an onset with the same top note, and in that key."""
         tracks = self._course.tracks
-        top = tracks[place.track].tops[place.index]
+        top = tracks[place.track].tops[place.onset]
         return sum(
             chance
             for chance, (track, index, shift, _), _ in self._beam.paths
-            if track != FREE
-            and (shift - place.shift) % 12 == 0
-            and (tracks[track].tops[index] == top or tracks[track].positions[index] == place.position)
+            if track != FREE and (shift - place.shift) % 12 == 0
+            if tracks[track].tops[index] == top or tracks[track].positions[index] == place.position
         )
 
     def chance_within(self, position: float, crotchets: float) -> float:
@@ -143,219 +124,92 @@ class Follower:
             if track == FREE or abs(course.distance(position, course.tracks[track].positions[index])) <= crotchets
         )
 
-    def _recent(self, count: int) -> list[_Heard]:
-        return [self._heard[n] for n in range(-min(count, len(self._heard)), 0)]
-
-    def _strike(self, time: float, pitch: int) -> Strike:
-        earlier = [each.note for each in self._recent(2)]
+    def _strike(self, time: float, pitch: int) -> tuple[Strike, float]:
+        """And its chance, if it is improvised."""
+        earlier = [self._heard[n].note for n in range(-min(len(self._heard), 2), 0)]
         gap = max(time - earlier[-1].time, 0.0) if earlier else math.inf
-        return Strike(
-            time, pitch, gap, gap_density(gap, earlier[-1].gap if earlier else math.inf), self._under, self._care
-        )
+        anytime = gap_density(gap, earlier[-1].gap if earlier else math.inf)
+        free = anytime * pitch_chance(pitch, [note.pitch for note in earlier])
+        return Strike(time, pitch, gap, anytime, self._under, self._care), free
 
     def _has_rested(self, note: Strike) -> bool:
         if not self._beam.paths:
             return True
         _, state, pace = self._beam.paths[0]
-        written = 1.0 if state.track == FREE else self._course.onward(state.track, state.index)[0].gap
-        return note.gap > 1.3 * written * pace.period + _REST
+        written = 1.0 if state.track == FREE else self._course.onward(state.track, state.onset)[0].gap
+        return note.gap > _RESTING * written * pace.period + _REST
 
-    def _position_at(self, time: float) -> float:
-        guide = self._guide
-        return self._course.moved(
-            guide.position, (time - guide.time) / guide.period / self._course.stretch(guide.position)
-        )
+    def _position_at(self, time: float) -> float | None:
+        position, since, period, _ = self._guide
+        if math.isinf(since):
+            return None
+        return self._course.moved(position, (time - since) / period / self._course.stretch(position))
 
     def _chance_to_improvise(self, has_rested: bool, due: float | None) -> float:
         course = self._course
-        is_top = due is not None and len(self._heard) == _KEPT and abs(course.distance(course.start, due)) < course.bar
-        return _BEGIN_FREELY if has_rested else _NEW_CHORUS if is_top else _IMPROVISE
+        if has_rested or due is None:
+            return _BEGIN_FREELY
+        is_top = self._doubt == FAMILIAR_TEMPO and abs(course.distance(course.start, due)) < course.bar
+        return _NEW_CHORUS if is_top else _IMPROVISE
 
     def _freely(self, note: Strike, chance: float) -> Way:
-        return chance, State(FREE, 0, 0, 0), Pace(Kind.FREE, note.time, self._guide.period, FAMILIAR_TEMPO)
+        return chance, _IMPROVISING, Pace(Kind.FREE, note.time, self._guide.period, FAMILIAR_TEMPO)
 
-    def _moves(self, note: Strike, free: float, state: State, pace: Pace) -> Iterator[Way]:
-        return iter([self._freely(note, free)]) if state.track == FREE else moves(self._course, note, state, pace)
+    def _moves(self, note: Strike, free: float, state: State, pace: Pace) -> Iterable[Way]:
+        return [self._freely(note, free)] if state.track == FREE else moves(self._course, note, state, pace)
 
-    def _beginning(self, note: Strike, chance: float) -> Iterator[Way]:
-        """In any key, though the band's is the likeliest."""
-        guide = self._guide
-        for number, track in enumerate(self._course.tracks):
-            first = min(track.index_at(self._opening), len(track) - 1)
-            for index, share in ((first, chance), (min(first + 1, len(track) - 1), chance * _BEGIN_AMISS)):
-                pitches = track.pitches[index]
-                for written in _pitches_of(pitches | track.graces[index]):
-                    shift = note.pitch - written
-                    is_grace = not pitches & 1 << written
-                    pace = Pace(
-                        Kind.GRACE if is_grace else Kind.ONSET, note.time, guide.period, UNKNOWN_TEMPO, 0, is_grace
-                    )
-                    state = State(number, index, shift, pitches & ~(1 << written))
-                    yield share * _key_chance(shift - guide.shift, _OTHER_KEY / 2) / pitches.bit_count(), state, pace
-            shift = guide.shift + 12 * round((note.pitch - track.tops[first] - guide.shift) / 12)
-            amiss = _BEGIN_AMISS * near(note.pitch - shift - track.tops[first]) * _key_chance(shift - guide.shift, 0)
-            pace = Pace(Kind.WRONG, note.time, guide.period, UNKNOWN_TEMPO, is_wrong=True)
-            yield chance * amiss, State(number, first, shift, track.pitches[first]), pace
-
-    def _rejoining(self, note: Strike, due: float, chance: float) -> Iterator[Way]:
-        course = self._course
-        guide = self._guide
-        pace = Pace(Kind.ONSET, note.time, guide.period, FAMILIAR_TEMPO)
-        for number, track in enumerate(course.tracks):
-            following = track.index_at(due)
-            first = track.index_at(course.circuit_at(due)[0])
-            for index in {(following - 1) % len(track), following % len(track), first % len(track)}:
-                pitches = track.pitches[index]
-                timing = density(course.distance(due, track.positions[index]) * guide.period, _IN_TIME)
-                for written in _pitches_of(pitches):
-                    if fit := _key_chance(note.pitch - written - guide.shift, 0):
-                        state = State(number, index, note.pitch - written, pitches ^ 1 << written)
-                        yield chance * timing * fit / pitches.bit_count(), state, pace
-
-    def _take_stock(self, note: Strike, has_rested: bool) -> None:
-        _, state, pace = self._beam.paths[0]
-        is_low = note.pitch - self._guide.shift < self._course.tracks[0].lowest
-        is_under = pace.kind is Kind.UNDER or (pace.kind is Kind.FREE and is_low)
+    def _take_stock(self, note: Strike, evidence: float, has_rested: bool) -> bool:
+        """Learn what kind of player this is. True if the note was odd."""
+        pace = self._beam.paths[0][2]
+        kind = pace.kind
         is_onset = note.gap > TOGETHER
-        self._under = max(self._under + 0.1 * (is_under - self._under), _LEAST_UNDER)
-        has_slipped = pace.kind in (Kind.WRONG, Kind.ADDED, Kind.FREE)
-        self._care = min(
-            max(self._care + _CARE_RATE * (has_slipped / _USUAL_SLIPS - self._care), _MOST_CAREFUL), _LEAST_CAREFUL
-        )
-        if pace.kind is Kind.FREE and not math.isinf(self._guide.time):
+        is_waiting = math.isinf(self._guide.time)
+        is_low = kind is Kind.FREE and note.pitch - self._guide.shift < self._course.tracks[0].lowest
+        self._under = max(self._under + _UNDER_RATE * ((kind is Kind.UNDER or is_low) - self._under), _LEAST_UNDER)
+        self._care += _SLIP_RATE * ((kind in _SLIPS) / _USUAL_SLIPS - self._care)
+        self._care = min(max(self._care, _CARE[0]), _CARE[1])
+        if kind is Kind.FREE and not is_waiting:
             self._improvised = min(self._improvised + is_onset, _SOLO_NOTES)
-        elif pace.kind is Kind.ONSET:
+        elif kind is Kind.ONSET:
             self._improvised = max(self._improvised - 1, 0)
-        is_odd = self._heard[-1].evidence < 0.1 * note.anytime or pace.behind
-        is_unsettled = has_rested or is_odd or pace.kind not in _SMOOTH
-        self._unsettled = MOTIFS[0] + 1 if is_unsettled else max(self._unsettled - is_onset, 0)
-        is_afresh = has_rested or math.isinf(self._guide.time)
-        self._afresh = 2 * MOTIFS[0] if is_afresh else max(self._afresh - is_onset, 0)
+            self._doubt = FAMILIAR_TEMPO if pace.doubt < FAMILIAR_TEMPO else self._doubt
+        is_odd = has_rested or kind not in _WRITTEN or evidence < _ODD * note.anytime or pace.behind > 0
+        self._unsettled = MOTIFS[0] + 1 if is_odd else max(self._unsettled - is_onset, 0)
+        self._afresh = 2 * MOTIFS[0] if has_rested or is_waiting else max(self._afresh - is_onset, 0)
+        return is_odd
 
-    def _top_line(self, lowest: int) -> list[tuple[int, int]]:
-        """For the last few onsets that reach a pitch: the first of their notes in `_heard`, and the highest."""
-        line: list[tuple[int, int]] = []
-        top = -1
-        for n in reversed(range(len(self._heard))):
-            note = self._heard[n].note
-            top = max(top, note.pitch)
-            if note.gap > TOGETHER:
-                line += [(n, top)] * (top >= lowest)
-                top = -1
-                if len(line) == MOTIFS[0]:
-                    break
-        return line[::-1]
-
-    def _jumps(self) -> list[Way]:
-        course = self._course
-        pitch = self._heard[-1].note.pitch
-        found: list[tuple[float, int, State]] = []
-        for number, track in enumerate(course.tracks):
-            has_left_hand = number == 0 and self.hears_left_hand
-            line = self._top_line(track.lowest + self._guide.shift if has_left_hand else 0)
-            if line and line[-1][1] == pitch:
-                found += self._landings(number, line)
-        found.sort(reverse=True)
-        del found[_TRIED:]
-        if self._unsettled > MOTIFS[0] and self._heard[-1].note.gap > TOGETHER:
-            found += self._bars_away()
-        return [way for landing in found for way in self._replayed(*landing)]
-
-    def _bars_away(self) -> Iterator[tuple[float, int, State]]:
-        """Onsets that have this note, some whole bars from where it was due, or after a silence at a bar's start."""
-        course = self._course
+    def _look_for_jumps(self, may_be_first: bool) -> None:
+        """The note `may_be_first` after one."""
+        jumps = self._jumps
         guide = self._guide
-        heard = self._heard[-1]
-        origins = (
-            {course.start, course.start // course.bar * course.bar} if heard.position is None else {heard.position}
-        )
-        near = guide.position // course.bar
-        for number, track in enumerate(course.tracks):
-            indices = {
-                track.index_at(
-                    (near + bars) * course.bar + origin % course.bar - _IN_STEP * (heard.position is not None)
-                )
-                for origin in origins
-                for bars in range(-_FEW_BARS, _FEW_BARS + 2)
-            }
-            for index in indices - {len(track)}:
-                if track.pitches[index] & bit_of(heard.note.pitch - guide.shift):
-                    chance = heard.jump * self._appeal(heard, track.positions[index])
-                    yield chance, len(self._heard) - 1, State(number, index, guide.shift, track.pitches[index])
+        known = {state[:3] for _, state, _ in self._beam.paths}
+        landings = jumps.by_motif(guide, known, in_any_key=self._afresh > 0, has_left_hand=self.hears_left_hand)
+        landings += jumps.by_bar(guide) if may_be_first else ()
+        if landings:
+            total = self._beam.add(jumps.replayed(landing, guide.period, self._doubt) for landing in landings)
+            self._heard[-1] = self._heard[-1]._replace(evidence=self._heard[-1].evidence * total)
 
-    def _landings(self, number: int, line: list[tuple[int, int]]) -> list[tuple[float, int, State]]:
-        """Where the longest motif that the top line ends with may be: its chance, its first note, and the state."""
-        course = self._course
-        guide = self._guide
-        track = course.tracks[number]
-        known = {(state.index, state.shift) for _, state, _ in self._beam.paths if state.track == number}
-        origin = track.index_at(guide.position)
-        for length in MOTIFS:
-            if len(line) < length:
-                continue
-            first, top = line[-length]
-            heard = self._heard[first]
-            motif = [pitch - guide.shift for _, pitch in line[-length:]]
-            places = track.places_of(motif, origin, in_any_key=False)
-            if self._afresh and length == MOTIFS[0]:
-                places |= track.places_of(motif, origin, in_any_key=True)
-            found = []
-            for index in places:
-                shift = top - track.tops[index]
-                if (index + length - 1, shift) not in known:
-                    chance = (
-                        heard.jump
-                        * _key_chance(shift - heard.shift, _OTHER_KEY)
-                        * self._appeal(heard, track.positions[index])
-                    )
-                    found.append((chance, first, State(number, index, shift, track.pitches[index])))
-            if places:
-                return found
-        return []
-
-    def _appeal(self, heard: _Heard, position: float) -> float:
-        """Of a place to jump to. Of two that are alike, the nearer is a little the likelier."""
-        course = self._course
-        bars = (position - (self._guide.position if heard.position is None else heard.position)) / course.bar
-        appeal = (
-            _TO_THE_TOP if position < course.start + course.bar else _NEARBY if abs(bars) < _NEARBY_BARS + 0.5 else 1
-        )
-        is_in_step = heard.position is None or abs(bars - round(bars)) * course.bar < _IN_STEP
-        return appeal * (1 if is_in_step else _OUT_OF_STEP) * (1 + 1 / (2 + abs(bars)))
-
-    def _replayed(self, chance: float, first: int, state: State) -> list[Way]:
-        """The likeliest way from a landing to the present note, with its chance beside the beam's."""
-        heard = self._heard[first]
-        note = heard.note
-        is_familiar = heard.position is not None
-        pace = Pace(Kind.ONSET, note.time, self._guide.period, FAMILIAR_TEMPO if is_familiar else UNKNOWN_TEMPO)
-        chance *= note.anytime / state.left.bit_count() / heard.evidence
-        state = state._replace(left=state.left & ~bit_of(note.pitch - state.shift))
-        for heard in self._recent(len(self._heard) - first - 1):
-            move, state, pace = max(moves(self._course, heard.note, state, pace), key=lambda way: way[0])
-            chance *= move / heard.evidence
-        return [(chance, state, pace)]
+    def _chosen(self) -> Way:
+        """Of passages that are written alike, one slip must not make it change to another."""
+        paths = self._beam.paths
+        last = self._last
+        for chance, state, pace in paths:
+            if chance < _LOYALTY * paths[0][0] or last.track == FREE:
+                break
+            goes_on = (state.track, state.shift) == (last.track, last.shift) and 0 <= state.onset - last.onset <= 2
+            if goes_on and (pace.kind in _WRITTEN or state is paths[0][1]):
+                return 1.0, state, pace
+        return paths[0]
 
     def _place(self, due: float | None) -> Place:
-        chance, state, pace = self._beam.paths[0]
+        chance, state, pace = self._chosen()
         guide = self._guide
+        if chance > 0.5:
+            self._last = state
         if state.track == FREE:
             return Place(Kind.FREE, guide.position if due is None else due, guide.shift, guide.period)
-        track = self._course.tracks[state.track]
-        index = state.index - (pace.kind is Kind.LATE and state.index > 0)
-        place = Place(pace.kind, track.positions[index], state.shift, pace.period, state.track, index)
+        index = state.onset - (pace.kind is Kind.LATE and state.onset > 0)
+        position = self._course.tracks[state.track].positions[index]
         if pace.kind is Kind.ONSET and chance > 0.5:
-            self._guide = Guide(place.position, pace.time, pace.period, state.shift)
-        return place
-
-
-def _pitches_of(mask: int) -> Iterator[int]:
-    while mask:
-        pitch = mask.bit_length() - 1
-        yield pitch
-        mask ^= 1 << pitch
-
-
-def _key_chance(away: int, other_key: float) -> float:
-    """Of a player so many semitones from where they were expected."""
-    return _OCTAVES[min(round(abs(away) / 12), len(_OCTAVES) - 1)] * (other_key if away % 12 else 1)
+            self._guide = Guide(position, pace.time, pace.period, state.shift)
+        return Place(pace.kind, position, state.shift, pace.period, state.track, index)
