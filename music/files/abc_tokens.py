@@ -38,6 +38,15 @@ TOKEN = re.compile(
 )
 # What is surely meant as a chord, and is not a label such as A1.
 _LIKE_A_CHORD = re.compile(r"[A-G][#b]?(?:(?:m|maj|min|dim|aug|sus|add)\d|[5-9])\S*")
+# What is probably meant as one. A song would go wrong without it, but other readers take it for words.
+_MISSPELT_CHORD = re.compile(
+    r"[A-H][#b♯♭]?(?:maj|min|dim|aug|sus|add|mm)\S*"
+    r"|[A-H][#b♯♭]?[a-z]*[#♯♭/\d+°]\S*"
+    r"|H[b]?m?|[J-UW-Za-h][#b]?(?:(?:m|maj|min)?7|m|dim|sus[24]?)"
+    # Letters with which no word starts.
+    r"|(?:B(?![aeiouylr])|C(?![aeiouyhlrz])|D(?![aeiouyrw])|F(?![aeiouyjlr])|G(?![aeiouyhlnr])|[AE]b(?![aeioubls]))[a-z]+"
+)
+_LABEL = re.compile(r"[A-H][1-4]['.:)]?")
 
 _MAX_TEXT = 100
 
@@ -56,6 +65,7 @@ class Annotation(NamedTuple):
     signs: list[Sign]
     tempo: float | None
     chords: list[Chord | None]  # one, or none
+    unknown_chord: str = ""  # the text, if it only looks like one
 
 
 @lru_cache(4096)
@@ -92,7 +102,10 @@ def annotation_of(text: str, beat: float) -> Annotation:
         except RipienoError:
             if _LIKE_A_CHORD.fullmatch(symbol):
                 raise
-    return Annotation([], tempo_in(words, beat), chords)
+    tempo = tempo_in(words, beat)
+    if not (chords or tempo) and _MISSPELT_CHORD.fullmatch(symbol) and not _LABEL.fullmatch(symbol):
+        return Annotation([], None, [], symbol)
+    return Annotation([], tempo, chords)
 
 
 def factor_of(length: str) -> float:

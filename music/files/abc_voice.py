@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ...support.errors import RipienoError, quoted
 from ..theory.key import pitch_of, spelling_of
@@ -10,7 +11,7 @@ from .abc_text import NEXT_BAR, syllables
 from .abc_tokens import IN_CHORD, Typed, annotation_of, factor_of, notes_in
 from .directions import beat_of, passes_in, signs_in
 from .limits import MAX_BARS, MAX_VERSES, refuse_over
-from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sign, bar_length
+from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sign, bar_length, number_after
 
 _SHORTHAND = {"H": "fermata", "S": "segno", "O": "coda"}
 _DECORATIONS = {"dacoda": [Sign.TO_CODA]}
@@ -34,6 +35,8 @@ class Voice:
         # Of an accidental in its bar: every octave of the pitch, one `octave`, or `not` at all.
         self.reach = "pitch"
         self.notes = 0  # and rests
+        self.unknown_chord = ""  # the place and cause of the first
+        self._has_chords = False
         self._line = Line(staff, "0")
         self._at = 0
         self._altered: dict[tuple[str, int], int] = {}
@@ -58,6 +61,10 @@ class Voice:
     @property
     def at(self) -> int:
         return self._at
+
+    def number_of(self, bar: Bar) -> int:
+        before = takewhile(lambda other: other is not bar, self.bars)
+        return number_after(list(before), self.setting.time)
 
     def new_line(self) -> None:
         self._line_start = len(self._unsung)
@@ -233,6 +240,11 @@ class Voice:
         if text.isspace():
             self._blank = place
         bar.chords += [(at, chord) for chord in found.chords if place != self._blank]
+        self._has_chords |= bool(found.chords)
+        # Tune books with no chords write a fermata as "H".
+        if found.unknown_chord and not self.unknown_chord and (self._has_chords or found.unknown_chord != "H"):
+            advice = "write one such as C, Bm7 or D/F#, or put ^ before words"
+            self.unknown_chord = f"bar {self.number_of(bar)}: {quoted(found.unknown_chord)} is not a chord: {advice}"
 
     def sing(self, line: str) -> None:
         """A line of words. The first after some music is its first verse."""

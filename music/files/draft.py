@@ -46,6 +46,7 @@ class Draft:
     notated: bool = False
     # Whether time 0 is known to be a bar line, as in most MIDI files it is not.
     barred: bool = False
+    unknown_chord: str = ""  # the place and cause of the first symbol that was passed over
 
     def move(self, shift: float) -> None:
         """Make everything later by some crotchets."""

@@ -87,11 +87,16 @@ def read(
 
 
 def read_full(path: str | Path) -> FullScore:
-    """The first piece in a file, with all that a player of it might play or count."""
+    """The first piece in a file, with all that a player of it might play or count.
+
+    It refuses what looks like a chord symbol and is none, which `read` passes over as words.
+    """
     path = Path(path)
     first = _drafts(path)[0]
     with _blaming(path):
         draft = first()
+        if draft.unknown_chord:
+            raise RipienoError(draft.unknown_chord)
         score = settle(draft)
         return FullScore.of_draft(draft, replace(score, title=score.title or path.stem))
 

@@ -67,7 +67,7 @@ def _sheet(lines: list[str], header: list[int], span: range) -> Sheet:
         try:
             tune.read(line, file_wide=number <= span.start)
         except RipienoError as error:
-            raise RipienoError(f"line {number} cannot be read: {error}") from error
+            raise RipienoError(f"line {number} cannot be read{tune.place()}: {error}") from error
     return tune.sheet()
 
 
@@ -142,6 +142,11 @@ class _Tune:
             self._field(line[0], line[2:].strip())
         elif self._in_body and (not self._after_gap or "|" in line):
             self._music(line)
+
+    def place(self) -> str:
+        """Where it has got to, for a message."""
+        voice = self._current
+        return f", in bar {voice.number_of(voice.bar)}" if voice else ""
 
     def _music(self, line: str) -> None:
         music = _without_prose(line)
@@ -262,6 +267,7 @@ class _Tune:
         for voice in self._voices.values():
             voice.close_bar()
             voice.bars.pop()
+            sheet.unknown_chord = sheet.unknown_chord or voice.unknown_chord
         sheet.bars = _together([voice.bars for voice in self._voices.values() if voice.bars])
         if sheet.bars:
             sheet.bars[0].add(self._opening)

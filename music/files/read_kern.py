@@ -13,7 +13,7 @@ from ..theory.qualities import BY_MUSICXML
 from .directions import beat_of, number_in, signs_in, tempo_in
 from .draft import Draft, Drafts
 from .limits import MAX_PARTS, MAX_TEXT, MAX_WRITTEN, refuse_over
-from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet
+from .sheet import CROTCHET, Bar, Head, Line, Lyric, Sheet, number_after
 from .text import lines_of
 from .unfold import unfold
 
@@ -74,7 +74,7 @@ def _sheet(lines: list[tuple[int, str]]) -> Sheet:
         try:
             reader.read(line)
         except RipienoError as error:
-            raise RipienoError(f"line {number}: {error}") from error
+            raise RipienoError(f"line {number}, in bar {reader.bar_number}: {error}") from error
     return reader.finish()
 
 
@@ -89,6 +89,10 @@ class _Reader:
     @property
     def _bar(self) -> Bar:
         return self._sheet.bars[-1]
+
+    @property
+    def bar_number(self) -> int:
+        return number_after(self._sheet.bars[:-1], self._time)
 
     def read(self, line: str) -> None:
         tokens = [token.strip() for token in re.split("\t+", line)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
 from ...support.errors import RipienoError, quoted
-from ..theory.chords import Chord
+from ..theory.chords import NO_CHORD, Chord, is_no_chord
 from ..theory.key import MAX_SHARPS, Key, Mode, pitch_of, spelling_of
 from ..theory.qualities import BY_MUSICXML, quality_of
 from .directions import beat_of, number_in, passes_in, signs_in, tempo_in
@@ -95,7 +95,7 @@ def musicxml_sheet(path: Path) -> Sheet:
                 sheet.bars.append(Bar())
                 rests.append(0)
             time = sheet.bars[index].time or time
-            bar = reader.read(measure, time)
+            bar = reader.read(measure, time, index)
             whole = bar_length(time or reader.time or (4, 4))
             if bar.heads:
                 sheet.bars[index].length = max(sheet.bars[index].length, bar.length)
@@ -104,6 +104,7 @@ def musicxml_sheet(path: Path) -> Sheet:
                 rest = min(bar.length, whole) or whole * (not sheet.bars[index].length)
                 rests[index] = max(rests[index], rest)
             sheet.bars[index].add(bar)
+        sheet.unknown_chord = sheet.unknown_chord or reader.unknown_chord
         sheet.staves += [names.get(part.get("id"), "")] * reader.staves
         refuse_over(MAX_PARTS, len(sheet.staves), "staves")
     for index, (bar, rest) in enumerate(zip(sheet.bars, rests)):
@@ -136,6 +137,8 @@ class _PartReader:
     def __init__(self, first_staff: int) -> None:
         self.staves = 1
         self.time: tuple[int, int] | None = None
+        self.unknown_chord = ""  # the place and cause of the first
+        self._place = ""  # the bar, for a message
         self._first_staff = first_staff
         self._division = float(CROTCHET)  # in ticks
         self._semitones = 0  # from written to sounding pitch
@@ -148,7 +151,17 @@ class _PartReader:
         self._at = 0
         self._struck = 0  # where the last note began
 
-    def read(self, measure: Element, time_above: tuple[int, int] | None) -> Bar:
+    def read(self, measure: Element, time_above: tuple[int, int] | None, index: int) -> Bar:
+        number = measure.get("number", "")
+        self._place = f"bar {number if re.fullmatch('[0-9A-Za-z]{1,8}', number) else index + 1}"
+        try:
+            return self._measure(measure, time_above)
+        except RipienoError as error:
+            raise RipienoError(f"{self._place}: {error}") from error
+        except (ValueError, ArithmeticError) as error:  # where a number should be
+            raise RipienoError(f"{self._place}: it is damaged ({error})") from error
+
+    def _measure(self, measure: Element, time_above: tuple[int, int] | None) -> Bar:
         self._time_above = time_above
         bar = self._bar = Bar(chords=self._late_chords)
         self._at = self._struck = 0
@@ -163,7 +176,7 @@ class _PartReader:
             elif element.tag in ("direction", "sound"):
                 self._direction(element)
             elif element.tag == "harmony":
-                self._harmony(element, measure.get("number", ""))
+                self._harmony(element)
             elif element.tag == "barline":
                 self._barline(element)
         if (time := time_above or self.time) and abs(bar.length - bar_length(time)) < _SLACK:
@@ -306,16 +319,21 @@ class _PartReader:
         if tempo:
             self._bar.tempos.append((at, tempo))
 
-    def _harmony(self, harmony: Element, measure: str) -> None:
+    def _harmony(self, harmony: Element) -> None:
         at = max(self._at + self._ticks(harmony.findtext("offset")), 0)
         kind = harmony.find("kind")
         name = harmony.findtext("kind", "").strip()
-        if name == "none":
+        if kind is not None and name == "none":
             self._bar.chords.append((at, None))
+            # This is also how a symbol is saved that the program could not make out.
+            if not is_no_chord(shown := kind.get("text") or NO_CHORD):
+                self._pass_over(shown)
             return
         if kind is None or not harmony.findtext("root/root-step"):
             return  # a Roman numeral, which is analysis
         text = _KINDS.get(name, kind.get("text", name))
+        if name and name not in _KINDS and not text:
+            self._pass_over(name)
         changes = [_degree(each) for each in harmony.findall("degree")[:12]]
         if "no3" in changes:  # with a second or a fourth in its place, it is suspended
             suspended = [{"add2": "sus2", "add4": "sus4"}.get(change, change) for change in changes]
@@ -323,10 +341,13 @@ class _PartReader:
         quality = quality_of(f"{text}({','.join(changes)})") if name in _KINDS else None
         quality = quality or quality_of(text)
         if quality is None:
-            raise RipienoError(f"bar {quoted(measure)} has an unknown kind of chord, {quoted(text)}")
+            raise RipienoError(f"{quoted(text)} is an unknown kind of chord")
         root, bass = (self._chord_note(harmony, part) for part in ("root", "bass"))
         chord = Chord.spelt(root or 0, str(quality), (root or 0) if bass is None else bass)
         self._bar.chords.append((at, chord))
+
+    def _pass_over(self, text: str) -> None:
+        self.unknown_chord = self.unknown_chord or f"{self._place}: {quoted(text)} is an unknown kind of chord"
 
     def _chord_note(self, harmony: Element, part: str) -> int | None:
         letter = harmony.findtext(f"{part}/{part}-step", "").strip()

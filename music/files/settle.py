@@ -34,7 +34,7 @@ def settle(
     """
     draft.parts = [each for each in draft.parts if each.notes]
     if not draft.parts:
-        raise RipienoError("it has no pitched notes")
+        raise RipienoError("it has no melody: there are no pitched notes")
     notes = [note for each in draft.parts for note in each.notes]
     if max(note.end for note in notes) > MAX_CROTCHETS:
         raise RipienoError(f"it is longer than {MAX_CROTCHETS:,} crotchets")

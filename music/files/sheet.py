@@ -121,8 +121,28 @@ class Sheet:
     sections: list[str] = field(default_factory=list)
     # With ABC's habits: a repeat that has no start sign goes back to a double bar.
     is_tune_book: bool = False
+    unknown_chord: str = ""  # the place and cause of the first symbol that was passed over
 
 
 def bar_length(time: tuple[int, int]) -> int:
     count, unit = time
     return 4 * CROTCHET * count // unit
+
+
+def number_after(bars: list[Bar], time: tuple[int, int] | None) -> int:
+    """The printed number of the bar that follows these. An upbeat is 0, and short bars that add up are one."""
+    whole = bar_length(time or (4, 4))
+    number = 1
+    filled = 0  # ticks, of a bar that has been begun
+    for index, bar in enumerate(bars):
+        whole = bar_length(bar.time) if bar.time else whole
+        if index == 0 and bar.length < whole:
+            continue
+        if filled + bar.length > whole and filled:
+            number += 1
+            filled = 0
+        filled += bar.length
+        if filled >= whole:
+            number += 1
+            filled = 0
+    return number

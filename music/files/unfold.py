@@ -19,14 +19,15 @@ T = TypeVar("T")
 def unfold(sheet: Sheet, *, repeats: bool = True) -> Draft:
     refuse_over(MAX_BARS, len(sheet.bars), "bars")
     if not any(bar.heads for bar in sheet.bars):
-        raise RipienoError("it has no pitched notes")
+        only_chords = ", only chord symbols" * any(bar.chords for bar in sheet.bars)
+        raise RipienoError(f"it has no melody: there are no pitched notes{only_chords}")
     bars = sheet.bars = split_at_signs(sheet.bars)
     order = playing_order(sheet) if repeats else list(range(len(bars)))
     sizes = [
         len(bar.chords + bar.tempos + bar.graces) + sum(1 + len(head.lyrics) for head in bar.heads) for bar in bars
     ]
     refuse_over(MAX_NOTES, sum(sizes[index] for index in order), "notes, with its repeats")
-    draft = Draft([], sheet.heading, keys_named=sheet.keys_named, notated=True)
+    draft = Draft([], sheet.heading, keys_named=sheet.keys_named, notated=True, unknown_chord=sheet.unknown_chord)
     if metres := written_metres(bars):
         placed, changes = lay_out(bars, order, metres)
         draft.metres = [(at / CROTCHET, metre) for at, metre in changes]

@@ -139,8 +139,10 @@ class Chord:
         return pitch_name(root) + ("?" if self.quality is None else self.quality) + slash
 
 
+def is_no_chord(text: str) -> bool:
+    return re.sub(r"[\s./()]", "", text).lower() in ("nc", "none", "nochord", "tacet")
+
+
 def parse_symbol(text: str) -> Chord | None:
     """A chord, or None for any way of writing that there is none."""
-    if re.sub(r"[\s./()]", "", text).lower() in ("nc", "none", "nochord", "tacet"):
-        return None
-    return Chord.parse(text)
+    return None if is_no_chord(text) else Chord.parse(text)
