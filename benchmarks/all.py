@@ -27,6 +27,7 @@ for name in (
     "replugs",
     "gallery",
     "timing",
+    "song_loading",
 ):
     print(f"\n## {name}", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *sys.argv[1:]], check=True)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..server.config import Config
 
 _SCORE = "a .mid, .musicxml or .abc file"
-_LIVE_ONLY = ("mode", "clock", "split", "pause", "volume")
+_LIVE_ONLY = ("mode", "clock", "split", "pause", "volume", "song", "intro", "verses", "loop", "dropout")
 _FILES = [name for name in PARAMETERS if name not in _LIVE_ONLY and not name.endswith("_channel")]
 
 
@@ -41,7 +41,7 @@ def _count(most: int) -> Callable[[str], int]:
 def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
     group = command.add_argument_group("parameters")
     for p in (PARAMETERS[name] for name in names):
-        span = p.span + ", or a file" * (p.name in ("style", "network"))
+        span = p.span + ", or a file" * (p.name in ("style", "network", "song"))
         default = "" if p.name == "seed" or p.kind == "bool" else f"; default {p.default}"
         switch: dict[str, Any] = {"nargs": "?", "const": "on"} if p.kind == "bool" else {}
         metavar = {"str": "NAME", "bool": "on|off"}.get(p.kind, "N")
@@ -80,6 +80,7 @@ def serve(command: argparse.ArgumentParser) -> None:
     add("--state", type=Path, metavar="DIR", help="keep what it learns, and its settings, here")
     add("--record", type=Path, metavar="DIR", help="keep performances here, as MIDI files")
     add("--prime", action="append", metavar="PATH", help="music for the novelty layers to hear first")
+    add("--chords", metavar="CHART", help="a chart to go round, such as 'C | F | G7', in place of a song")
     _preset(command)
     _patterns(command)
     _parameters(command, list(PARAMETERS))

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from ..agent.parameters import ACTIONS, PARAMETERS
+from ..agent.parameters import PARAMETERS
+from ..server.actions import ACTIONS
 from .display import table
 
 

@@ -15,7 +15,7 @@ from ..agent import STUCK, Agent
 from ..agent.events import Beat, Do, Event, Hush, LetGo, NoteOut, Out, Pedal, Played, Report
 from .echo import ECHO_WAIT, EchoGuard
 from .log import log
-from .output import Output, names_texture
+from .output import Output, is_standing
 from .timing.alarms import Alarms
 
 LEAD = 0.02  # seconds before its time that a step is decided, when nobody is playing
@@ -24,6 +24,7 @@ _LONGEST_WAIT = 0.2  # after which a job is done even though there is never that
 _ROOM = 0.005  # seconds before a note in which work that is ahead of its time waits, for twice that at most
 _RECOVERY = 0.25  # of silence after a fault in the agent
 _SETTLE = 0.004  # after a message, so that a burst of them is prepared for only once
+_NO_SONG: tuple[Any, ...] = ("none", 0)
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Conductor:
         self.now = now
         self.outputs: list[Output] = []
         self.texture: str | None = None  # that is sounding, or last did
+        self.song = _NO_SONG  # its state, and the verse
         self.fade = 1.0  # scales velocities, for opening and closing
         self.lateness: deque[float] = deque(maxlen=1024)  # of recent beats, in seconds
         self.counts: Counter[str] = Counter()  # of dropped messages and faults
@@ -65,6 +67,8 @@ class Conductor:
         self._guard(output, output.silence, self.now())
         if self.texture:  # which may not be named again for hours
             self._guard(output, output.put, Report(self.now(), "texture", (self.texture,)))
+        if self.song != _NO_SONG:
+            self._guard(output, output.put, Report(self.now(), "song", self.song))
         self.update_lead()
 
     def remove(self, output: Output) -> None:
@@ -251,7 +255,9 @@ class Conductor:
             elif isinstance(item, NoteOut) and item.velocity:
                 faded = max(round(item.velocity * self.fade), 1)
                 item.velocity = self._echoes.send(item.time, item.pitch, faded)
-            elif names_texture(item):
+            elif is_standing(item) and item.topic == "song":
+                self.song = item.values
+            elif is_standing(item):
                 self.texture = str(item.values[0])
         now = self.now()
         self._note_lateness(now)

@@ -2,26 +2,29 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..agent.events import Harmony, Restyle, Set
-from ..agent.parameters import ACTIONS, PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
+from ..agent.parameters import PARAMETERS, SWITCH, Parameter, Value, number_of, parameter
 from ..models import Network, Style, load_network, load_style
 from ..models.band import band_for
 from ..models.style import style_paths
 from ..music import Chord, RipienoError
 from ..music.theory.chords import parse_symbol
 from ..support.errors import quoted, unknown
+from .actions import ACTIONS, SONG_STEPS
 from .conductor import Conductor
 from .log import log
 from .midi.clock import ClockIn
 from .notes_in import PITCH, NotesIn
-from .osc.query import choices_of
 from .presets import Presets
+from .songs.songs import Songs, loop_of, text_of
 from .timing.link import require_link
 
-COMMANDS = ("note", "chord", "preset", "learn")
+COMMANDS = ("note", "chord", "chords", "bar", "preset", "learn")
+_FIRST = ("song", "loop")  # of several parameters, so that the others are for that song
 _ERRORS_A_SECOND = 50
 _MAX_ERROR_LENGTH = 300
 _MAX_CHORD_PITCHES = 32
@@ -42,6 +45,11 @@ def fires(name: str, arguments: Sequence[Any]) -> bool:
     if not abs(number) < float("inf"):
         raise RipienoError(f"{name} takes nothing, or a non-zero number, not {quoted(arguments[0])}")
     return number != 0
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The order in which to set several parameters."""
+    return sorted(names, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
 
 
 def _takes_choice(name: str) -> bool:
@@ -78,6 +86,10 @@ class Controls:
         self.learning: str | None = None  # the parameter that the next MIDI controller will take
         self.on_stop: Callable[[], None] = lambda: None
         self.midi_clock = ClockIn(self.settings["tempo"])
+        self.songs = Songs(
+            conductor, self._style_source, lambda: self.set_by_hand.pop("tempo", None), self._refuse_song
+        )
+        self.style_file: Path | None = None  # that a flag gave
         self._notes = NotesIn(conductor)
         self._glides: dict[str, _Glide] = {}
         self._announced = dict(self.settings)
@@ -102,6 +114,10 @@ class Controls:
                 self._do(name)
         elif name == "chord":
             conductor.submit(Harmony(now, _chord(arguments)))
+        elif name == "chords":
+            self.songs.play_chart(text_of(arguments))
+        elif name == "bar":
+            self.songs.go_to(arguments)
         elif name == "preset":
             self._preset(str(_by_index(name, self.presets.names, arguments[0])) if len(arguments) == 1 else "")
         elif name == "learn":
@@ -114,7 +130,20 @@ class Controls:
         else:
             self._parameter(parameter(name), arguments)
 
+    def choices_of(self, known: Parameter) -> list[str]:
+        """In the order of their numbers."""
+        if known.name == "song":
+            return self.songs.set_list.choices
+        return list(style_paths() if known.name == "style" else known.choices)
+
+    def song_named(self, arguments: Sequence[Any]) -> str:
+        """A number is a place in the set list, unless a song has it for a name."""
+        return str(_by_index("song", self.songs.set_list.choices, text_of(arguments)))
+
     def _do(self, action: str) -> None:
+        if action in SONG_STEPS:
+            self.set("song", self.songs.set_list.neighbour(SONG_STEPS[action]))
+            return
         if action in ("stop", "panic"):
             self.on_stop()
         elif action == "start" and self.settings["clock"] == "midi":
@@ -123,6 +152,7 @@ class Controls:
         self.conductor.do(action)
         if self.settings["tempo"] != tempo:  # by a tap
             self._mark_set_by_hand("tempo")
+            self.songs.give_tempo(self.settings["tempo"])
 
     def _preset(self, name: str) -> None:
         values, borrowed = self.presets.switch(name, self.settings | self._asked)
@@ -130,14 +160,18 @@ class Controls:
         self.presets.borrowed = borrowed
 
     def _parameter(self, known: Parameter, arguments: Sequence[Any]) -> None:
-        if len(arguments) > 1:
-            raise RipienoError(f"{known.name} takes one value: {known.span}")
         if not arguments:
             self.conductor.announce("param", known.name, self.settings[known.name])
             if known.name == "texture" and self.conductor.texture:  # for a patch that has only now been opened
                 self.conductor.announce("texture", self.conductor.texture)
+            elif known.name == "song":
+                self.conductor.announce("song", *self.conductor.song)
+        elif known.name in ("song", "loop"):
+            self.set(known.name, text_of(arguments) if known.name == "song" else loop_of(arguments))
+        elif len(arguments) > 1:
+            raise RipienoError(f"{known.name} takes one value: {known.span}")
         elif known.choices and not math.isnan(number_of(arguments[0])):
-            self.set(known.name, _by_index(known.name, choices_of(known), arguments[0]))
+            self.set(known.name, _by_index(known.name, self.choices_of(known), arguments[0]))
         else:
             self.set(known.name, arguments[0])
 
@@ -160,8 +194,8 @@ class Controls:
                 self._glides[name] = glide
 
     def set_all(self, values: Mapping[str, object]) -> None:
-        for name, value in values.items():
-            self.set(name, value)
+        for name in in_order(values):
+            self.set(name, values[name])
 
     def set(self, name: str, value: object, *, by_hand: bool = True) -> None:
         """Check and set a parameter. One set `by_hand` is saved, and drift leaves it alone."""
@@ -170,13 +204,19 @@ class Controls:
         value = known.checked(value)
         if name == "clock" and value == "link":
             require_link()
+        elif name == "song":
+            self.songs.choose(self.song_named([value]))
+        elif name == "loop":
+            self.songs.loader.loop(str(value))
+        elif name == "tempo" and by_hand:
+            self.songs.give_tempo(float(value))
         self._mark_set_by_hand(name)
         if not by_hand:
             del self.set_by_hand[name]
         if name in ("style", "network"):
             self._asked[name] = self._wanted[name] = str(value)
             self._loading = self._loading or asyncio.create_task(self._load())
-        else:
+        elif name not in _FIRST:
             self.conductor.submit(Set(self.conductor.now(), name, value))
 
     def refuse(self, error: Exception, source: str) -> str | None:
@@ -219,6 +259,17 @@ class Controls:
         finally:
             self._loading = None
             self._asked = {}
+
+    def _refuse_song(self, error: RipienoError) -> None:
+        self.refuse(error, "loading")
+        self._announced["song"] = None  # so that controls spring back
+
+    async def _style_source(self) -> str | Path:
+        """What another process must load, to have the style that a song will be played in."""
+        if self._loading:
+            await asyncio.wait([self._loading])
+        name = self.settings["style"]
+        return self.style_file if self.style_file and name == self._first_style[0] else name
 
     def _load_style(self, name: str) -> Style:
         """One that a flag gave as a file cannot be found by its name, yet a preset must be able to give it back."""

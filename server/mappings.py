@@ -1,7 +1,8 @@
-"""From any MQTT topic, OSC address or MIDI controller to a parameter, preset, action or note."""
+"""From any MQTT topic, OSC address, MIDI controller or program change to a parameter, preset, action or note."""
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
 from paho.mqtt.client import topic_matches_sub
@@ -9,6 +10,7 @@ from paho.mqtt.client import topic_matches_sub
 from ..agent.parameters import PARAMETERS, SWITCH, number_of
 from ..music import RipienoError
 from ..support.errors import quoted
+from .actions import SONG_STEPS
 from .config.mapping import FROM_VALUE, Mapping
 from .controls import Controls
 from .log import log
@@ -16,6 +18,7 @@ from .log import log
 _NOTE_SECONDS = 1.0  # that a mapped note lasts if nothing releases it
 _NOTE_VELOCITY = 80
 _NOTE_SPAN = (60, 84)  # the pitches that a value picks from, unless `to` says otherwise
+_DOMAINS = {"cc": (0, 127), "program": (1, 128)}
 _BUTTONS = ("single", "double", "triple", "long", "hold", "press", "pressed", "click", "toggle")
 _WORDS = {word: on for word, on in SWITCH.items() if not word.isdigit()}
 _WORDS |= dict.fromkeys((*_BUTTONS, "open", "detected"), True)
@@ -61,7 +64,9 @@ def _fraction(mapping: Mapping, word: str) -> float:
             f"{quoted(mapping.address)} must be a number, on or off, not {quoted(word)}: "
             "name any other word with `when`"
         )
-    low, high = mapping.domain or (0, 127 if mapping.protocol == "cc" else 1)
+    if mapping.protocol == "program" and not (mapping.domain or mapping.parameter or mapping.note == FROM_VALUE):
+        return 1.0  # it has no off
+    low, high = mapping.domain or _DOMAINS.get(mapping.protocol, (0, 1))
     return min(max((number - low) / (high - low), 0), 1)
 
 
@@ -73,6 +78,7 @@ class Mapper:
         self._on: dict[Mapping, bool] = {}
         self._goals: dict[Mapping, float] = {}  # of the last glide
         self._notes: dict[Mapping, int] = {}  # the last pitch
+        self._pedals: dict[Mapping, float] = {}  # how far down each that runs the set list is
         self._seen: set[Mapping] = set()  # those whose field has turned up
 
     def use(self, mappings: tuple[Mapping, ...]) -> None:
@@ -80,6 +86,7 @@ class Mapper:
         self.mappings = mappings
         self._on = {mapping: on for mapping, on in self._on.items() if mapping in mappings}
         self._goals = {each: goal for each, goal in self._goals.items() if each in mappings}
+        self._pedals = {each: depth for each, depth in self._pedals.items() if each in mappings}
         self._seen &= set(mappings)
 
     @property
@@ -133,6 +140,9 @@ class Mapper:
         word = str(value).strip().strip('"').lower()
         if word in _NO_READING and word not in mapping.when:
             return
+        if mapping.parameter == "song":
+            self._choose_song(mapping, word)
+            return
         if mapping.parameter:
             self._set(mapping, mapping.parameter, word)
             return
@@ -144,7 +154,7 @@ class Mapper:
                 self._on[mapping] = on
                 if name := mapping.preset if on else mapping.otherwise:
                     self._controls.handle("preset", [name], mapping.protocol)
-        elif stale:
+        elif stale or self._is_travelling(mapping, fraction):
             return
         elif mapping.note is not None:
             self._let_go(mapping)
@@ -156,9 +166,29 @@ class Mapper:
         elif name := mapping.action if on else mapping.otherwise:
             self._controls.handle(name, [], mapping.protocol)
 
+    def _is_travelling(self, mapping: Mapping, depth: float) -> bool:
+        """A continuous pedal sends many values on its way, and must not pass a song for each."""
+        if mapping.protocol != "cc" or mapping.action not in SONG_STEPS:
+            return False
+        before = self._pedals.get(mapping, 0.0)
+        self._pedals[mapping] = depth
+        return depth != before and (depth >= 0.5) == (before >= 0.5)
+
+    def _choose_song(self, mapping: Mapping, word: str) -> None:
+        """A word is its name, and a program its number. A knob goes across them all."""
+        controls = self._controls
+        is_program = mapping.protocol == "program"
+        if mapping.when or mapping.domain or not (is_program or math.isnan(number_of(word))):
+            known = replace(PARAMETERS["song"], choices=tuple(controls.songs.set_list.choices))
+            word = str(known.scaled(_fraction(mapping, word)))
+        name = controls.song_named([word])
+        if is_program or not controls.songs.is_chosen(name):  # knobs and sensors repeat themselves
+            controls.set("song", name)
+
     def _set(self, mapping: Mapping, name: str, word: str) -> None:
         known = PARAMETERS[name]
-        if not mapping.when and word in map(str.lower, known.choices):
+        is_bars = name == "loop" and math.isnan(number_of(word))
+        if not mapping.when and (is_bars or word in map(str.lower, known.choices)):
             self._controls.set(name, word)
             return
         fraction = _fraction(mapping, word)

@@ -10,8 +10,9 @@ Item = NoteOut | Beat | Report
 MAX_QUEUE = 1024
 
 
-def names_texture(item: object) -> TypeGuard[Report]:
-    return isinstance(item, Report) and item.topic == "texture"
+def is_standing(item: object) -> TypeGuard[Report]:
+    """Whether it is a report that the agent makes only when there is a change, so that none may be lost."""
+    return isinstance(item, Report) and item.topic in ("texture", "song")
 
 
 class Output:
@@ -75,8 +76,7 @@ class Output:
             self.note(time, voice, self.ledger.pop(voice), 0)
 
     def silence(self, now: float) -> None:
-        # The agent names a texture only once, so that report must still go out.
-        self._queue = deque((now, item) for _, item in self._queue if names_texture(item))
+        self._queue = deque((now, item) for _, item in self._queue if is_standing(item))
         self._latest = max(now, self._latest)
         for voice in list(self.ledger):
             self._release(voice, self._latest)
@@ -91,7 +91,7 @@ class Output:
         """What the agent is thinking."""
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
-        """Outside the music, and at once: `param`, `running`, `played`, `texture`, `pong` or `error`."""
+        """Outside the music, and at once, such as `param`, `running`, `played`, `songs`, `pong` or `error`."""
 
     def close(self) -> None:
         """After the last `silence`."""

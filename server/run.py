@@ -15,12 +15,13 @@ from ..agent import Agent
 from ..agent.parameters import DEFAULTS, Value
 from ..music import RipienoError
 from .config import Config, load_config
-from .controls import load_band
+from .controls import in_order, load_band
 from .gallery.state import State, Store
 from .log import Log, log
 from .presets import Presets
 from .server import Server
 from .signals import stopping
+from .songs.opening import Opening, SongFlags, song_settings
 from .timing.link import require_link
 from .watch import Watched
 
@@ -28,7 +29,13 @@ MakeAgent = Callable[[dict[str, Value]], Agent]
 
 
 def run(
-    path: Path | None, flags: dict[str, Any], make_agent: MakeAgent, *, preset: str | None = None, browser: bool
+    path: Path | None,
+    flags: dict[str, Any],
+    make_agent: MakeAgent,
+    *,
+    preset: str | None = None,
+    song: SongFlags | None = None,
+    browser: bool,
 ) -> None:
     """Play until a signal says stop. Flags outrank the preset, then saved state, and then the file."""
     file = Watched(path) if path else None
@@ -43,12 +50,16 @@ def run(
         settings = config.parameters | saved | chosen
         if settings.get("clock") == "link":
             require_link()
-        agent = make_agent(settings)
+        flagged = flags.get("parameters", {})
+        from_file = {name: value for name, value in config.parameters.items() if name not in flagged}
+        insists = bool(flagged.keys() & {"song", "loop"})
+        opening = Opening(song_settings([from_file, saved, chosen, flagged]), song or SongFlags(), insists)
+        agent = make_agent({name: value for name, value in settings.items() if name not in ("song", "loop")})
         if state:
             agent.restore(state.learnt)
 
         async def play() -> None:
-            server = Server(agent, config, store, logs)
+            server = Server(agent, config, store, logs, opening)
             server.controls.set_by_hand = dict.fromkeys(saved.keys() - chosen.keys(), server.conductor.now())
             server.controls.presets = presets
             server.mapper.learnt = state.controllers if state else {}
@@ -95,7 +106,7 @@ async def _play(
     browser: bool,
 ) -> None:
     loop = asyncio.get_running_loop()
-    done = asyncio.Event()
+    done = server.done
     loop.set_exception_handler(
         lambda _, context: server.conductor.fault(
             "an input", context.get("exception") or RuntimeError(context["message"])
@@ -114,13 +125,14 @@ async def _play(
 
 
 async def _watch(server: Server, file: Watched | None, flags: dict[str, Any]) -> None:
-    """Look for edits to the config file and to the pattern file."""
+    """Look for edits to the config file, the pattern file and the folder of songs."""
     while True:
         await asyncio.sleep(0.4)
         try:
             if file and await asyncio.to_thread(file.changed) and file.contents:
                 await _take_up(server, file.path, flags)
             await server.patterns.look(server.config.patterns)
+            await server.controls.songs.look(server.config.songs)
         except Exception as error:  # whatever went wrong, the next edit must still be looked for
             server.conductor.fault("taking up an edit", error)
 
@@ -140,6 +152,15 @@ async def _take_up(server: Server, path: Path, flags: dict[str, Any]) -> None:
         log.warning("%s. Nothing has changed.", error)
         return
     server.apply(config)
-    for name, value in changed.items():
-        server.controls.set(name, value, by_hand=False)
+    controls = server.controls
+    await controls.songs.look(config.songs)
+    if "song" in changed:
+        changed |= song_settings([config.parameters])
+    for name in in_order(changed):
+        try:
+            controls.set(name, changed[name], by_hand=False)
+        except RipienoError as error:  # a song or a bar that is not there
+            controls.refuse(error, str(path))
+    if "tempo" in changed:
+        controls.songs.give_tempo(float(changed["tempo"]))
     log.info("Took up the changes to %s", path)

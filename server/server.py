@@ -22,6 +22,7 @@ from .midi.ports import MidiPorts
 from .osc.receiver import OscIn, bind
 from .pattern_file import PatternFile
 from .recording.recorder import FileRecorder
+from .songs.opening import Opening
 from .timing.link import LinkClock
 from .timing.priority import Priority
 from .timing.timer import Timer
@@ -41,11 +42,13 @@ def _host_in_url(address: str) -> str:
 class Server:
     """Use it with `async with`. It plays from entry to exit."""
 
-    def __init__(self, agent: Agent, config: Config, store: Store | None, logs: Log) -> None:
+    def __init__(self, agent: Agent, config: Config, store: Store | None, logs: Log, opening: Opening) -> None:
         self.config = config
         self.conductor = Conductor(agent)
         self._store = store
         self._logs = logs
+        self._opening = opening
+        self.done = asyncio.Event()  # set it to stop waiting for the opening song
         self.controls = Controls(self.conductor)
         self.mapper = Mapper(self.controls)
         self.patterns = PatternFile(self.controls)
@@ -107,6 +110,9 @@ class Server:
         await web.serve_page(listener)
         with contextlib.suppress(RipienoError):  # the page's port answers OSCQuery too
             await web.serve_oscquery(bind(config.host, self.osc.port, socket.SOCK_STREAM, ""))
+        undo.push_async_callback(self.controls.songs.loader.close)
+        await self.controls.songs.look(config.songs)
+        await self._load_opening_song()
         conductor.add(self._gallery)
         conductor.every(2.0, partial(tell_systemd, "WATCHDOG=1"))
         self.apply(config)
@@ -114,6 +120,16 @@ class Server:
         conductor.every(0.25, self._priority.review)
         undo.callback(Timer(conductor).close)
         tell_systemd("READY=1")
+
+    async def _load_opening_song(self) -> None:
+        """Before the first beat, so that nothing else is heard first."""
+        loading = asyncio.create_task(self._opening.load(self.controls))
+        stopping = asyncio.create_task(self.done.wait())
+        finished, unfinished = await asyncio.wait([loading, stopping], return_when=asyncio.FIRST_COMPLETED)
+        for task in unfinished:
+            task.cancel()
+        for task in finished:
+            task.result()
 
     def apply(self, config: Config) -> None:
         """Take up what can change while it plays."""
@@ -139,7 +155,7 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        parts = (self._midi, self._disk, self._logs, self._clock_watch, self.patterns)
+        parts = (self._midi, self._disk, self._logs, self._clock_watch, self.patterns, self.controls.songs.set_list)
         states = {name: state for part in parts for name, state in part.states.items()}
         return health(self.controls, self._started, states) | {
             "open": self._gallery.open,
@@ -156,7 +172,7 @@ class Server:
         if store := self._store:
 
             def save() -> None:
-                changed = set(self.controls.set_by_hand)
+                changed = self.controls.set_by_hand.keys() - self.controls.songs.unsaved
                 configured = self.config.parameters
                 state = State.of(
                     conductor.agent, changed, configured, self.mapper.learnt, self.controls.presets.borrowed

@@ -28,6 +28,7 @@ _READERS: dict[str, Callable[[Path], Drafts]] = {
     **dict.fromkeys((".krn", ".kern"), read_kern),
     ".abc": read_abc,
 }
+SUFFIXES = frozenset(_READERS)
 T = TypeVar("T")
 
 

@@ -13,7 +13,7 @@
    60,
    60,
    960,
-   790
+   920
   ],
   "bglocked": 0,
   "openinpresentation": 0,
@@ -69,7 +69,7 @@
      "numoutlets": 5,
      "patching_rect": [
       20,
-      380,
+      510,
       560,
       22
      ],
@@ -1146,7 +1146,7 @@
      "numoutlets": 2,
      "patching_rect": [
       140,
-      275,
+      405,
       336,
       53
      ],
@@ -1165,7 +1165,7 @@
      "numoutlets": 3,
      "patching_rect": [
       560,
-      305,
+      435,
       84,
       22
      ],
@@ -1185,7 +1185,7 @@
      "numoutlets": 1,
      "patching_rect": [
       560,
-      340,
+      470,
       70,
       22
      ],
@@ -1203,7 +1203,7 @@
      "numoutlets": 2,
      "patching_rect": [
       780,
-      420,
+      550,
       70,
       22
      ],
@@ -1222,7 +1222,7 @@
      "numoutlets": 1,
      "patching_rect": [
       560,
-      420,
+      550,
       24,
       24
      ],
@@ -1239,7 +1239,7 @@
      "numoutlets": 0,
      "patching_rect": [
       590,
-      422,
+      552,
       128,
       20
      ],
@@ -1254,7 +1254,7 @@
      "numoutlets": 1,
      "patching_rect": [
       290,
-      420,
+      550,
       125,
       22
      ],
@@ -1272,7 +1272,7 @@
      "numoutlets": 0,
      "patching_rect": [
       290,
-      445,
+      575,
       44,
       20
      ],
@@ -1283,20 +1283,21 @@
     "box": {
      "id": "obj-31",
      "maxclass": "newobj",
-     "numinlets": 3,
-     "numoutlets": 3,
+     "numinlets": 4,
+     "numoutlets": 4,
      "patching_rect": [
       300,
-      480,
-      310,
+      610,
+      435,
       22
      ],
      "outlettype": [
       "",
       "",
+      "",
       ""
      ],
-     "text": "route /ripieno/out/error /ripieno/out/texture"
+     "text": "route /ripieno/out/error /ripieno/out/texture /ripieno/out/song"
     }
    },
    {
@@ -1306,8 +1307,8 @@
      "numinlets": 1,
      "numoutlets": 0,
      "patching_rect": [
-      620,
-      480,
+      750,
+      610,
       105,
       22
      ],
@@ -1323,7 +1324,7 @@
      "numoutlets": 5,
      "patching_rect": [
       20,
-      480,
+      610,
       217,
       22
      ],
@@ -1345,7 +1346,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      690,
+      820,
       119,
       22
      ],
@@ -1363,7 +1364,7 @@
      "numoutlets": 0,
      "patching_rect": [
       20,
-      730,
+      860,
       45,
       45
      ],
@@ -1378,7 +1379,7 @@
      "numoutlets": 2,
      "patching_rect": [
       20,
-      520,
+      650,
       84,
       22
      ],
@@ -1397,7 +1398,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      555,
+      685,
       42,
       22
      ],
@@ -1415,7 +1416,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      590,
+      720,
       42,
       22
      ],
@@ -1433,7 +1434,7 @@
      "numoutlets": 1,
      "patching_rect": [
       20,
-      650,
+      780,
       28,
       22
      ],
@@ -1451,7 +1452,7 @@
      "numoutlets": 1,
      "patching_rect": [
       90,
-      555,
+      685,
       56,
       22
      ],
@@ -1469,7 +1470,7 @@
      "numoutlets": 1,
      "patching_rect": [
       90,
-      585,
+      715,
       49,
       22
      ],
@@ -1487,7 +1488,7 @@
      "numoutlets": 2,
      "patching_rect": [
       90,
-      615,
+      745,
       49,
       22
      ],
@@ -1506,7 +1507,7 @@
      "numoutlets": 2,
      "patching_rect": [
       205,
-      520,
+      650,
       84,
       22
      ],
@@ -1525,7 +1526,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      555,
+      685,
       42,
       22
      ],
@@ -1543,7 +1544,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      590,
+      720,
       42,
       22
      ],
@@ -1561,7 +1562,7 @@
      "numoutlets": 1,
      "patching_rect": [
       205,
-      650,
+      780,
       28,
       22
      ],
@@ -1579,7 +1580,7 @@
      "numoutlets": 1,
      "patching_rect": [
       275,
-      555,
+      685,
       56,
       22
      ],
@@ -1597,7 +1598,7 @@
      "numoutlets": 1,
      "patching_rect": [
       275,
-      585,
+      715,
       49,
       22
      ],
@@ -1615,7 +1616,7 @@
      "numoutlets": 2,
      "patching_rect": [
       275,
-      615,
+      745,
       49,
       22
      ],
@@ -1634,7 +1635,7 @@
      "numoutlets": 2,
      "patching_rect": [
       390,
-      520,
+      650,
       84,
       22
      ],
@@ -1653,7 +1654,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      555,
+      685,
       42,
       22
      ],
@@ -1671,7 +1672,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      590,
+      720,
       42,
       22
      ],
@@ -1689,7 +1690,7 @@
      "numoutlets": 1,
      "patching_rect": [
       390,
-      650,
+      780,
       28,
       22
      ],
@@ -1707,7 +1708,7 @@
      "numoutlets": 1,
      "patching_rect": [
       460,
-      555,
+      685,
       56,
       22
      ],
@@ -1725,7 +1726,7 @@
      "numoutlets": 1,
      "patching_rect": [
       460,
-      585,
+      715,
       49,
       22
      ],
@@ -1743,7 +1744,7 @@
      "numoutlets": 2,
      "patching_rect": [
       460,
-      615,
+      745,
       49,
       22
      ],
@@ -1762,7 +1763,7 @@
      "numoutlets": 2,
      "patching_rect": [
       575,
-      520,
+      650,
       84,
       22
      ],
@@ -1781,7 +1782,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      555,
+      685,
       42,
       22
      ],
@@ -1799,7 +1800,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      590,
+      720,
       42,
       22
      ],
@@ -1817,7 +1818,7 @@
      "numoutlets": 1,
      "patching_rect": [
       575,
-      650,
+      780,
       28,
       22
      ],
@@ -1835,7 +1836,7 @@
      "numoutlets": 1,
      "patching_rect": [
       645,
-      555,
+      685,
       56,
       22
      ],
@@ -1853,7 +1854,7 @@
      "numoutlets": 1,
      "patching_rect": [
       645,
-      585,
+      715,
       49,
       22
      ],
@@ -1871,7 +1872,7 @@
      "numoutlets": 2,
      "patching_rect": [
       645,
-      615,
+      745,
       49,
       22
      ],
@@ -1890,7 +1891,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      555,
+      685,
       42,
       22
      ],
@@ -1908,7 +1909,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      590,
+      720,
       42,
       22
      ],
@@ -1926,7 +1927,7 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      650,
+      780,
       28,
       22
      ],
@@ -1944,7 +1945,7 @@
      "numoutlets": 1,
      "patching_rect": [
       830,
-      555,
+      685,
       56,
       22
      ],
@@ -1962,7 +1963,7 @@
      "numoutlets": 1,
      "patching_rect": [
       830,
-      585,
+      715,
       49,
       22
      ],
@@ -1980,7 +1981,7 @@
      "numoutlets": 2,
      "patching_rect": [
       830,
-      615,
+      745,
       49,
       22
      ],
@@ -1999,7 +2000,7 @@
      "numoutlets": 1,
      "patching_rect": [
       680,
-      275,
+      405,
       84,
       22
      ],
@@ -2017,7 +2018,7 @@
      "numoutlets": 1,
      "patching_rect": [
       780,
-      275,
+      405,
       63,
       22
      ],
@@ -2035,7 +2036,7 @@
      "numoutlets": 3,
      "patching_rect": [
       680,
-      305,
+      435,
       190,
       22
      ],
@@ -2057,7 +2058,7 @@
      "numoutlets": 0,
      "patching_rect": [
       680,
-      330,
+      460,
       260,
       20
      ],
@@ -2326,7 +2327,7 @@
      "numoutlets": 1,
      "patching_rect": [
       425,
-      420,
+      550,
       125,
       22
      ],
@@ -2344,7 +2345,7 @@
      "numoutlets": 0,
      "patching_rect": [
       425,
-      445,
+      575,
       110,
       20
      ],
@@ -2359,7 +2360,7 @@
      "numoutlets": 2,
      "patching_rect": [
       760,
-      365,
+      495,
       70,
       22
      ],
@@ -2378,11 +2379,423 @@
      "numoutlets": 1,
      "patching_rect": [
       760,
-      392,
+      522,
       126,
       22
      ],
      "text": "/ripieno/texture",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-90",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      20,
+      265,
+      133,
+      20
+     ],
+     "text": "song (its number)"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-91",
+     "maxclass": "number",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      20,
+      288,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0,
+     "maximum": 2000
+    }
+   },
+   {
+    "box": {
+     "id": "obj-92",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      20,
+      320,
+      126,
+      22
+     ],
+     "text": "/ripieno/song $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-93",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      205,
+      265,
+      35,
+      20
+     ],
+     "text": "bar"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-94",
+     "maxclass": "number",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      205,
+      288,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0,
+     "maximum": 4000
+    }
+   },
+   {
+    "box": {
+     "id": "obj-95",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      205,
+      320,
+      119,
+      22
+     ],
+     "text": "/ripieno/bar $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-96",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      390,
+      265,
+      49,
+      20
+     ],
+     "text": "intro"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-97",
+     "maxclass": "number",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      390,
+      288,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0,
+     "maximum": 32
+    }
+   },
+   {
+    "box": {
+     "id": "obj-98",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      390,
+      320,
+      133,
+      22
+     ],
+     "text": "/ripieno/intro $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-99",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      575,
+      265,
+      56,
+      20
+     ],
+     "text": "verses"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-100",
+     "maxclass": "number",
+     "numinlets": 1,
+     "numoutlets": 2,
+     "patching_rect": [
+      575,
+      288,
+      60,
+      22
+     ],
+     "outlettype": [
+      "",
+      "bang"
+     ],
+     "minimum": 0,
+     "maximum": 99
+    }
+   },
+   {
+    "box": {
+     "id": "obj-101",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      575,
+      320,
+      140,
+      22
+     ],
+     "text": "/ripieno/verses $1",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-102",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      760,
+      265,
+      63,
+      20
+     ],
+     "text": "dropout"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-103",
+     "maxclass": "umenu",
+     "numinlets": 1,
+     "numoutlets": 3,
+     "patching_rect": [
+      760,
+      288,
+      110,
+      22
+     ],
+     "outlettype": [
+      "int",
+      "",
+      ""
+     ],
+     "items": [
+      "tune",
+      ",",
+      "backing",
+      ",",
+      "wait"
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-104",
+     "maxclass": "newobj",
+     "numinlets": 1,
+     "numoutlets": 1,
+     "patching_rect": [
+      760,
+      320,
+      182,
+      22
+     ],
+     "outlettype": [
+      ""
+     ],
+     "text": "prepend /ripieno/dropout"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-105",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      20,
+      360,
+      168,
+      22
+     ],
+     "text": "/ripieno/previous_song",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-106",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      198,
+      360,
+      140,
+      22
+     ],
+     "text": "/ripieno/next_song",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-107",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      348,
+      360,
+      133,
+      22
+     ],
+     "text": "/ripieno/loop 1 4",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-108",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      491,
+      360,
+      133,
+      22
+     ],
+     "text": "/ripieno/loop off",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-109",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      634,
+      360,
+      196,
+      22
+     ],
+     "text": "/ripieno/chords C | F | G7",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-110",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      155,
+      550,
+      125,
+      22
+     ],
+     "text": "",
+     "outlettype": [
+      ""
+     ]
+    }
+   },
+   {
+    "box": {
+     "id": "obj-111",
+     "maxclass": "comment",
+     "numinlets": 1,
+     "numoutlets": 0,
+     "patching_rect": [
+      155,
+      575,
+      112,
+      20
+     ],
+     "text": "song and verse"
+    }
+   },
+   {
+    "box": {
+     "id": "obj-112",
+     "maxclass": "message",
+     "numinlets": 2,
+     "numoutlets": 1,
+     "patching_rect": [
+      840,
+      495,
+      105,
+      22
+     ],
+     "text": "/ripieno/song",
      "outlettype": [
       ""
      ]
@@ -3551,6 +3964,240 @@
     "patchline": {
      "source": [
       "obj-89",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-91",
+      0
+     ],
+     "destination": [
+      "obj-92",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-92",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-94",
+      0
+     ],
+     "destination": [
+      "obj-95",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-95",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-97",
+      0
+     ],
+     "destination": [
+      "obj-98",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-98",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-100",
+      0
+     ],
+     "destination": [
+      "obj-101",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-101",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-103",
+      1
+     ],
+     "destination": [
+      "obj-104",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-104",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-105",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-106",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-107",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-108",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-109",
+      0
+     ],
+     "destination": [
+      "obj-2",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-31",
+      2
+     ],
+     "destination": [
+      "obj-110",
+      1
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-88",
+      0
+     ],
+     "destination": [
+      "obj-112",
+      0
+     ],
+     "order": 0
+    }
+   },
+   {
+    "patchline": {
+     "source": [
+      "obj-112",
       0
      ],
      "destination": [

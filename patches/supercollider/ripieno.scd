@@ -7,7 +7,7 @@ s.waitForBoot {
 	var ripieno = NetAddr("127.0.0.1", ~ripienoPort ? 9400);
 	var pans = (soprano: -0.4, alto: -0.15, tenor: 0.15, bass: 0.4);
 	var sounding = Dictionary.new, controls = Dictionary.new, lastPong = -inf, present;
-	var bus = Bus.audio(s, 2), room, window, status, chord, texture, sound, silence, listen, rows, menus;
+	var bus = Bus.audio(s, 2), room, window, status, chord, texture, song, sound, silence, listen, rows, menus;
 
 	SynthDef(\ripienoVoice, { |out, freq = 440, amp = 0.1, pan = 0, gate = 1|
 		var pipes = SinOsc.ar(freq * [1, 2, 3, 4, 6], 0, [1, 0.4, 0.15, 0.18, 0.05]).sum;
@@ -47,6 +47,7 @@ s.waitForBoot {
 	listen.(\error, { |message| ("Ripieno: " ++ message[1]).warn });
 	listen.(\chord, { |message| defer { chord !? { chord.string = message[1] } } });
 	listen.(\texture, { |message| defer { texture !? { texture.string = message[1] } } });
+	listen.(\song, { |message| defer { song !? { song.string = message[1] } } });
 	listen.(\param, { |message| defer { controls[message[1]].value(message[2]) } });
 
 	MIDIdef.noteOn(\ripienoOn, { |velocity, pitch| ~ripienoKey.(pitch, velocity) });
@@ -61,9 +62,10 @@ s.waitForBoot {
 		status = StaticText().string_("looking for the server");
 		chord = StaticText().font_(Font(size: 22)).align_(\right);
 		texture = StaticText().align_(\center);
+		song = StaticText().fixedWidth_(90);
 		rows = [
 			[\novelty, 0, 1], [\tempo, 20, 300], [\density, 0, 1], [\temperature, 0.2, 2], [\dynamics, 0, 1],
-			[\swing, 0, 1], [\chords_per_bar, 0, 4, 0.25]
+			[\swing, 0, 1], [\chords_per_bar, 0, 4, 0.25], [\intro, 0, 32, 1], [\verses, 0, 99, 1]
 		].collect { |row|
 			var spec = ControlSpec(row[1], row[2], step: row[3] ? 0);
 			var slider = Slider().orientation_(\horizontal).action_({ |view| ~ripieno.(row[0], spec.map(view.value)) });
@@ -73,9 +75,19 @@ s.waitForBoot {
 		rows = rows.add(HLayout(*[\start, \stop, \cadence, \tap, \panic].collect { |name|
 			Button().states_([[name.asString]]).action_({ ~ripieno.(name) })
 		}));
+		// Type, and press Return.
+		rows = rows ++ [\song, \chords, \bar, \loop].collect { |name|
+			var field = TextField().action_({ |view| ~ripieno.(name, view.string) });
+			if([\song, \loop].includes(name)) { controls[name] = { |value| field.string = value.asString } };
+			HLayout(StaticText().string_(name).fixedWidth_(110), field)
+		};
+		rows = rows.add(HLayout(song, *[\previous_song, \next_song].collect { |name|
+			Button().states_([[name.asString]]).action_({ ~ripieno.(name) })
+		}));
 		menus = [
 			\mode -> [\auto, \solo, \accompany, \answer, \duet],
 			\texture -> [\auto, \chorale, \pad, \drone, \oompah, \arpeggio, \walking, \imitation],
+			\dropout -> [\tune, \backing, \wait],
 			\preset -> [\chorale, \still, \flowing, \curious, \wild, \reel, \jig, \waltz, \march, \jazz, \ambient, \fugue, \gallery]
 		].collect { |row|
 			var menu = PopUpMenu().items_(row.value).allowsReselection_(true).action_({ |view| ~ripieno.(row.key, view.item) });
@@ -83,7 +95,7 @@ s.waitForBoot {
 			if(row.key != \preset) { controls[row.key] = { |value| menu.value = row.value.indexOf(value) } };
 			HLayout(StaticText().string_(row.key).fixedWidth_(110), menu)
 		};
-		window = Window("Ripieno", Rect(100, 100, 460, 420)).layout_(VLayout(HLayout(status, texture, chord), *(menus ++ rows))).front;
+		window = Window("Ripieno", Rect(100, 100, 460, 640)).layout_(VLayout(HLayout(status, texture, chord), *(menus ++ rows))).front;
 		CmdPeriod.doOnce { window.close };
 	};
 	CmdPeriod.doOnce { ~ripieno.(\unsubscribe, NetAddr.langPort); bus.free };

@@ -1,11 +1,11 @@
-"""`[[map]]`: a topic, an address or a controller, and what it sets or does."""
+"""`[[map]]`: a topic, an address, a controller or a program change, and what it sets or does."""
 
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from ...agent.parameters import ACTIONS, PARAMETERS, parameter
+from ...agent.parameters import PARAMETERS, parameter
 from ...music import RipienoError
 from ...support.toml import (
     Pair,
@@ -18,9 +18,10 @@ from ...support.toml import (
     under,
     within,
 )
+from ..actions import ACTIONS
 from ..notes_in import PITCH
 
-_PROTOCOLS = ("mqtt", "osc", "cc")
+_PROTOCOLS = ("mqtt", "osc", "cc", "program")
 _TARGETS = ("parameter", "preset", "action", "note")
 _TOPIC = Meta(
     pattern=r"\A(?!\Z)((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)\Z",
@@ -46,6 +47,7 @@ class Mapping(Table, frozen=True):
     mqtt: Annotated[str, _TOPIC] | None = None
     osc: Annotated[str, _OSC_ADDRESS] | None = None
     cc: Annotated[int, within(0, 119)] | None = None
+    program: Annotated[bool | None, Via(bool, lambda on: on or None)] = None  # any program change
     # and just one target.
     parameter: Annotated[str, Via(str, lambda name: parameter(name).name)] | None = None
     preset: str | None = None
@@ -81,8 +83,8 @@ class Mapping(Table, frozen=True):
 
     @property
     def protocol(self) -> str:
-        return "mqtt" if self.mqtt else "osc" if self.osc else "cc"
+        return "mqtt" if self.mqtt else "osc" if self.osc else "program" if self.program else "cc"
 
     @property
     def address(self) -> str:
-        return self.mqtt or self.osc or str(self.cc)
+        return self.mqtt or self.osc or ("program" if self.program else str(self.cc))

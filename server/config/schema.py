@@ -93,6 +93,7 @@ class Config(Table, frozen=True):
     record: Path | None = None
     log: Path | None = None
     patterns: Path | None = None
+    songs: Path | None = None
     save_every: Annotated[float, within(0.05, 3600, "seconds")] = 30.0
     parameters: _Parameters = {}
     presets: dict[str, _Parameters] = {}

@@ -53,6 +53,8 @@ class Gallery(Output):
     def _may_drift(self, name: str, drift: Drift) -> bool:
         """Not while someone is playing, nor soon after someone has set this parameter."""
         conductor = self._controls.conductor
+        if name in ("tempo", "key") and conductor.agent.status.song:  # it has its own
+            return False
         held = conductor.now() - self._controls.set_by_hand.get(name, -math.inf) < 60 * drift.hold
         return not held and not conductor.agent.status.with_player
 

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from ...agent.parameters import PARAMETERS
 from ...support.toml import Pair, Table, check_known, convert, convert_key, under
 
-_NUMERIC = [n for n, p in PARAMETERS.items() if p.kind in ("float", "int") and n != "seed"]
+_FIXED = ("seed", "intro", "verses")
+_NUMERIC = [n for n, p in PARAMETERS.items() if p.kind in ("float", "int") and n not in _FIXED]
 _USUAL_SPANS = (
     ("novelty", 0.0, 0.5),
     ("density", 0.25, 0.7),

@@ -37,9 +37,12 @@ class ClockWatch:
     def _look(self) -> None:
         conductor = self._controls.conductor
         now = conductor.now()
-        if not conductor.agent.status.waits_for_clock or conductor.agent.status.steps != self._step:
+        status = conductor.agent.status
+        # A song may wait for its player as long as it likes.
+        has_own_clock = self._controls.settings["clock"] in ("follow", "internal")
+        if has_own_clock or not status.waits_for_clock or status.steps != self._step:
             self._since = now
-            self._step = conductor.agent.status.steps
+            self._step = status.steps
             self.states = {}
         elif now - self._since >= _CLOCK_PATIENCE:
             reason = self._reason(now)
@@ -59,6 +62,7 @@ def health(controls: Controls, started: float, others: Mapping[str, str]) -> dic
     return {
         "running": conductor.agent.status.running,
         "texture": conductor.texture,
+        "song": conductor.song[0],
         "uptime_s": round(now - started, 1),
         "lateness_ms": {name: round(1000 * seconds, 3) for name, seconds in lateness.items()},
         **{name: conductor.counts[name] for name in ("dropped", "refused", "faults")},

@@ -90,15 +90,20 @@ class ClockOut:
 
     def __init__(self) -> None:
         self._waiting: deque[float] = deque()
+        self._place = 0  # the steps into its bar at which a follower of these clocks will be next
         self.running = False
 
     def due(self) -> float:
         return self._waiting[0] if self._waiting else math.inf
 
-    def beat(self, time: float, beat: Beat) -> Iterator[tuple[int, ...]]:
+    def beat(self, time: float, beat: Beat, *, in_song: bool = False) -> Iterator[tuple[int, ...]]:
+        """When a song jumps to another place in the bar, the clock stops and starts again there."""
+        steps = (beat.beat - 1) * beat.steps
+        if in_song and steps != self._place:
+            yield from self.stop()
         yield from self.until(math.inf)  # left over from a beat that the player cut short
+        self._place = ((self._place if self.running else steps) + beat.steps) % beat.metre.bar
         if not self.running:
-            steps = (beat.beat - 1) * beat.steps
             self.running = True
             yield from [(POSITION, steps, 0), (CONTINUE,)] if steps else [(START,)]
         period = 60 / beat.tempo / _PER_CROTCHET

@@ -25,6 +25,7 @@ from .messages import (
     NOTE_OFF,
     NOTE_ON,
     PITCH_BEND,
+    PROGRAM_CHANGE,
     RESET,
     SOUND_OFF,
     SUSTAIN,
@@ -58,6 +59,8 @@ class MidiIn:
             for event in self._controls.midi_clock.hear(time, message, self.name):
                 if self._controls.settings["clock"] == "midi":
                     self._conductor.submit(event)
+        elif kind == PROGRAM_CHANGE and len(message) == 2 and self._source.channel in (0, index + 1):
+            self._mapper.hear("program", "program", message[1] + 1)
         elif whole and self._source.channel in (0, index + 1):
             channel = self._channels[index]
             (_, number, value) = message

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ...agent.events import Beat
+from ...agent.parameters import NO_SONG
 from ...music import VOICES
 from ..config import MidiTarget
 from ..output import Output
@@ -69,12 +70,14 @@ class MidiOut(Output):
 
     def beat(self, time: float, beat: Beat) -> None:
         if self._clock:
-            self._send_all(self._clock.beat(time, beat))
+            self._send_all(self._clock.beat(time, beat, in_song=self._settings["song"] != NO_SONG))
 
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         if self._programs and topic == "texture":
             self._programs.texture = values[0]
             self._send_programs()
+        elif self._clock and topic == "song" and values[0] == "waiting":
+            self._send_all(self._clock.stop())
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic == "param" and values[0].endswith(("_program", "_channel")):

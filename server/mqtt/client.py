@@ -1,4 +1,4 @@
-"""MQTT: commands and sensors in; status, state, beats, notes, the texture and health out."""
+"""MQTT: commands and sensors in; status, state, beats, notes, the texture, the song and health out."""
 
 import asyncio
 import contextlib
@@ -14,9 +14,10 @@ import aiomqtt
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from ...agent.events import Beat, LetGo
-from ...agent.parameters import ACTIONS, parameter
+from ...agent.parameters import parameter
 from ...music import VOICES, RipienoError
 from ...support.errors import unknown
+from ..actions import ACTIONS
 from ..config import Broker
 from ..controls import Controls
 from ..log import log
@@ -28,6 +29,7 @@ MAX_QUEUED = 1024
 HEALTH_EVERY = 10.0  # seconds
 _FIRST_RETRY = 0.25  # seconds, doubled after each failure
 _LONGEST_RETRY = 4.0
+_COMMANDS = (*ACTIONS, "preset", "chord", "chords", "bar")
 _QUIET = logging.getLogger("ripieno.paho")
 _QUIET.disabled = True
 
@@ -84,6 +86,9 @@ class Mqtt(Output):
     def report(self, time: float, topic: str, values: tuple[Any, ...]) -> None:
         if topic == "texture":
             self._publish("out/texture", {"texture": values[0]}, True)
+        elif topic == "song":
+            song = {"song": self._controls.settings["song"], "state": values[0], "verse": values[1]}
+            self._publish("out/song", song, True)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if topic in ("param", "running") and not self._state_waits:
@@ -159,6 +164,7 @@ class Mqtt(Output):
             self.announce("param", ())
             if texture := self._controls.conductor.texture:
                 self.report(0, "texture", (texture,))
+            self.report(0, "song", self._controls.conductor.song)
             for voice, pitch in list(self._unreleased.items()):
                 self.note(0, voice, pitch, 0)
             async with asyncio.TaskGroup() as group:
@@ -216,8 +222,10 @@ class Mqtt(Output):
             elif not retained and (note := _note(text))[2] == self._broker.accompany[1]:
                 controls.handle("note", note, "mqtt")
         elif kind == "set":
-            if text:
-                controls.handle(parameter(name).name, [text.strip('"')], "mqtt")
+            value = text.strip('"')
+            # A stored song comes again with each new connection, and must not start again.
+            if text and not (retained and name == "song" and controls.songs.is_chosen(controls.song_named([value]))):
+                controls.handle(parameter(name).name, [value], "mqtt")
         elif kind == "status":
             # The will of a twin, or of our own last connection.
             if text == "offline" and not self._closing:
@@ -229,10 +237,10 @@ class Mqtt(Output):
             return  # a stored command must not be done again
         elif kind == "note":
             controls.handle("note", _note(text), "mqtt")
-        elif name in (*ACTIONS, "preset", "chord"):
+        elif name in _COMMANDS:
             controls.handle(name, [text.strip('"')] if text else [], "mqtt")
         else:
-            raise unknown("action", name, (*ACTIONS, "preset", "chord"))
+            raise unknown("action", name, _COMMANDS)
 
 
 def _note(text: str) -> list[Any]:

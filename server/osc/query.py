@@ -1,17 +1,13 @@
 """The parameters and actions, described as OSCQuery asks."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from ...agent.parameters import ACTIONS, PARAMETERS, Parameter
-from ...models.style import style_paths
+from ...agent.parameters import PARAMETERS
+from ..actions import ACTIONS
+from ..controls import Controls
 
 _WRITE = 2
 _READ_WRITE = 3
-
-
-def choices_of(parameter: Parameter) -> list[str]:
-    return list(style_paths() if parameter.name == "style" else parameter.choices)
 
 
 def host_info(name: str, osc_port: int) -> dict[str, Any]:
@@ -19,7 +15,8 @@ def host_info(name: str, osc_port: int) -> dict[str, Any]:
     return {"NAME": name, "OSC_PORT": osc_port, "OSC_TRANSPORT": "UDP", "EXTENSIONS": extensions}
 
 
-def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
+def node(path: str, controls: Controls) -> dict[str, Any] | None:
+    settings = controls.settings
     methods: dict[str, dict[str, Any]] = {
         "note": {
             "DESCRIPTION": "Pitch and velocity; 0 releases",
@@ -27,6 +24,8 @@ def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
             "RANGE": [{"MIN": 0, "MAX": 127}] * 2,
         },
         "chord": {"DESCRIPTION": "A chord to play over", "TYPE": "s"},
+        "chords": {"DESCRIPTION": "A chart to go round, such as C | F | G7", "TYPE": "s"},
+        "bar": {"DESCRIPTION": "Go to a bar of the song", "TYPE": "i"},
         "preset": {"DESCRIPTION": "Apply a preset", "TYPE": "s"},
         **{name: {"DESCRIPTION": about} for name, about in ACTIONS.items()},
     }
@@ -36,8 +35,9 @@ def node(path: str, settings: Mapping[str, Any]) -> dict[str, Any] | None:
             "TYPE": {"float": "f", "str": "s"}.get(p.kind, "i"),
             "ACCESS": _READ_WRITE,
             "VALUE": [int(settings[name]) if p.kind == "bool" else settings[name]],
-            "RANGE": [{"VALS": choices_of(p)} if p.choices else {"MIN": p.low, "MAX": p.high}],
+            "RANGE": [{"VALS": controls.choices_of(p)} if p.choices else {"MIN": p.low, "MAX": p.high}],
         }
+    del methods["loop"]["RANGE"]  # any text, which a client would otherwise show as a menu of one
     contents = {}
     for name, method in methods.items():
         contents[name] = {"FULL_PATH": f"/ripieno/{name}", "ACCESS": _WRITE} | method

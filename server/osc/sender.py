@@ -129,7 +129,7 @@ class OscOut(Output):
             self._send(encode(f"/ripieno/out/{topic}", *values), time)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
-        if topic in ("param", "pong", "error", "running", "texture"):
+        if topic in ("param", "pong", "error", "running", "texture", "song"):
             self.report(None, topic, values)
 
     def silence(self, now: float) -> None:

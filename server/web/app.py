@@ -91,7 +91,7 @@ class Web:
     async def _query(self, request: web.Request) -> web.Response:
         if "HOST_INFO" in request.query:
             return web.json_response(self._info)
-        if not (node := oscquery.node(request.path, self._controls.settings)):
+        if not (node := oscquery.node(request.path, self._controls)):
             raise web.HTTPNotFound
         asked = [name for name in request.query if name != "token"]
         answer = {name: node[name] for name in asked if name in node} if asked else node

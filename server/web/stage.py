@@ -9,15 +9,15 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from ...agent.events import Beat, LetGo, Pedal
-from ...agent.parameters import ACTIONS, PARAMETERS
+from ...agent.parameters import PARAMETERS
 from ...music import RipienoError
+from ..actions import ACTIONS
 from ..controls import Controls
-from ..osc.query import choices_of
 from ..output import Output
 
 MAX_TABS = 64
 MAX_BACKLOG = 512
-MAX_MESSAGE = 4096
+MAX_MESSAGE = 8192  # bytes, which hold the longest chart
 AHEAD = 0.06  # seconds by which notes reach a tab early, so that its audio clock can place them
 
 
@@ -83,7 +83,7 @@ class Stage(Output):
                 "help": p.help,
                 "low": p.low,
                 "high": p.high,
-                "choices": choices_of(p),
+                "choices": self._controls.choices_of(p),
             }
             for p in PARAMETERS.values()
         ]

@@ -14,6 +14,7 @@ from peers import RIPIENO, ROOT, Process, namespace, need, until
 from py2max import Patcher, maxref
 
 from ripieno.agent import PARAMETERS
+from ripieno.server.actions import SONG_STEPS
 from ripieno.server.presets import PRESETS
 
 PATCHES = ROOT / "patches"
@@ -57,10 +58,14 @@ def test_supercollider_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
             defer {{
                 var views = Window.allWindows[0].view.children;
                 var menus = views.select(_.isKindOf(PopUpMenu)), sliders = views.select(_.isKindOf(Slider));
+                var fields = views.select(_.isKindOf(TextField));
                 menus.last.valueAction = menus.last.items.indexOf('jazz');
                 AppClock.play(Routine {{
                     while {{ menus[1].item != 'walking' }} {{ 0.05.wait }};
                     ("swing " ++ sliders[5].value.round(0.01) ++ " under " ++ views[1].string).postln;
+                    fields[1].valueAction = "C | F";
+                    while {{ fields[0].string != "chart" }} {{ 0.05.wait }};
+                    "the chart is loaded".postln;
                 }});
             }};
             while {{ File.exists("{tmp_path}/end").not }} {{ 0.05.wait }};
@@ -78,6 +83,7 @@ def test_supercollider_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
                     assert recorder.wait(20) == 0
                 (tmp_path / "choose").touch()
                 sclang.says(f"swing 0.6 under ({'|'.join(TEXTURES[1:])})")
+                sclang.says("the chart is loaded")
         finally:
             (tmp_path / "choose").touch()
             (tmp_path / "end").touch()
@@ -106,10 +112,12 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
                 tell_pd(inside, 3999, f"{PLAYED} 90")
                 assert recorder.wait(20) == 0
             program.says(f"ripieno-texture: symbol ({'|'.join(TEXTURES[1:])})")
-            x, y = re.search(r"msg (\d+) (\d+) preset jazz;", opened[1].read_text("utf-8")).groups()
-            for message in ("vis 1", f"mouse {int(x) + 5} {int(y) + 5} 1 0"):
-                tell_pd(inside, 3998, message)
-            until(lambda: parameter_of(inside, "swing") == 0.6)
+            tell_pd(inside, 3998, "vis 1")
+            for words in ("preset jazz", "chords C"):
+                x, y = re.search(rf"msg (\d+) (\d+) {words}", opened[1].read_text("utf-8")).groups()
+                tell_pd(inside, 3998, f"mouse {int(x) + 5} {int(y) + 5} 1 0")
+            until(lambda: parameter_of(inside, "swing") == 0.6 and parameter_of(inside, "song") == "chart")
+            program.says("ripieno-song: none 0")
         program.says("ripieno-server: 0")
     assert "couldn't create" not in program.said and "connection failed" not in program.said
     check_the_chord_was_heard(tmp_path)
@@ -134,9 +142,10 @@ def test_the_pure_data_help_opens():
 
 
 @pytest.mark.parametrize("name", ["max/ripieno-stage.maxpat", "puredata/ripieno-stage.pd", "supercollider/ripieno.scd"])
-def test_each_stage_offers_every_texture_and_preset(name):
+def test_each_stage_offers_every_texture_preset_and_song_control(name):
     words = set(re.findall(r"\w+", (PATCHES / name).read_text("utf-8")))
     assert {*TEXTURES, *PRESETS, "swing", "chords_per_bar"} <= words
+    assert {"song", "chords", "bar", "loop", "intro", "verses", *SONG_STEPS, *PARAMETERS["dropout"].choices} <= words
 
 
 def boxes(patcher):

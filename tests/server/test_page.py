@@ -123,7 +123,7 @@ class TestInChromium:
                 page.click("#wall")
                 expect(page.locator("aside")).to_be_hidden()
 
-    def test_the_expected_chord_is_shown_until_it_sounds(self, browser):
+    def test_the_expected_chord_is_shown_until_it_sounds_and_so_is_the_place_in_a_song(self, browser):
         with Server("--mode", "accompany") as server, contextlib.closing(browser.new_page()) as page:
             sockets = []
             page.route_web_socket("**/*", lambda route: sockets.append(route))
@@ -132,6 +132,24 @@ class TestInChromium:
             for events, shown in (([["chord", 0, "F"], ["next", 0, "Bb7", 2.0]], "B♭7"), ([["chord", 0, "Bb7"]], "")):
                 sockets[0].send(json.dumps({"now": 0, "events": events}))
                 expect(page.locator("#next-chord")).to_have_text(shown)
+            sockets[0].send(json.dumps({"now": 0, "events": [["song", 0, "following", 2], ["beat", 0, 1017, 3, 90]]}))
+            expect(page.locator("header dl")).to_contain_text("following · 2")
+            expect(page.locator("#now-bar")).to_have_text("1017.3")
+
+    def test_songs_are_listed_as_text_and_a_chart_is_typed_without_playing_keys(self, browser, tmp_path):
+        (tmp_path / "a.toml").write_text('songs = "."', "utf-8")
+        with Server("--config", tmp_path / "a.toml") as server, tab(browser, server.url) as page:
+            (tmp_path / "<b>old.abc").write_text("X:1\nL:1/4\nK:C\nCDEF|G4|", "utf-8")
+            page.get_by_text("Songs and charts").click()
+            page.locator("#chart").press_sequentially("A|D\nEx")
+            page.get_by_role("button", name="Play this chart").click()
+            expect(page.locator("#notice")).to_contain_text("bar 3: 'Ex' is not a chord")
+            expect(page.locator("#set-song option")).to_have_text(["none", "<b>old"])
+            page.select_option("#set-song", "<b>old")
+            server.osc.expect("param", "song", "<b>old")
+            page.fill("#set-loop", "1 2")
+            page.keyboard.press("Enter")
+            server.osc.expect("param", "loop", "1-2")
 
     def test_closing_the_tab_releases_its_key(self, browser):
         with Server("--mode", "accompany", "--tempo", 240) as server:

@@ -1,6 +1,7 @@
 // The controls, built from the server's table of parameters, and the lights.
 
 const FRONT = ["mode", "texture", "style", "key", "novelty", "tempo", "density", "temperature", "dynamics"];
+const OF_A_SONG = ["intro", "verses", "loop", "dropout"];
 const OF_A_VOICE = /^(soprano|alto|tenor|bass)_/;
 const BUTTONS = ["tap", "cadence", "forget", "panic"];
 export const $ = (id) => document.getElementById(id);
@@ -15,7 +16,8 @@ function control({ name, kind, help, low, high, choices }, send) {
   const shown = make("output");
   const step = kind === "int" || high > 4 ? 1 : high > 2 ? 0.25 : 0.01;
   let input;
-  if (kind === "str") input = make("select", {}, ...choices.map(option));
+  if (name === "loop") input = make("input", { type: "text", placeholder: "5-8" });
+  else if (kind === "str") input = make("select", {}, ...choices.map(option));
   else if (kind === "bool") input = make("input", { type: "checkbox" });
   else input = make("input", { type: high > 1000 ? "number" : "range", min: low, max: high, step });
   input.id = `set-${name}`;
@@ -28,9 +30,14 @@ function control({ name, kind, help, low, high, choices }, send) {
   if (input.type === "range") row.append(shown);
   return {
     row,
+    offer(choices) {
+      const { value } = input;
+      input.replaceChildren(...choices.map(option));
+      this.show(value);
+    },
     show(value) {
       if (input.matches(":active")) return; // it is being dragged
-      if (kind === "str" && ![...input.options].some((each) => each.value === value)) input.append(option(value));
+      if (input.options && ![...input.options].some((each) => each.value === value)) input.append(option(value));
       input[kind === "bool" ? "checked" : "value"] = value;
       describe();
     },
@@ -39,13 +46,18 @@ function control({ name, kind, help, low, high, choices }, send) {
 
 export function buildControls({ parameters, actions, presets }, send) {
   const controls = Object.fromEntries(parameters.map((parameter) => [parameter.name, control(parameter, send)]));
-  const others = Object.keys(controls).filter((name) => !FRONT.includes(name));
+  const others = Object.keys(controls).filter((name) => ![...FRONT, "song", ...OF_A_SONG].includes(name));
   const rows = (names) => names.map((name) => controls[name].row);
   $("controls").replaceChildren(...rows(FRONT));
+  $("song-chooser").replaceChildren(controls.song.row);
+  $("song-controls").replaceChildren(...rows(OF_A_SONG));
+  $("songs").open ||= controls.song.row.querySelector("select").length > 1;
   $("more").replaceChildren(...rows(others.filter((name) => !OF_A_VOICE.test(name))));
   $("voices").replaceChildren(...rows(others.filter((name) => OF_A_VOICE.test(name))));
   $("presets").replaceChildren(...presets.map((name) => make("button", { onclick: () => send("preset", name) }, name)));
-  $("actions").replaceChildren(...BUTTONS.map((name) => make("button", { title: actions[name], onclick: () => send(name) }, name)));
+  const button = (name, label = name) => make("button", { title: actions[name], onclick: () => send(name) }, label);
+  $("actions").replaceChildren(...BUTTONS.map((name) => button(name)));
+  $("song-actions").replaceChildren(button("previous_song", "previous"), button("start", "from the top"), button("next_song", "next"));
   $("learn").replaceChildren(...["", ...Object.keys(controls)].map(option));
   return controls;
 }

@@ -45,7 +45,7 @@ export function keyboard(element, play) {
 
   addEventListener("keydown", (event) => {
     const { code, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || target.type === "number") return;
+    if (event.ctrlKey || event.metaKey || event.altKey || ["number", "text", "textarea"].includes(target.type)) return;
     const focused = Number(target.dataset?.pitch);
     if (CODES.includes(code)) event.repeat || press(code, octave + CODES.indexOf(code));
     else if (focused && (code === "Space" || code === "Enter")) press(code, focused);

@@ -24,6 +24,14 @@ function showNext(name) {
   $("next-chord").textContent = name === $("now-chord").textContent ? "" : name;
 }
 
+// A song has verses, in place of phrases.
+function showSong(state, verse) {
+  $("song-state").hidden = state === "none";
+  $("phrase").hidden = state !== "none";
+  $("now-song").textContent = verse > 1 && state !== "ended" ? `${state} · ${verse}` : state;
+  if (state === "waiting") $("now-bar").textContent = "–";
+}
+
 function sound(id, voice, pitch, velocity, time) {
   roll.note(id, voice, pitch, velocity, time);
   if (synth?.context.state !== "running") return;
@@ -63,6 +71,7 @@ const handlers = {
   hello(time, table) {
     me = table.source;
     controls = buildControls(table, send);
+    showSong("none"); // a server that has started again may have none
     notice("", 0);
   },
   note(time, voice, pitch, velocity) {
@@ -76,7 +85,7 @@ const handlers = {
   },
   beat(time, bar, beat, tempo) {
     roll.mark(beat === 1 ? "bar" : "beat", time);
-    $("now-bar").textContent = `${bar % 1000}.${beat}`;
+    $("now-bar").textContent = `${$("song-state").hidden ? bar % 1000 : bar}.${beat}`;
     $("now-tempo").textContent = Math.round(tempo);
   },
   chord(time, name) {
@@ -97,6 +106,8 @@ const handlers = {
   },
   key: (time, name) => ($("now-key").textContent = pretty(name)),
   texture: (time, name) => ($("now-texture").textContent = name),
+  song: (time, state, verse) => showSong(state, verse),
+  songs: (time, names) => controls.song.offer(names),
   next: (time, name) => showNext(pretty(name)),
   reward: (time, ...rewards) => showRewards(rewards),
   param: (time, name, value) => controls[name]?.show(value),
@@ -129,6 +140,14 @@ $("timbre").onchange = $("room").oninput = setTone;
 $("sound").onclick = () => switchSound($("sound").ariaPressed !== "true");
 $("run").onclick = () => send(running ? "stop" : "start");
 $("learn").onchange = ({ target: { value } }) => send("learn", ...(value ? [value] : []));
+$("bar-form").onsubmit = (event) => {
+  event.preventDefault();
+  send("bar", $("bar").value);
+};
+$("chart-form").onsubmit = (event) => {
+  event.preventDefault();
+  send("chords", $("chart").value);
+};
 $("wall").onclick = () => {
   const on = $("wall").ariaPressed !== "true";
   showWall(on);
