@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...support.errors import RipienoError
+from . import pieces
 
 if TYPE_CHECKING:
     from ...agent import Song
@@ -37,7 +38,7 @@ def run(server: Any) -> None:
     with contextlib.suppress(EOFError, OSError):
         server.send(None)
         while True:
-            server.send(_answer(server.recv()))
+            pieces.send(server, _answer(server.recv()))
 
 
 def _end_with_server() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...agent import Song
 from ...music import RipienoError
-from . import process
+from . import pieces, process
 from .process import Job
 
 PATIENCE = 120.0  # seconds for one song
@@ -49,7 +49,7 @@ class Worker:
             if not await _answers(link, is_wanted):
                 await self.stop()
                 return None
-            answer = await asyncio.to_thread(link.recv)
+            answer = await asyncio.to_thread(pieces.receive, link)
         except (EOFError, OSError) as error:
             await self.stop()
             cause = f"took more than {PATIENCE:g} s" if isinstance(error, TimeoutError) else "stopped"

@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 from datetime import datetime
+from types import SimpleNamespace
 
 import mido
 import psutil
@@ -11,9 +12,10 @@ import pytest
 from peers import ROOT, WINDOWS, Server, until
 from rigs import Rig
 
-from ripieno.agent import Beat, GoTo, LoadSong, Report, Set
+from ripieno.agent import Beat, GoTo, LoadSong, Report, Set, prepare_song
 from ripieno.cli.main import main
 from ripieno.music import Metre, RipienoError
+from ripieno.music.files.chart import parse_chart
 from ripieno.server.config import Address, Broker, Mapping, MidiTarget, load_config
 from ripieno.server.gallery.day import Gallery
 from ripieno.server.gallery.drift import Drift
@@ -23,7 +25,7 @@ from ripieno.server.mqtt.client import Mqtt
 from ripieno.server.osc.query import node
 from ripieno.server.output import Output
 from ripieno.server.recording.recorder import Recorder
-from ripieno.server.songs import process, worker
+from ripieno.server.songs import pieces, process, worker
 from ripieno.server.songs.folder import MAX_FILES
 from ripieno.server.songs.opening import song_settings
 from ripieno.server.songs.process import Job
@@ -273,6 +275,14 @@ def test_the_clock_and_the_recorder_follow_beats_that_jump_and_pause():
     assert [round(at - onsets[0], 2) for at in onsets] == [0, 0.5, 1, 1.5, 3, 3.5, 4, 4.5, 5]
 
 
+def test_a_song_comes_whole_from_its_pieces():
+    song = prepare_song(parse_chart("|: C G | F | 3/4 Am :| x40"))
+    sent = []
+    pieces.send(SimpleNamespace(send=sent.append), song)
+    assert vars(pieces.receive(SimpleNamespace(recv=iter(sent).__next__))) == vars(song)
+    assert max(len(items) for _, items in sent[1:-1]) < 5
+
+
 FAKE = """
 import os, time
 
@@ -283,7 +293,7 @@ def run(server):
         if name == "crash":
             os._exit(1)
         time.sleep(600 * (name == "endless"))
-        server.send(os.getpid())
+        server.send(str(os.getpid()))
 """
 
 
@@ -297,14 +307,19 @@ async def test_a_worker_that_crashes_hangs_or_is_not_wanted_is_replaced(tmp_path
         answers = iter(wanted)
         return fake.prepare(Job(tmp_path, name, ""), lambda: next(answers, True))
 
-    pids = [await prepare("good")]
+    async def pid():
+        with pytest.raises(RipienoError, match=r"^\d+$") as answer:
+            await prepare("pid")
+        return int(str(answer.value))
+
+    pids = [await pid()]
     with pytest.raises(RipienoError, match="stopped"):
         await prepare("crash")
-    pids.append(await prepare("good"))
+    pids.append(await pid())
     with monkeypatch.context() as patch, pytest.raises(RipienoError, match="took more than"):
         patch.setattr(worker, "PATIENCE", 0.02)
         await prepare("endless")
-    pids.append(await prepare("good"))
+    pids.append(await pid())
     assert await prepare("endless", True, False) is None
     assert len(set(pids)) == 3 and not any(map(psutil.pid_exists, pids))
 
