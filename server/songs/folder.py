@@ -36,7 +36,7 @@ def files_of(folder: Path) -> list[str]:
 def name_of(path: Path, *, whole: bool = False) -> str:
     """A file's stem; or its whole name, if that is asked for or the stem means something else."""
     name = path.name if whole or path.stem.strip().lower() in (NO_SONG, CHART) else path.stem
-    return "".join(c if c.isprintable() else "?" for c in name).strip()
+    return "".join(c if c.isprintable() else "?" for c in " ".join(name.split()))
 
 
 def _without_suffix(name: str) -> str:
