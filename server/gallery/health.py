@@ -38,9 +38,7 @@ class ClockWatch:
         conductor = self._controls.conductor
         now = conductor.now()
         status = conductor.agent.status
-        # A song may wait for its player as long as it likes.
-        has_own_clock = self._controls.settings["clock"] in ("follow", "internal")
-        if has_own_clock or not status.waits_for_clock or status.steps != self._step:
+        if not status.waits_for_clock or status.steps != self._step:
             self._since = now
             self._step = status.steps
             self.states = {}

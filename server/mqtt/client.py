@@ -91,6 +91,8 @@ class Mqtt(Output):
             self._publish("out/song", song, True)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
+        if topic == "param" and values[:1] == ("song",):  # the next song may be in the same state
+            self.report(0, "song", self._controls.conductor.song)
         if topic in ("param", "running") and not self._state_waits:
             self._state_waits = self._publish("state", "", True)  # filled in when its turn comes
         elif topic == "error":

@@ -19,6 +19,7 @@ from ripieno.music.files.chart import parse_chart
 from ripieno.server.config import Address, Broker, Mapping, MidiTarget, load_config
 from ripieno.server.gallery.day import Gallery
 from ripieno.server.gallery.drift import Drift
+from ripieno.server.gallery.health import ClockWatch
 from ripieno.server.gallery.state import State, Store
 from ripieno.server.midi.clock import CLOCK, CONTINUE, POSITION, START, STOP
 from ripieno.server.mqtt.client import Mqtt
@@ -235,8 +236,21 @@ async def test_mqtt_has_the_same_messages_and_a_stored_song_does_not_start_again
         mqtt.receive(f"ripieno/main/{topic}", payload.encode(), retained)
         assert [name for name, _ in await stage.loaded()] == names
     assert stage.events[-1] == GoTo(stage.time, 2) and not stage.errors
-    mqtt.report(0, "song", ("following", 2))
-    assert published == [("out/song", {"song": "1812", "state": "following", "verse": 2}, True)]
+    stage.conductor.add(mqtt)
+    for name in ("air", "1812"):
+        await stage.loaded(("song", name))
+        stage.run(0.2)
+        assert [each for each in published if each[0] == "out/song"][-1][1:] == (
+            {"song": name, "state": "waiting", "verse": 1},
+            True,
+        )
+
+
+async def test_a_song_that_waits_for_its_player_is_no_fault(stage):
+    watch = ClockWatch(stage.controls)
+    await stage.loaded(("song", "air"))
+    stage.run(5)
+    assert stage.conductor.song == ("waiting", 1) and not (watch.states or stage.errors or stage.struck(0.1))
 
 
 async def test_drift_leaves_a_song_alone(stage, tmp_path):
@@ -337,6 +351,7 @@ def has_ended(child):
 def test_a_server_starts_on_a_file_runs_its_set_and_leaves_nothing_behind(folder, tmp_path):
     (tmp_path / "a.toml").write_text('songs = "set"\nstate = "state"\nsave_every = 0.05', "utf-8")
     with Server("--config", tmp_path / "a.toml", "--song", ROOT / "examples" / "song.abc", "--loop", "2-3") as server:
+        server.osc.expect("song", "waiting", 1)
         server.osc.expect("param", "song", "song")
         server.osc.expect("param", "loop", "2-3")
         server.osc.send("next_song")
