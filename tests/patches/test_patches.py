@@ -99,7 +99,8 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
         "#N canvas 0 0 99 99 12;\n#X obj 0 0 netreceive -u 3999;\n#X obj 0 40 s ripieno-key;\n"
         # And for the mouse.
         "#X obj 0 80 netreceive -u 3998;\n#X obj 0 120 s pd-ripieno-stage.pd;\n"
-        "#X connect 0 0 1 0;\n#X connect 2 0 3 0;\n"
+        "#X obj 0 160 netreceive -u 3997;\n#X obj 0 200 s pd;\n"
+        "#X connect 0 0 1 0;\n#X connect 2 0 3 0;\n#X connect 4 0 5 0;\n"
     )
     opened = [
         word for patch in (PATCHES / "puredata" / "ripieno-stage.pd", tmp_path / "key.pd") for word in ("-open", patch)
@@ -119,6 +120,8 @@ def test_pure_data_sends_a_key_and_sounds_the_reply(jack_env, tmp_path):
             until(lambda: parameter_of(inside, "swing") == 0.6 and parameter_of(inside, "song") == "chart")
             program.says("ripieno-song: none 0")
         program.says("ripieno-server: 0")
+        tell_pd(inside, 3997, "quit")  # JACK waits six seconds for a client that was killed
+        program.wait(10)
     assert "couldn't create" not in program.said and "connection failed" not in program.said
     check_the_chord_was_heard(tmp_path)
 

@@ -283,7 +283,8 @@ def test_a_tapped_tempo_and_a_key_set_under_drift_come_back(tmp_path):
     config.write_text('state = "."\nsave_every = 0.1\n[parameters]\ntempo = 300\n[drift]\nhold = 0\nswing = [0, 0]')
     with Server("--config", config) as server:
         server.osc.send("key", "Eb")
-        server.osc.expect("param", "key")
+        server.osc.expect("key", "Eb")
+        server.osc.expect("beat")  # the new piece has begun, so there is one to close
         server.osc.send("cadence")
         until(lambda: server.osc.expect("phrase")[1])  # between pieces is when the key would drift
         for _ in range(2):
