@@ -28,6 +28,7 @@ _READERS: dict[str, Callable[[Path], Drafts]] = {
     **dict.fromkeys((".krn", ".kern"), read_kern),
     ".abc": read_abc,
 }
+SUFFIXES = frozenset(_READERS)
 T = TypeVar("T")
 
 
@@ -87,11 +88,16 @@ def read(
 
 
 def read_full(path: str | Path) -> FullScore:
-    """The first piece in a file, with all that a player of it might play or count."""
+    """The first piece in a file, with all that a player of it might play or count.
+
+    It refuses what looks like a chord symbol and is none, which `read` passes over as words.
+    """
     path = Path(path)
     first = _drafts(path)[0]
     with _blaming(path):
         draft = first()
+        if draft.unknown_chord:
+            raise RipienoError(draft.unknown_chord)
         score = settle(draft)
         return FullScore.of_draft(draft, replace(score, title=score.title or path.stem))
 
