@@ -21,6 +21,7 @@ from ..parameters import ranges_of
 from ..values import Coming, Heard, Hold, KeyAndChord, Manner, Moment, Timing, Tone, Voicing
 from .backing import MIN_GAP
 from .cues import CueSheet, token_of, tones_of
+from .scales import key_around, scale_of
 from .texture import Means
 
 _HORIZON = 8  # steps before a cadence from which the way to it is chosen as a whole
@@ -149,7 +150,7 @@ class Chorale:
         given = tuple(token_of(part, RESTING if v in heard.voices else UNHEARD) for v, part in enumerate(heard.parts))
         may_invert = harmony.key is not None and harmony.hold is not Hold.FINAL  # a given chord comes with no key
         is_new = bool(chord and moment.offset) and chord != self._harmony.chord
-        return Cue(
+        cue = Cue(
             moment.metre,
             step_of(moment.place),
             harmony.key,
@@ -157,6 +158,11 @@ class Chorale:
             chord=chord,
             new_chord=is_new,
             chosen=may_invert and not heard.is_written,
+        )
+        if not (heard.is_written and chord):
+            return cue
+        return cue._replace(
+            scale=scale_of(chord, harmony.key or key_around((chord,))), ceiling=heard.lowest or cue.ceiling
         )
 
     def _sounds(self, chord: Chord | None) -> bool:

@@ -21,6 +21,7 @@ from .voicing import Pitches, voicings
 _HELD = Cell(HOLD)
 _SILENT = Cell(REST)
 _HELD_ROWS = {"bass": (_HELD,) * 64, "chord": (_HELD,) * 64}  # for as long as any bar
+_BLOCK_ROWS = {part: (Cell(STRIKE), *row) for part, row in _HELD_ROWS.items()}
 _ACCENT = 12  # velocity
 _LIGHT = -8  # for a note that is optional
 _UNEVEN = 5.0  # the spread of velocities at temperature 1, since no two notes of a player's are alike
@@ -105,6 +106,10 @@ class Figuration:
         """What each part is playing, and the step that it has come to."""
         moment = now.moment
         repertoire = self._means.repertoire()
+        if now.closing and not now.in_time and self._close is None:  # no step may follow, to finish a rolled chord
+            self._close = (moment.position, None)
+            self._bass.restart()
+            return _BLOCK_ROWS, 0
         if now.closing:
             if self._close is None:
                 closes = repertoire.patterns(self._texture, moment.metre, "close")
@@ -204,9 +209,11 @@ class Figuration:
         cell = self._cell(voice, part, ahead, now, uppers)
         is_stale = note is not None and self._is_stale(voice, part, note, now, uppers)
         if cell.strikes and moment.time - self._means.attacks[voice] < MIN_GAP:
-            if is_stale or not note:
+            if note and not is_stale:
+                cell = _HELD
+            elif now.in_time or not now.closing:
                 self._owed.add(voice)
-            cell = _HELD
+                cell = _HELD
         if not cell.strikes:
             if cell.sign == REST or is_stale:
                 self._notes[voice] = note = None

@@ -48,6 +48,8 @@ class Cue(NamedTuple):
     chord: Chord | None = None
     new_chord: bool = False  # whether it starts at this step, even off the beat
     chosen: bool = False  # whether the chord layer chose it, and so good part-writing may invert it
+    scale: int = 0  # as a mask, where a song's chords leave no other notes to pass by
+    ceiling: int = 127  # and the lowest note of its tune while this chord lasts
     resting: tuple[int, ...] = ()  # voices that are only imagined
     entering: tuple[int, ...] = ()  # that rested until this step
     leaving: tuple[int, ...] = ()  # that are on their last beat before a rest

@@ -27,6 +27,7 @@ _TOKEN_BITS = np.where(_SOUNDS, 1 << pitch_of(_TOKENS) % 12, 0)
 _FLOOR = np.where(_SOUNDS, pitch_of(_TOKENS), -99)
 _CEILING = np.where(_SOUNDS, pitch_of(_TOKENS), 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
+_LEAST_RANGE = 9  # semitones that a voice keeps, however low the tune goes
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
 # How much it matters that a chord's notes are missing, in the order of their importance.
@@ -58,7 +59,7 @@ _COMPLETABLE = _completable()
 _PARALLELS = _parallels()
 
 
-@lru_cache(64)
+@lru_cache(128)
 def _within(low: int, high: int) -> np.ndarray:
     """(last pitch, class). A voice that is out of range takes the shortest way back, and none ever rests."""
     outside = np.maximum(np.maximum(low - _PITCHES, _PITCHES - high), 0)
@@ -93,7 +94,8 @@ def _false_relations(key: Key) -> np.ndarray:
 
 def in_range(registers: np.ndarray, voice: int, span: tuple[int, int], cue: Cue) -> np.ndarray:
     """The factors to start from. A resting voice comes in, and a phrase starts with a new note."""
-    factor = _within(*span)[registers[:, LAST.start + voice]]
+    low, high = span
+    factor = _within(low, min(high, max(cue.ceiling, low + _LEAST_RANGE)))[registers[:, LAST.start + voice]]
     opens = cue.phrase is not None and cue.step == cue.phrase.start
     factor[:, HOLD] *= (registers[:, BEFORE.start + voice] >= HELD) * (1e-4 if opens else 1.0)
     return factor
@@ -133,6 +135,10 @@ def keep_to_key(
         factor *= np.where(_BITS[last] & chord.mask, 1, _at_home(key)[last]) if chord else _at_home(key)[last]
     others = np.bitwise_or.reduce(_TOKEN_BITS[before], axis=1) & ~_TOKEN_BITS[before[:, voice]]
     factor[:, :HOLD][_BITS[last, :HOLD] & _false_relations(key)[others, None] > 0] *= 0.1
+
+
+def keep_to_scale(factor: np.ndarray, registers: np.ndarray, voice: int, scale: int) -> None:
+    factor[_BITS[registers[:, LAST.start + voice]] & scale == 0] *= _OUT_OF_MODE
 
 
 def make_chord(

@@ -68,6 +68,8 @@ class Steering:
         if cue.key:
             curious = self.curiosity is not None and self.curiosity.voice == voice
             rules.keep_to_key(factor, registers, voice, cue.key, cue.chord, curious)
+        if cue.scale:
+            rules.keep_to_scale(factor, registers, voice, cue.scale)
         rules.avoid_crossing(factor, registers, voice, known, cue)
         if self.answer and left == 0:
             now = registers[:, NOW]
