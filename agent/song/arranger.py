@@ -110,8 +110,16 @@ class Arranger:
             heard, tune = self._written(
                 heard, index, position, coming[0][0] - position if coming else bar.metre.crotchets
             )
-        marks_beat = 0 < route.intro <= bar.metre.bar and route.place % bar.metre.beat == 0 and self.texture in _HOLDING
+        marks_beat = self._marks_beat(is_solo=solo is not None or song.tune is None)
         return SongStep(heard, harmony, tune if plays_tune else None, self.scene.loudness[0], marks_beat)
+
+    def _marks_beat(self, *, is_solo: bool) -> bool:
+        """An intro's last bar must give the tempo, and a soloist needs the bar lines."""
+        route = self._route
+        metre = route.bar.metre
+        if 0 < route.intro <= metre.bar:
+            return route.place % metre.beat == 0 and self.texture in _HOLDING
+        return is_solo and route.place == 0 and self.texture == "chorale"
 
     def _is_under_fermata(self) -> bool:
         at = self._route.at / STEPS

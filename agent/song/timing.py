@@ -34,6 +34,8 @@ _ANYWHERE = 0.02
 _LATE_QUAVER = 0.45  # crotchets after the last note, from which one may be swung
 _SWUNG = 0.25  # steps that this adds to its spread
 _IMPROVISED = 0.02  # seconds by which such a note may mislead
+_LEAN_RATE = 0.06
+_LEANING = (-0.02, 0.04)  # seconds of lasting lateness that are the player's manner or their synth's, and not a tempo
 _PULL = 0.15  # of the way back to the band's own tempo, in each bar with no note of the tune
 
 
@@ -72,6 +74,7 @@ class Timing:
         self._stretch = 1.0
         self._lag = 0.0
         self._last_improvised = -math.inf
+        self._lean = 0.0  # seconds by which improvised notes have been behind the band, of late
         self._has_heard = False
         self.misses = _USUAL_MISSES
         self.period = period
@@ -162,6 +165,7 @@ class Timing:
     def hear_improvised(self, time: float) -> None:
         """It shows the pulse and the swing, if it is likelier to be on a quaver than anywhere else."""
         route = self._route
+        time -= self._lean
         beat = route.bar.metre.beat
         step = self.period * route.course.stretch(route.at / STEPS) / STEPS
         ahead = round((time - self.time_of()) / step)
@@ -178,6 +182,8 @@ class Timing:
         steps = max(chances, key=chances.__getitem__)
         sure = chances[steps] / (sum(chances.values()) + _ANYWHERE / step)
         if (route.place + steps) % 2 == 0 and self._crotchets(steps) > 0:
+            lean = self._lean + _LEAN_RATE * (time - self.time_of(steps))
+            self._lean = min(max(lean, _LEANING[0]), _LEANING[1])
             self.hear(time, steps, _IMPROVISED / sure**2)
 
     def steady(self) -> None:

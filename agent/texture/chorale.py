@@ -161,9 +161,8 @@ class Chorale:
         )
         if not (heard.is_written and chord):
             return cue
-        return cue._replace(
-            scale=scale_of(chord, harmony.key or key_around((chord,))), ceiling=heard.lowest or cue.ceiling
-        )
+        scale = scale_of(chord, harmony.key or key_around((chord,)))
+        return cue._replace(scale=scale, ceiling=heard.lowest or cue.ceiling)
 
     def _sounds(self, chord: Chord | None) -> bool:
         return bool(chord) and all(chord.has(pitch_of(token)) for token in self._tokens if token >= HELD)
