@@ -60,17 +60,18 @@ class Partner:
     def hear(self, time: float, pitch: int) -> list[Out]:
         """While the band is playing."""
         if self._song.tune is None:
-            return self._improvised(time, pitch)
+            self._improvise(time, pitch)
+            return []
         place = self.place_of(time, pitch)
         if self._secure and len(self._secure.since) > _REVOCABLE:
             self._secure = None
         if self._secure and place.kind in (Kind.ONSET, Kind.WRONG, Kind.ADDED, Kind.FREE):
             self._secure.since.append(time)
         if place.kind is Kind.FREE:
-            return self._improvised(time, pitch)
+            self._improvise(time, pitch)
         if place.kind in (Kind.ONSET, Kind.WRONG):
             return self._go_with(time, place)
-        return self._take_as_due(time, pitch)
+        return self._take_as_due(time, pitch, place.kind)
 
     def keep_place(self) -> None:
         """At a bar line. A solo may at first pass for the tune at another place, and then the band must go back."""
@@ -81,19 +82,21 @@ class Partner:
         route = self._route
         self._secure = _Secure(route.at, route.verse, self._stepper.timing.copy(), self._arranger.shift, [])
 
-    def _take_as_due(self, time: float, pitch: int) -> list[Out]:
-        """The follower may have taken a stray note for the one that is due, and so this for a stray one."""
+    def _take_as_due(self, time: float, pitch: int, kind: Kind) -> list[Out]:
+        """The follower may have taken a stray note for the one that is due, or a bad slip for a stray one."""
         stepper = self._stepper
         index = stepper.written_onset
         if index is None or not (stepper.follows and self._presence.state is State.FOLLOWING) or stepper.closed:
             return []
         is_its_pitch = pitch - self._arranger.shift == self._song.tracks[stepper.track].tops[index]
-        return stepper.summon(time) if is_its_pitch and time > stepper.timing.time_of() - FLAM else []
+        early = stepper.timing.time_of() - time
+        is_due = early < FLAM if is_its_pitch else kind in (Kind.ADDED, Kind.FREE) and early < _DOUBTFUL
+        return stepper.summon(time) if is_due else []
 
-    def _improvised(self, time: float, pitch: int) -> list[Out]:
+    def _improvise(self, time: float, pitch: int) -> None:
         stepper = self._stepper
         if self._presence.state is State.INTRO or stepper.closed:
-            return []
+            return
         self._presence.stray(pitch)
         if self._presence.state is State.IMPROVISING and stepper.follows:
             if self._secure:
@@ -101,7 +104,6 @@ class Partner:
             else:
                 stepper.timing.hear_improvised(time)
         stepper.rethink()
-        return []
 
     def _go_back(self, secure: _Secure) -> None:
         """To where the band would be, had it known from the start that these notes were improvised."""
@@ -135,6 +137,7 @@ class Partner:
             return self.jump(time, place) if here < _STILL_HERE and self.is_sure_of(place) else []
         if presence.state is State.INTRO and self._route.intro > _NEAR:
             return []
+        stepper.timing.count(is_missed=presence.missed > (ahead < 0))  # a note that is only late was not missed
         self._match(place)
         if stepper.closed or not stepper.follows:
             stepper.is_anticipated = ahead >= 0
@@ -169,7 +172,6 @@ class Partner:
         self._route.end_intro()
         self._arranger.shift = place.shift
         self._stepper.track = place.track
-        self._stepper.timing.count(is_missed=False)
         self._stepper.rethink()
 
     def jump(self, time: float, place: Place) -> list[Out]:

@@ -195,8 +195,6 @@ class Stepper:
 
     def _count_silence(self) -> None:
         route = self._route
-        if self.expects_note and not self._presence.missed:
-            self.timing.count(is_missed=True)
         has_note = self.written_onset is not None and not self.is_anticipated if route.song.tune else route.place == 0
         self._presence.count_silence(route.bar.metre.bar, has_note=has_note)
 

@@ -119,6 +119,8 @@ class Timing:
 
     def patience(self) -> float:
         """For a note at the next step. It is long only if that is likelier to be very late than left out."""
+        if self._has_heard and self._route.is_at_the_close:
+            return _LONGEST_WAIT
         if not self._has_heard or self._since > _LED:
             return _BRIEF
         spread = self._spread()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from players import downbeats, improvised, rubato, with_faults, with_left_hand, with_ornaments
-from songs import AIR, BEAT, START, WITH_A_FERMATA, WITH_RESTS, SongTake, full_score, song_of, steady, sung
+from song_rigs import AIR, BEAT, START, WITH_A_FERMATA, WITH_RESTS, SongTake, full_score, song_of, steady, sung
 
 from ripieno.agent import Do, Played, Set
 from ripieno.music import Chord
@@ -222,3 +222,12 @@ def test_the_song_can_be_played_again_once_it_has_ended():
 def test_a_tempo_that_is_set_moves_a_band_that_has_the_tune():
     take = SongTake(AIR, events=[Set(5, "tempo", 150)], until=12, mode="solo")
     assert np.diff([beat.time for beat in take.beats(6)]) == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(("slip", "late"), [(0, 0.5), (-3, 0), (1, 0.2)])
+def test_the_last_chord_waits_for_the_last_note_and_goes_with_it_even_if_it_is_wrong(slip, late):
+    *notes, last = sung()
+    last = last._replace(pitch=last.pitch + slip, time=last.time + late)
+    take = SongTake(AIR, [*notes, last])
+    assert take.struck()[-1].time == pytest.approx(last.time)
+    assert take.chords(last.time) == ["C"]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from players import events_of, improvised, rubato, with_faults
 from rigs import Take, playing
-from songs import AIR, BEAT, WITH_A_FERMATA, WITH_RESTS, SongTake, full_score, song_of, steady, sung
+from song_rigs import AIR, BEAT, WITH_A_FERMATA, WITH_RESTS, SongTake, full_score, song_of, steady, sung
 
 from ripieno.agent import Do, GoTo, Harmony, LoadSong, Pedal, Played, Set, Sync, prepare_song
 from ripieno.music import Chord, RipienoError
