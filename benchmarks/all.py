@@ -21,6 +21,8 @@ for name in (
     "ensemble",
     "prediction",
     "listening",
+    "following",
+    "songs",
     "hmm",
     "novelty",
     "clocks",

@@ -68,7 +68,7 @@ def microseconds(song, takes):
 def left_hand_errors(song, notes):
     """Seconds from each chord of the left hand that falls between the melody's notes, to the band's own step there.
 
-    Beside each: the same for carrying on at the tempo of the last two notes, and of the last bar; and the position.
+    Beside each: the same for carrying on at the tempo of the last two notes, and of the last bar.
     """
     melody = melody_alone(notes)
     agent = Agent(bach(), texture="pad")
