@@ -99,7 +99,7 @@ def left_hand_errors(song, notes):
 
 
 def main():
-    args = arguments(__doc__, tuning=0, seed=1, trials=12)
+    args = arguments(__doc__, tuning=0, seed=1, trials=40)
     threadpool_limits(1)
     data = args.data
     rng = np.random.default_rng(args.seed)

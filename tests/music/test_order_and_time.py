@@ -102,6 +102,16 @@ def test_a_tie_loses_no_note(tmp_path, suffix, text, notes):
     assert timing(read(page(tmp_path, suffix, text)).melody) == notes
 
 
+def test_a_curve_alone_starts_no_tie_in_a_part_that_says_which_are_played(tmp_path):
+    played = '<tie type="{0}"/><notations><tied type="{0}"/></notations>'
+    marks = [played.format("start"), played.format("stop"), '<notations><tied type="start"/></notations>', ""]
+    pitch = "<pitch><step>C</step><octave>4</octave></pitch><duration>1</duration>"
+    notes = "".join(f"<note>{pitch}{mark}</note>" for mark in marks)
+    bar = f"<measure><attributes><divisions>1</divisions></attributes>{notes}</measure>"
+    path = saved(tmp_path, "ties.musicxml", f'<score-partwise><part id="P1">{bar}</part></score-partwise>')
+    assert timing(read(path).melody) == [(60, 0, 2), (60, 2, 1), (60, 3, 1)]
+
+
 @pytest.mark.parametrize(("text", "played"), [("C4 | D4 || E4 | F4 :|", "CDEFEF"), ("G || C4 | D3 :|", "GCDGCD")])
 def test_in_abc_a_repeat_with_no_start_goes_back_to_a_double_bar(tmp_path, text, played):
     assert letters(read(page(tmp_path, ".abc", text)).melody) == played
