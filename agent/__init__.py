@@ -4,6 +4,7 @@ from .agent import Agent
 from .events import (
     Beat,
     Centre,
+    Corrected,
     Do,
     GoTo,
     Harmony,
@@ -21,6 +22,7 @@ from .events import (
     Swell,
     Sync,
 )  # fmt: skip
+from .hearing import events_of
 from .instruments import programs_for
 from .listening.keyboard import STUCK
 from .offline.generate import generate
@@ -31,7 +33,7 @@ from .song.song import Song
 from .status import Snapshot, Status
 
 __all__ = [
-    "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Do", "GoTo", "Harmony", "Hush", "LetGo", "LoadSong",
-    "NoteOut", "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Song", "Status",
-    "Swell", "Sync", "generate", "harmonize", "prepare_song", "programs_for",
+    "ACTIONS", "PARAMETERS", "STUCK", "Agent", "Beat", "Centre", "Corrected", "Do", "GoTo", "Harmony", "Hush", "LetGo",
+    "LoadSong", "NoteOut", "Pedal", "Played", "Prime", "Repattern", "Report", "Restyle", "Set", "Snapshot", "Song",
+    "Status", "Swell", "Sync", "events_of", "generate", "harmonize", "prepare_song", "programs_for",
 ]  # fmt: skip

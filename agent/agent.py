@@ -8,6 +8,7 @@ from ..support.errors import unknown
 from .accompanist import Accompanist
 from .events import (
     Centre,
+    Corrected,
     Do,
     Event,
     GoTo,
@@ -85,6 +86,7 @@ class Agent:
             style=self.stages.composer.style,
             network=self.stages.composer.network,
             song=song and song.song,
+            coming=song.coming if song else 0,
         )
 
     def snapshot(self) -> Snapshot:
@@ -125,6 +127,8 @@ class Agent:
         match event:
             case Played(_, pitch, _, _, source):
                 keyboard.release(pitch, source)
+            case Corrected(_, was, pitch, source):
+                keyboard.correct(was, pitch, source)
             case Swell(_, level):
                 self._listener.swell(level)
             case Pedal(_, down, source):

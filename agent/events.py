@@ -21,6 +21,17 @@ class Played:
     voice: int | None = None  # by default the `given` one
     source: str = ""
     bent: bool = False  # reached from the note before with no new attack, so it says nothing of the pulse
+    delay: float = 0.0  # seconds from its real start until it was known, as from a microphone
+
+
+@dataclass(slots=True)
+class Corrected:
+    """A note that is sounding `was` taken for another pitch than it is."""
+
+    time: float
+    was: int
+    pitch: int
+    source: str = ""
 
 
 @dataclass(slots=True)
@@ -134,7 +145,21 @@ class Prime:
 
 
 Event = (
-    Played | Swell | Pedal | LetGo | Harmony | Set | Do | Sync | Restyle | Repattern | LoadSong | GoTo | Centre | Prime
+    Played
+    | Corrected
+    | Swell
+    | Pedal
+    | LetGo
+    | Harmony
+    | Set
+    | Do
+    | Sync
+    | Restyle
+    | Repattern
+    | LoadSong
+    | GoTo
+    | Centre
+    | Prime
 )
 
 

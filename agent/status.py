@@ -7,6 +7,7 @@ import numpy as np
 
 from ..models import Network, Style
 from ..music import Key, Metre
+from ..music.theory.chords import mask_of
 from .song.song import Song
 
 
@@ -22,6 +23,12 @@ class Status(NamedTuple):
     style: Style
     network: Network
     song: Song | None
+    coming: int  # a mask of the pitch classes that its tune has about now
+
+    @property
+    def scale(self) -> int:
+        """The key's, as a mask of pitch classes."""
+        return mask_of(self.key.scale) if self.key else 0
 
 
 class Snapshot(NamedTuple):

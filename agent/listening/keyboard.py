@@ -37,6 +37,12 @@ class Keyboard:
         self._latest[voice] = (time, pitch)
         return True
 
+    def correct(self, was: int, pitch: int, source: str) -> Press | None:
+        """None if that key is not down."""
+        if press := self.held.pop((source, was), None):
+            self.held[source, pitch] = press
+        return press
+
     def release(self, pitch: int, source: str) -> None:
         press = self.held.pop((source, pitch), None)
         if press and source in self._pedals:

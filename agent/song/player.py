@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ...music import STEPS
 from ...music.score import SOPRANO
 from ..events import Out, Played
 from ..stages import Stages
@@ -33,6 +34,16 @@ class SongPlayer:
     def is_listening(self) -> bool:
         """Whether a player's note may bring the next step."""
         return self._presence.is_playing
+
+    @property
+    def coming(self) -> int:
+        """The pitch classes of the tune's last note and its next, as a mask."""
+        tune = self.song.tune
+        if not tune or self._presence.state is State.IMPROVISING:
+            return 0
+        following = tune.index_at(self._route.at / STEPS)
+        shift = self._band.arranger.shift
+        return 1 << (tune.tops[following - 1] + shift) % 12 | 1 << (tune.tops[following % len(tune)] + shift) % 12
 
     def report(self, time: float) -> list[Out]:
         return self._stages.announcer.say(time, "song", self._presence.state.value, max(self._route.verse, 1))

@@ -1,0 +1,6 @@
+"""Hearing the notes of one singer or player in sound."""
+
+from .tracker import Change, Sung, Tracker
+from .transcription import transcribed
+
+__all__ = ["Change", "Sung", "Tracker", "transcribed"]
