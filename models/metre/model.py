@@ -7,31 +7,32 @@ from typing import NamedTuple
 import numpy as np
 
 from ...music import Metre
+from ..recurrent import Recurrent, Size
 from ..voices.perceptron import softmax
-from .features import HISTORY, features
-from .labels import FIRST_PLACE, LOG_BEATS, METRES, NO_PULSE, PLACES, QUAVER
-from .recurrent import HIDDEN, Recurrent
+from .features import HISTORY, WIDTH, features
+from .labels import FIRST_PLACE, LOG_BEATS, METRES, NO_PULSE, OUTPUTS, PLACES, QUAVER
 
 SHIPPED = Path(__file__).with_name("pretrained.npy")
+SIZE = Size(WIDTH, 128, OUTPUTS)
 _OTHER_METRE = 0.05  # the odds that a player is not in the metre that was given
 _SAME_TEMPO = 0.21  # the logarithm of the ratio within which two beats are at one metrical level
 
 
 @cache
 def shipped_network() -> Recurrent:
-    return Recurrent(np.load(SHIPPED))
+    return Recurrent(SIZE, np.load(SHIPPED))
 
 
 class Belief(NamedTuple):
     """After some notes. It never changes: `after` gives the next."""
 
     notes: np.ndarray  # (HISTORY + 2, 3): the latest times, pitches and velocities, NaN before the first
-    state: np.ndarray  # (HIDDEN,)
+    state: np.ndarray  # the network's
     logits: np.ndarray  # (OUTPUTS,)
 
     @classmethod
     def before_any(cls, net: Recurrent) -> "Belief":
-        return cls(np.full((HISTORY + 2, 3), np.nan), np.zeros(HIDDEN, np.float32), net.exit_bias)
+        return cls(np.full((HISTORY + 2, 3), np.nan), np.zeros(SIZE.hidden, np.float32), net.exit_bias)
 
     def after(self, net: Recurrent, time: float, pitch: int, velocity: int) -> "Belief":
         notes = np.vstack([self.notes[1:], (time, pitch, velocity)])

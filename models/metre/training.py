@@ -11,21 +11,18 @@ import numpy as np
 
 from ...music import Score, load_corpus, split_by_tune
 from ...music.files.read import read_many
+from ..recurrent import Recurrent
 from ..voices.perceptron import softmax
 from .features import HISTORY, features, shared_between
 from .labels import LOG_BEATS, METRES, OUTPUTS, PLACES
-from .model import SHIPPED
+from .model import SHIPPED, SIZE
 from .performances import Performance, Repertoire, Tune, as_waltz, draw, patchwork, tune_of
-from .recurrent import Recurrent
 
 _DANCE_COLLECTIONS = ("oneills1850", "airdsAirs")
 _PATCHWORKS = 5000  # in each metre
 _UPDATES = 24000
 _TUNES = 48  # in a batch
 _LENGTHS = (20, 20, 28, 20, 20, 28, 96)  # notes, by turns: the opening matters most, but it must also keep its place
-_RATE = 0.006
-_DECAY = 0.05
-_CLIP = 1.0  # the gradient's greatest length
 _BEAT_WEIGHT = 0.4  # of the loss on the beat's length, against that on the place
 
 
@@ -91,19 +88,15 @@ def batch_of(played: Sequence[Performance]) -> Performance:
 
 
 def train(music: Sequence[Repertoire], updates: int = _UPDATES, seed: int = 0) -> Recurrent:
-    """AdamW on fresh performances, with a rate that warms up and then falls to nothing."""
+    """On fresh performances."""
     rng = np.random.default_rng(seed)
-    net = Recurrent.random(rng)
-    mean, square = np.zeros((2, len(net.weights)), np.float32)
-    for update in range(1, updates + 1):
+    net = Recurrent.random(SIZE, rng)
+
+    def gradient_at(update: int) -> np.ndarray:
         length = _LENGTHS[update % len(_LENGTHS)]
-        _, gradient = loss_and_gradient(net, batch_of([draw(music, length, rng) for _ in range(_TUNES)]))
-        gradient *= min(1, _CLIP / float(np.linalg.norm(gradient)))
-        mean += 0.1 * (gradient - mean)
-        square += 0.01 * (gradient**2 - square)
-        rate = _RATE * min(update / (0.02 * updates), (updates + 1 - update) / (0.98 * updates))
-        net.weights *= 1 - rate * _DECAY
-        net.weights -= rate * (1 - 0.99**update) ** 0.5 / (1 - 0.9**update) * mean / (np.sqrt(square) + 1e-7)
+        return loss_and_gradient(net, batch_of([draw(music, length, rng) for _ in range(_TUNES)]))[1]
+
+    net.fit(gradient_at, updates)
     return net
 
 

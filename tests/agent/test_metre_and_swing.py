@@ -7,9 +7,10 @@ import pytest
 from rigs import Take, bach, tune
 
 from ripieno.agent import Agent, Do, Played, Set
+from ripieno.models.metre.model import SIZE
 from ripieno.models.metre.performances import Repertoire, draw, tune_of
-from ripieno.models.metre.recurrent import Recurrent
 from ripieno.models.metre.training import batch_of, loss_and_gradient
+from ripieno.models.recurrent import Recurrent
 from ripieno.music import Metre
 from ripieno.music.analysis.swing import swing_of
 
@@ -226,10 +227,10 @@ def test_the_metre_models_gradient_is_the_slope_of_its_loss():
     rng = np.random.default_rng(0)
     reel = tune_of(tune(0, 3, REEL.notes))
     batch = batch_of([draw([Repertoire([reel], 0.8, (150, 220))], 12, rng) for _ in range(6)])
-    net = Recurrent.random(rng)
+    net = Recurrent.random(SIZE, rng)
     _, gradient = loss_and_gradient(net, batch)
     for part in np.array_split(np.arange(len(gradient)), 8):
         nudge = np.zeros_like(gradient)
         nudge[part] = 0.01 * gradient[part] / np.linalg.norm(gradient[part])
-        above, below = (loss_and_gradient(Recurrent(net.weights + side * nudge), batch)[0] for side in (1, -1))
+        above, below = (loss_and_gradient(Recurrent(SIZE, net.weights + side * nudge), batch)[0] for side in (1, -1))
         assert (above - below) / 2 == pytest.approx(gradient @ nudge, rel=0.02)
