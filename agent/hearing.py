@@ -1,6 +1,6 @@
 """What a microphone's notes are to the agent."""
 
-from ..music.audio import Change, Sung
+from ..models.hearing import Change, Sung
 from .events import Corrected, Event, Played, Swell
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..score import Note
+from ...music import Note
 from .tracker import Change, Sung, Tracker
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from .frames import HOP, SILENCE, Frame
+from .frames import HOP, SILENCE
 
 # Decibels.
 _QUIETEST = -72.0
@@ -72,36 +72,36 @@ class Gate:
         note = round(pitch)
         return time < self._own_until and any(self._own.get(note + away, 0) > time for away in _RELATED)
 
-    def watch(self, time: float, frame: Frame, *, has_note: bool) -> None:
+    def watch(self, time: float, level: float, pitch: float, clarity: float, *, has_note: bool) -> None:
         """Learn the levels of the room and of the band."""
         if self._coming:
             self._take_own(time)
-        if frame.level < self._noise < math.inf:
-            self._noise += _NOISE_FALL * (frame.level - self._noise)
+        if level < self._noise < math.inf:
+            self._noise += _NOISE_FALL * (level - self._noise)
         elif self._noise == math.inf and time > _SETTLING:
-            self._noise = min(frame.level, _LOUDEST_ROOM)
+            self._noise = min(level, _LOUDEST_ROOM)
         if has_note:
             self._last_heard = time
             self._unclaimed.clear()
             return
         self.player = max(self.player - _PLAYER_FALL, SILENCE)
         if time > self._own_until:
-            self._noise += _NOISE_RISE * (frame.clarity < _PITCHED)
-        elif time > self._last_heard + _DYING and (frame.clarity < _PLAIN or self._may_be_own(time, frame.pitch)):
-            self._unclaimed.append(frame.level)
+            self._noise += _NOISE_RISE * (clarity < _PITCHED)
+        elif time > self._last_heard + _DYING and (clarity < _PLAIN or self._may_be_own(time, pitch)):
+            self._unclaimed.append(level)
             if len(self._unclaimed) > _ATTACK:
                 self._echo = max(self._echo - _ECHO_FALL, self._unclaimed.popleft())
                 self._echo_hops += 1
 
-    def passes(self, time: float, frame: Frame) -> bool:
-        if frame.level < self.level:
+    def passes(self, time: float, level: float, pitch: float, clarity: float) -> bool:
+        if level < self.level:
             return False
-        if time > self._own_until or (frame.clarity > _PLAIN and not self._may_be_own(time, frame.pitch)):
+        if time > self._own_until or (clarity > _PLAIN and not self._may_be_own(time, pitch)):
             return True
         least = self._echo + _OVER_ECHO if self._echo_hops > _LEARNT else math.inf
         if time < max(self._surely_heard + _STILL_THERE, self._last_heard + _DYING):
             least = min(least, self.player - _PLAYER_OVER_ECHO)
-        return frame.level > least
+        return level > least
 
     def learn_player(self, time: float, pitch: float, level: float) -> None:
         """From one of their notes. One that may be the band's cannot lower the mark, or the band would be let in."""

@@ -1,0 +1,210 @@
+"""From sound to notes, as it comes. A note is told at once, and corrected if its pitch settles elsewhere."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from .frames import CLARITY, HIGHEST, LEVEL, LOWEST, PITCH, SILENCE, Analyser
+from .gate import Gate
+from .network import AGES, Ear, Opinion
+from .tuning import Tuning
+
+# Chances.
+_BEGUN = 0.6
+_SURELY_BEGUN = 0.85  # for the pitch that was sounding
+_GONE = 0.3
+# Semitones.
+_DOUBT = 0.35  # under which a pitch is told at once
+_PATIENCE = 0.25  # more of that for each hop that it has waited
+_SAME = 0.7
+_OUTLIER = 2.0
+_MISTAKEN = 0.45
+# Hops.
+_SHORTEST = 8
+_LOST = 5
+_CORRECTING = 6  # between corrections
+_SWELLING = 20
+_SETTLED = 20
+_MEMORY = 0.985  # of a note's pitch, in a hop
+# Decibels.
+_PEAK_FALL = 0.1  # in a hop
+_SWELL = 3.0
+_FORTE = -16.0
+_FORTE_VELOCITY = 96
+_VELOCITY_SLOPE = 1.5
+_CLIPPED = 0.999
+_CLIPPING = 1.0  # seconds
+
+
+class Change(Enum):
+    START = "start"
+    CORRECT = "correct"
+    SWELL = "swell"
+    END = "end"
+
+
+class Sung(NamedTuple):
+    change: Change
+    time: float  # when it was known
+    pitch: int
+    velocity: int
+    began: float
+    was: int  # the pitch before a correction
+    ended: float = math.inf
+
+
+class _Note:
+    """Times are hops."""
+
+    def __init__(self, began: int, now: int, centre: float, pitch: int, level: float) -> None:
+        self.began = began
+        self.centre = centre
+        self.pitch = pitch
+        self.peak = self.told_level = level
+        self.corrected = self.swelled = self.heard = now
+        self._weight = 0.0
+
+    def hear(self, pitch: float, doubt: float) -> None:
+        """A frame counts for more, the surer it is. One far from a settled centre moves it only a little."""
+        weight = 1 / doubt**3
+        self._weight = _MEMORY * self._weight + weight
+        share = weight / self._weight
+        away = pitch - self.centre
+        self.centre += share * away if share > 0.2 or abs(away) < _OUTLIER else share * math.copysign(_OUTLIER, away)
+
+
+def _velocity(level: float) -> int:
+    return min(max(round(_FORTE_VELOCITY + _VELOCITY_SLOPE * (level - _FORTE)), 20), 127)
+
+
+class Tracker:
+    """Times are seconds from its first sample."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self._analyser = Analyser(rate)
+        self._hop = self._analyser.hop
+        self._ear = Ear()
+        self._gate = Gate()
+        self._tuning = Tuning()
+        self._samples = 0
+        self._now = 0  # in hops
+        self._clipped = -math.inf
+        self._note: _Note | None = None
+        self._last = _Note(-AGES - _SHORTEST, -AGES, 0.0, 0, SILENCE)  # that began, even if it has ended
+        self._waited = 0  # hops, for a new note's pitch
+        self._out: list[Sung] = []
+        self.level = SILENCE
+
+    @property
+    def time(self) -> float:
+        return self._samples / self._rate
+
+    @property
+    def gate(self) -> float:
+        return min(self._gate.level, 0.0)
+
+    @property
+    def pitch(self) -> float | None:
+        return self._note and self._note.centre
+
+    @property
+    def is_clipping(self) -> bool:
+        return self.time < self._clipped + _CLIPPING
+
+    def hear_own(self, time: float, pitch: int, velocity: int) -> None:
+        """A note of the band's, which may come back from a loudspeaker. Velocity 0 ends it."""
+        self._gate.hear_own(time, pitch, velocity)
+
+    def expect(self, scale: int, coming: int) -> None:
+        """Masks of pitch classes, which settle a doubtful note: the key's, and those that a song has next."""
+        self._tuning.scale = scale
+        self._tuning.coming = coming
+
+    def hear(self, samples: np.ndarray) -> list[Sung]:
+        """One channel, from -1 to 1."""
+        self._samples += len(samples)
+        if len(samples) and not np.abs(samples).max() < _CLIPPED:
+            samples = np.nan_to_num(samples).clip(-1, 1)
+            self._clipped = self.time
+        self._out = []
+        frames = self._analyser.frames(samples)
+        for frame, opinion in zip(frames.tolist(), self._ear.opinions(frames) if len(frames) else ()):
+            self._now += 1
+            self._step(frame, opinion)
+        return self._out
+
+    def finish(self) -> list[Sung]:
+        self._out = []
+        self._end(self._now)
+        return self._out
+
+    def _step(self, frame: list[float], opinion: Opinion) -> None:
+        time = self._now * self._hop
+        self.level = frame[LEVEL]
+        pitch = min(max(frame[PITCH] + opinion.offset, LOWEST), HIGHEST)
+        self._gate.watch(time, self.level, pitch, frame[CLARITY], has_note=self._note is not None)
+        is_there = opinion.has_note > _GONE and self._gate.passes(time, self.level, pitch, frame[CLARITY])
+        if is_there and (began := self._start_of(pitch, opinion)) is not None:
+            self._end(began)
+            self._note = self._last = _Note(began, self._now, pitch, self._tuning.note_for(pitch), self.level)
+            self._tell(Change.START, max(self.level, (self.level + self._gate.player) / 2))
+        if self._note and is_there:
+            self._go_on(self._note, pitch, opinion)
+        elif self._note and self._now > self._note.heard + _LOST:
+            self._end(self._note.heard)
+
+    def _start_of(self, pitch: float, opinion: Opinion) -> int | None:
+        """The hop at which a note began, once that is sure enough, and its pitch too."""
+        last = self._last
+        oldest = min(self._now - last.began - _SHORTEST, AGES - 1)
+        is_same = abs(pitch - last.centre) < _SAME
+        chance = opinion.younger[oldest] if oldest >= 0 else 0.0
+        if not self._note and self._now > last.heard + _SHORTEST:
+            chance = opinion.has_note
+        if chance < (_SURELY_BEGUN if is_same and self._note else _BEGUN):
+            self._waited = 0
+            return None
+        self._waited += 1
+        if opinion.doubt > _DOUBT + _PATIENCE * self._waited:
+            return None
+        self._waited = 0
+        age = min(int(opinion.younger.searchsorted(chance / 2)), oldest)
+        return max(self._now - age, 0 if self._note else last.heard - _LOST, 0)
+
+    def _go_on(self, note: _Note, pitch: float, opinion: Opinion) -> None:
+        now = note.heard = self._now
+        note.peak = max(note.peak - _PEAK_FALL, self.level)
+        oldest = min(now - note.began - _SHORTEST, AGES - 1)
+        if oldest < 0 or opinion.younger[oldest] < _GONE:  # or else this may be of the next note
+            note.hear(pitch, opinion.doubt)
+        was = note.pitch
+        if abs(note.centre - self._tuning.offset - was) > _MISTAKEN and now >= note.corrected + _CORRECTING:
+            note.pitch = self._tuning.note_for(note.centre, was)
+        if note.pitch != was:
+            note.corrected = now
+            self._tell(Change.CORRECT, note.peak, was)
+        elif abs(note.peak - note.told_level) > _SWELL and now > note.swelled + _SWELLING:
+            note.swelled = now
+            note.told_level = note.peak
+            self._tell(Change.SWELL, note.peak)
+
+    def _end(self, ended: int) -> None:
+        if not (note := self._note):
+            return
+        time = self._now * self._hop
+        if ended > note.began + _SETTLED:
+            self._tuning.learn(note.centre, note.pitch)
+        self._gate.learn_player(time, note.centre, note.peak)
+        span = (note.began * self._hop, max(ended, note.began + 1) * self._hop)
+        self._out.append(Sung(Change.END, time, note.pitch, 0, span[0], note.pitch, span[1]))
+        self._note = None
+
+    def _tell(self, change: Change, level: float, was: int | None = None) -> None:
+        note = self._last
+        hop = self._hop
+        self._out.append(
+            Sung(change, self._now * hop, note.pitch, _velocity(level), note.began * hop, was or note.pitch)
+        )

@@ -1,0 +1,1 @@
+"""Made-up sound, and the learning of the shipped network from it."""
