@@ -9,7 +9,22 @@ from copy import copy
 
 import numpy as np
 
-from .manners import COUNT, EXPRESSIVE, JITTER, NUANCE, PERIOD, SIZE, SWELL, SWING, TICKS, TIME, passage, spreads
+from .manners import (
+    COUNT,
+    EXPRESSIVE,
+    JITTER,
+    NUANCE,
+    ODDS,
+    PERIOD,
+    RIPPLE,
+    SIZE,
+    SWELL,
+    SWING,
+    TICKS,
+    TIME,
+    passage,
+    spreads,
+)
 
 _SWING_DOUBT = 0.06  # crotchets
 _MEMORY = 0.95  # of a manner's record, at each note
@@ -38,7 +53,7 @@ class Tempo:
         spread[:, SWING] = _SWING_DOUBT
         self._covariances = spread[:, :, None] ** 2 * np.eye(SIZE)
         self._record = np.zeros(COUNT)
-        self._shares = np.full(COUNT, 1 / COUNT)
+        self._shares = ODDS / ODDS.sum()
         self._sum_up()
 
     def copy(self) -> "Tempo":
@@ -51,7 +66,7 @@ class Tempo:
         self._weighted = self._shares[:, None] * self._means
         mean = self._weighted.sum(axis=0).tolist()
         self.usual_period = _playable(mean[PERIOD])
-        self.period = _playable(mean[PERIOD] + mean[SWELL] + mean[NUANCE] / 2)
+        self.period = _playable(mean[PERIOD] + mean[SWELL] + mean[RIPPLE] + mean[NUANCE] / 2)
         self._delay = mean[SWING]  # of an off-beat, in crotchets
 
     @property
@@ -108,7 +123,7 @@ class Tempo:
         variances = shared @ row + _VARIANCE + doubt**2
         squares = errors**2
         self._record = _MEMORY * self._record - np.log(variances) / 2 - 3 * np.log1p(squares / variances / 5)
-        shares = np.exp(self._record - self._record.max())
+        shares = ODDS * np.exp(self._record - self._record.max())
         self._shares = shares / shares.sum()
         moved = np.maximum(squares / _ODD**2 - variances, 0)
         self._covariances[:, TIME, TIME] += moved
