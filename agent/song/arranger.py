@@ -114,9 +114,11 @@ class Arranger:
         return SongStep(heard, harmony, tune if plays_tune else None, self.scene.loudness[0], marks_beat)
 
     def _marks_beat(self, *, is_solo: bool) -> bool:
-        """An intro's last bar must give the tempo, and a soloist needs the bar lines."""
+        """An intro's last bar must give the tempo, a soloist needs the bar lines, and the last chord is struck."""
         route = self._route
         metre = route.bar.metre
+        if route.is_at_the_close:
+            return True
         if 0 < route.intro <= metre.bar:
             return route.place % metre.beat == 0 and self.texture in _HOLDING
         return is_solo and route.place == 0 and self.texture == "chorale"

@@ -50,6 +50,11 @@ def test_every_texture_ends_on_a_whole_chord_with_the_last_note_for_as_long_as_t
     assert take.states()[-1] == "ended"
 
 
+def test_the_last_chord_is_struck_though_it_has_been_sounding():
+    text = '"G7"d B G B | "C"c e g e | c4 |]'
+    assert len(SongTake(text, sung(text), texture="pad").struck(steady()(8) - 0.01)) == 3
+
+
 def test_a_chorale_stays_under_the_tune_and_passes_only_by_notes_of_the_key():
     notes = sung()
     for seed in range(3):
