@@ -58,8 +58,8 @@ class Accompanist:
         listener = self._listener
         time = note.time
         voice = VOICES.index(self._settings["given"]) if note.voice is None else note.voice
-        is_keyboard = note.voice is None and voice == SOPRANO and not note.bent
-        if note.voice is None and note.pitch < self._settings["split"]:
+        is_keyboard = note.voice is None and voice == SOPRANO and not (note.bent or note.delay)
+        if note.voice is None and note.pitch < self._settings["split"] and not note.delay:
             self._under_split(note)
             return []
         if is_keyboard and listening and not self._settings["split"] and listener.is_left_hand(time, note.pitch):
@@ -76,11 +76,23 @@ class Accompanist:
             self._join(note)
         if not listener.note(time, note.pitch, note.velocity, voice):
             return []
-        new_onset = joining or (not note.bent and self._timekeeper.is_new_onset(time))
-        ahead = self._replier.locate(time, note.pitch) if new_onset else None
+        new_onset = joining or (not note.bent and self._timekeeper.is_new_onset(note.began))
+        ahead = self._replier.locate(note.began, note.pitch) if new_onset else None
         if voice == min(listener.parts):
-            listener.melody(time, note.pitch, bent=note.bent)
+            listener.melody(note.began, note.pitch, bent=note.bent)
         return self._replier.reply_to(note, ahead, joining)
+
+    def correct(self, time: float, was: int, pitch: int, voice: int) -> None:
+        """The voices move for it only if it was on the beat, and the chord was chosen for the wrong note."""
+        listener = self._listener
+        part = listener.parts.get(voice)
+        if not (part and part.played == was and listener.correct(pitch, voice)):
+            return
+        self._harmonist.retract()
+        self._stages.textures.melody.retract()
+        if self._timekeeper.last_place % self._pulse.metre.beat == 0 and self._harmonist.lacks(pitch):
+            part.fresh = True
+            self._replier.think_again(time)
 
     def _left_hand(self, note: Played) -> list[Out]:
         """It shows the pulse as the melody does."""

@@ -119,6 +119,8 @@ class Agent:
     def hear(self, event: Event) -> list[Out]:
         song = self._transport.song if self._transport.running else None
         if isinstance(event, Played) and event.velocity:
+            self._listener.hear_delay(event.delay)
+            self._transport.heard_at = event.time
             if song:
                 return song.played(event)
             return self._accompanist.played(event, self._transport.running and self.settings["mode"] != "solo")
@@ -127,8 +129,8 @@ class Agent:
         match event:
             case Played(_, pitch, _, _, source):
                 keyboard.release(pitch, source)
-            case Corrected(_, was, pitch, source):
-                keyboard.correct(was, pitch, source)
+            case Corrected():
+                return self._correct(event, song)
             case Swell(_, level):
                 self._listener.swell(level)
             case Pedal(_, down, source):
@@ -164,6 +166,14 @@ class Agent:
                     self.soloist.drop(at_once=False)
         if song and isinstance(event, Played | Pedal | LetGo):
             song.released(event.time)
+        return []
+
+    def _correct(self, event: Corrected, song: SongPlayer | None) -> list[Out]:
+        press = self._listener.keyboard.correct(event.was, event.pitch, event.source)
+        if press and song:
+            return song.correct(event.time, event.pitch)
+        if press and press.voice is not None:
+            self._accompanist.correct(event.time, event.was, event.pitch, press.voice)
         return []
 
     def release(self) -> list[Out]:

@@ -23,6 +23,10 @@ class Played:
     bent: bool = False  # reached from the note before with no new attack, so it says nothing of the pulse
     delay: float = 0.0  # seconds from its real start until it was known, as from a microphone
 
+    @property
+    def began(self) -> float:
+        return self.time - self.delay
+
 
 @dataclass(slots=True)
 class Corrected:

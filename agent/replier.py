@@ -7,6 +7,7 @@ from typing import Any
 from .events import Out, Played
 from .listening.replies import FLAM, GATHER, THINK, Reply, mend
 from .stages import Stages
+from .texture.backing import MIN_GAP
 from .values import Manner, Timing
 
 _MOST_SKIPPED = 8  # steps that the texture is told of, when the pulse leaps ahead
@@ -71,6 +72,11 @@ class Replier:
     def add_to_chord(self, time: float) -> None:
         """A lower note has come with the last, and more may follow."""
         self.waiting = self.waiting or mend(max(time + GATHER, self._free_at), self._timekeeper.last_place)
+
+    def think_again(self, time: float) -> None:
+        """About the last note, once the voices are free to move."""
+        free = self._stages.performer.last_attack + MIN_GAP
+        self.waiting = self.waiting or mend(max(time, free), self._timekeeper.last_place)
 
     def take_new_chord(self, time: float) -> None:
         """One that is given just after a beat was meant for it."""

@@ -28,6 +28,7 @@ from .values import NO_TONES, Heard, Hold, KeyAndChord, Manner, Moment, SongStep
 
 _LEVEL = 72  # the velocity when nobody sets one by playing
 _PATIENCE = 0.04  # seconds for which a rhythm waits for a player's note
+_MOST_OF_A_STEP = 0.9
 _NO_SCENE = Scene()
 
 
@@ -66,6 +67,7 @@ class Stages:
     def grace(self) -> float:
         """How long the next step waits for a player's note."""
         grace = self.listener.timekeeper.grace()
+        grace = max(grace, min(grace + self.listener.delay, _MOST_OF_A_STEP * self.pulse.step)) if grace else 0.0
         return min(grace, _PATIENCE) if self.textures.keeps_time and self.listener.timekeeper.knows_the_beat else grace
 
     def accompany(self, reply: Reply) -> list[Out]:

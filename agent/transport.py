@@ -37,6 +37,7 @@ class Transport:
         self.song: SongPlayer | None = None  # which has every step while there is one
         self.running = False
         self.lead = 0.0
+        self.heard_at = -math.inf  # when the last note was known, which may be after the step that follows its own
 
     def due(self) -> float:
         """When it next has something to do."""
@@ -83,10 +84,14 @@ class Transport:
         elif self._listener.parts:
             if self._announcer.owes_beat:
                 agenda.append((time + self._timekeeper.beat_grace(), self._beat))
-            agenda.append((time + self._stages.grace(), self._step))
+            agenda.append((self._step_time(), self._step))
         else:
             agenda.append((time - self.lead, self._step))
         return min(agenda, key=itemgetter(0))
+
+    def _step_time(self) -> float:
+        """Under a player."""
+        return max(self._pulse.time_of() + self._stages.grace(), self.heard_at)
 
     def _wake(self, now: float) -> None:
         self._announcer.take_held_beat()
@@ -140,7 +145,7 @@ class Transport:
             return out
         self._listener.keyboard.expire(time)
         if self._listener.parts:
-            time += self._stages.grace()
+            time = self._step_time()
         out += self._accompanist.watch(time)
         out += self._soloist.breathe(time)
         if not self._accompanist.active:

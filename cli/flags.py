@@ -97,7 +97,7 @@ def generate(command: argparse.ArgumentParser) -> None:
 def harmonize(command: argparse.ArgumentParser) -> None:
     _out(command, f"{_SCORE}; with several melodies, a folder")
     add = command.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC or kern")
+    add("files", nargs="+", type=Path, metavar="FILE", help="MIDI, MusicXML, ABC, kern or a recording")
     add(
         "--given",
         action="append",
@@ -109,6 +109,12 @@ def harmonize(command: argparse.ArgumentParser) -> None:
     add("--live", action="store_true", help="never look ahead, exactly as on stage")
     _patterns(command)
     _parameters(command, [name for name in _FILES if name not in ("given", "transpose")])
+
+
+def transcribe(command: argparse.ArgumentParser) -> None:
+    _out(command, ".mid for the real times, or .musicxml or .abc for bars")
+    command.add_argument("audio", type=Path, metavar="AUDIO", help="WAV, FLAC, MP3 or Ogg")
+    _parameters(command, ["metre", "tempo"])
 
 
 def improvise(command: argparse.ArgumentParser) -> None:

@@ -9,12 +9,26 @@ from ..agent import harmonize
 from ..agent.parameters import PARAMETERS
 from ..music import Chord, Metre, RipienoError, Score, read, write
 from ..music.analysis.structure import find_phrases
-from ..music.files.read import scores_in
+from ..music.files.read import files_in, scores_in
+from ..music.files.sound import SUFFIXES as SOUND
 from ..music.files.write import WRITERS, encode
 from ..music.theory.chords import parse_symbol
 from .display import printable
 from .options import band_files, band_of, given_parameters, own_patterns, seeded
 from .paths import expand, protect, write_beside
+from .transcribe import heard_in
+
+
+def _read(path: Path, part: str | None, metre: Metre | None, tempo: float | None) -> Score:
+    if path.suffix.lower() in SOUND:
+        return heard_in(path).in_bars(metre, tempo)
+    return read(path, part=part, metre=metre, tempo=tempo)
+
+
+def _melodies_in(folder: Path) -> list[Path]:
+    """Its recordings count only if it has no scores, beside which they are likely to be of the same music."""
+    sounds = (path for path in files_in([folder]) if path.suffix.lower() in SOUND and not path.name.startswith("._"))
+    return list(scores_in([folder])) or list(sounds)
 
 
 def _sources(score: Score, path: Path, voices: list[str]) -> dict[str, str]:
@@ -58,9 +72,9 @@ def run(args: Namespace) -> int:
     settings = seeded(given_parameters(args))
     named = expand(args.files)
     # A folder may hold words and pictures too. A file that was named gets an answer, whatever it is.
-    files = [file for path in named for file in ([path] if path.is_file() else scores_in([path]))]
+    files = [file for path in named for file in ([path] if path.is_file() else _melodies_in(path))]
     if not files:
-        raise RipienoError("there are no MIDI, MusicXML, ABC or kern files in that folder")
+        raise RipienoError("there are no MIDI, MusicXML, ABC, kern or sound files in that folder")
     into_folder = len(files) > 1 or named[0].is_dir() or args.out.is_dir()
     into_folder |= named != args.files and args.out.suffix.lower() not in WRITERS  # a pattern with one match
     targets = [_target(file, args.out) for file in files] if into_folder else [args.out]
@@ -71,7 +85,7 @@ def run(args: Namespace) -> int:
     failed = 0
     for path, target in zip(files, targets):
         try:
-            score = read(path, part=args.part, metre=metre, tempo=settings.get("tempo"))
+            score = _read(path, args.part, metre, settings.get("tempo"))
             score = _given(score, path, list(dict.fromkeys(voices)))
             if metre and metre != score.metre:
                 score = replace(score, metre=metre, metre_changes=())

@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "Play, listen and accompany, over OSC, MIDI, MQTT and the stage page",
     "generate": "Write new pieces",
     "harmonize": "Add the other voices to a melody",
+    "transcribe": "Write the notes that the microphone input would hear in a recording",
     "improvise": "Write one line from the novelty layers",
     "train": "Learn a style",
     "evaluate": "Cross-entropy by layer, and musical measures beside Bach's",

@@ -1,4 +1,25 @@
-"""Scoring a transcription."""
+"""A singer at a microphone, on the virtual clock; and how to score what was heard."""
+
+import numpy as np
+from rigs import Take
+
+from ripieno.agent import NoteOut, events_of
+from ripieno.models.hearing import Change, Tracker
+from ripieno.models.hearing.training.sound import RATE, Heard, loudness, reverberant, tones
+from ripieno.models.hearing.transcription import notes_of
+
+HOP = 128  # samples
+_LATENCY = 320  # of a synth and the air
+_LONGEST = 6  # seconds that a synth's note lasts
+
+
+def found_in(sung):
+    return [Heard(note.start, note.pitch, note.end) for note in notes_of(sung)]
+
+
+def listened(samples, rate=RATE):
+    tracker = Tracker(rate)
+    return tracker.hear(samples) + tracker.finish()
 
 
 def matches(truth, found):
@@ -13,3 +34,70 @@ def matches(truth, found):
 
 def f_measure(truth, found):
     return 2 * len(matches(truth, found)) / (len(truth) + len(found))
+
+
+class Loudspeaker:
+    """A plain synth, in a room."""
+
+    def __init__(self, size, gain, decay):
+        self.dry = np.zeros(size + 2 * _LONGEST * RATE, np.float32)
+        self._gain = gain
+        self._decay = decay
+        self._sounding = {}
+        self._room = reverberant(np.eye(1, RATE // 2)[0], np.random.default_rng(0), direct=0) / np.sqrt(2)
+
+    def play(self, note):
+        at = int(note.time * RATE) + _LATENCY
+        if note.velocity:
+            tone = tones([Heard(0, note.pitch, _LONGEST - 1)], level=note.velocity / 80, decay=self._decay)
+            self._sounding[note.voice] = (at, tone)
+            self.dry[at : at + len(tone)] += tone
+        else:
+            start, tone = self._sounding.pop(note.voice)
+            rest = tone[at - start :]
+            self.dry[at : at + len(rest)] -= rest * np.minimum(np.arange(len(rest)) / 800, 1)
+
+    def sound(self, start):
+        """For a hop."""
+        reach = len(self._room) - 1
+        dry = np.pad(self.dry[max(start - reach, 0) : start + HOP], (max(reach - start, 0), 0))
+        return self._gain * np.convolve(dry, self._room, "valid").astype(np.float32)
+
+
+class SungTake(Take):
+    """The agent and the tracker together, with the band coming back so many decibels `under` the singer."""
+
+    def __init__(self, samples, events=(), *, under=None, decay=1.0, is_told=True, **settings):
+        super().__init__(events, 0, **settings)
+        speaker = None
+        if under is not None:
+            quiet = Loudspeaker(len(samples), 1, decay)
+            for out in SungTake(samples, events, **settings):
+                if isinstance(out, NoteOut):
+                    quiet.play(out)
+            last = np.flatnonzero(quiet.dry[: len(samples)] > 1e-3)[-1]
+            gain = loudness(samples) / loudness(quiet.dry[:last]) * 10 ** (-under / 20)
+            speaker = Loudspeaker(len(samples), gain, decay)
+        self.sung = []
+        self._hear(samples, speaker, is_told)
+        self.found = found_in(self.sung)
+
+    def _hear(self, samples, speaker, is_told):
+        agent = self.agent
+        tracker = Tracker(RATE)
+        for start in range(0, len(samples) - HOP, HOP):
+            tracker.expect(agent.status.scale, agent.status.coming)
+            sung = tracker.hear(samples[start : start + HOP] + (speaker.sound(start) if speaker else 0))
+            out = agent.run_until(tracker.time)
+            out += [each for one in sung for event in events_of(one) for each in agent.hear(event)]
+            for note in (each for each in out if isinstance(each, NoteOut)):
+                if is_told:
+                    tracker.hear_own(note.time, note.pitch, note.velocity)
+                if speaker:
+                    speaker.play(note)
+            self.sung += sung
+            self += out
+        self.sung += tracker.finish()
+
+    def starts(self):
+        return [each for each in self.sung if each.change is Change.START]

@@ -51,6 +51,19 @@ class Harmonist:
     def take_key(self, key: Key | None) -> None:
         self.key = key
 
+    def retract(self) -> None:
+        """The melody's last note was misheard, and will be told again."""
+        beat = self._open
+        if beat and beat.tones and not beat.over:
+            beat.tones.pop()
+        if len(self._first_notes) < _FIRST_NOTES:
+            del self._first_notes[-1:]
+
+    def lacks(self, pitch: int) -> bool:
+        """Whether the chord was chosen for this beat, and is without a pitch."""
+        chord = self._harmony.chord
+        return bool(chord and not self.given.chord and self._open and not self._open.over and not chord.has(pitch))
+
     def ask_for_ending(self, wanted: bool) -> None:
         self.is_ending = wanted
 

@@ -18,6 +18,7 @@ WINDOWS = ((55, 84), (50, 77), (45, 72), (33, 64))  # where each voice's layer c
 _REST = 0.15  # seconds of silence that are more than articulation
 _QUICK = 0.26  # seconds between notes, which no congregation keeps up
 _SLOW = 0.4
+_LONGEST_DELAY = 0.08  # that is waited for. A slur may take longer to be known, but most notes do not
 _RUN = 12  # notes
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
@@ -52,6 +53,7 @@ class Listener:
         self._melody_time = -1e9
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
+        self.delay = 0.0  # seconds that the players' notes take to be known, lately
         self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
 
     @property
@@ -68,6 +70,21 @@ class Listener:
 
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
+
+    def hear_delay(self, delay: float) -> None:
+        self.delay += 0.3 * (min(delay, _LONGEST_DELAY) - self.delay) if self.delay and delay else delay - self.delay
+
+    def correct(self, pitch: int, voice: int) -> bool:
+        """A player's last note is really this one. True if it is the melody's, and had been handed on already."""
+        part = self.parts[voice]
+        part.pitch = into_range(pitch + part.shift, *WINDOWS[voice])
+        part.shift = part.pitch - pitch
+        part.recent = ()
+        if voice != min(self.parts):
+            return False
+        was_told = not self._onsets
+        self.melody(self._melody_time, pitch, bent=False)  # as the top of a rolled chord would
+        return was_told
 
     def hear_velocity(self, velocity: int) -> None:
         self.loudness += 0.3 * (velocity - self.loudness)

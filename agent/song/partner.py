@@ -45,24 +45,27 @@ class Partner:
         self._follower = Follower(self._route.course, self._stepper.band.period, self._arranger.shift, step / STEPS)
         self._secure: _Secure | None = None
         self._early: int | None = None  # the last onset, if its note came far too soon
+        self._last: tuple[float, Place] | None = None  # the last note's time and place
 
-    def place_of(self, time: float, pitch: int) -> Place:
+    def _place_of(self, time: float, pitch: int) -> Place:
         """Only a band that is playing can guide a player."""
         if not self._presence.is_idle:
             self._follower.lead(Guide(self._route.at / STEPS, *self._stepper.pace(), self._arranger.shift))
         place = self._follower.hear(time, pitch)
+        self._last = (time, place)
         self._stepper.band.has_left_hand = place.track > 0 or self._follower.hears_left_hand
         return place
 
-    def is_sure_of(self, place: Place) -> bool:
+    def _is_sure_of(self, place: Place) -> bool:
         return place.kind is Kind.ONSET and self._follower.chance_of(place) > _SURE
 
     def hear(self, time: float, pitch: int) -> list[Out]:
-        """While the band is playing."""
         if self._song.tune is None:
             self._improvise(time, pitch)
             return []
-        place = self.place_of(time, pitch)
+        place = self._place_of(time, pitch)
+        if self._presence.is_idle:
+            return self._start_with(time, place)
         if self._secure and len(self._secure.since) > _REVOCABLE:
             self._secure = None
         if self._secure and place.kind in (Kind.ONSET, Kind.WRONG, Kind.ADDED, Kind.FREE):
@@ -72,6 +75,21 @@ class Partner:
         if place.kind in (Kind.ONSET, Kind.WRONG):
             return self._go_with(time, place)
         return self._take_as_due(time, pitch, place.kind)
+
+    def correct(self, pitch: int) -> list[Out]:
+        """The last note is really this one. If the band has gone with it already, only the follower need know."""
+        if not self._last:
+            return []
+        time, was = self._last
+        place = self._follower.correct(pitch)
+        self._last = (time, place)
+        if self._presence.is_idle:
+            return self._start_with(time, place)
+        is_new = (place.position, place.shift) != (was.position, was.shift) or was.kind not in (Kind.ONSET, Kind.WRONG)
+        return self._go_with(time, place) if place.kind is Kind.ONSET and is_new else []
+
+    def _start_with(self, time: float, place: Place) -> list[Out]:
+        return self._jump(time, place) if self._is_sure_of(place) else []
 
     def keep_place(self) -> None:
         """At a bar line. A solo may at first pass for the tune at another place, and then the band must go back."""
@@ -95,7 +113,7 @@ class Partner:
 
     def _improvise(self, time: float, pitch: int) -> None:
         stepper = self._stepper
-        if self._presence.state is State.INTRO or stepper.closed:
+        if self._presence.state is State.INTRO or self._presence.is_idle or stepper.closed:
             return
         self._presence.stray(pitch)
         if self._presence.state is State.IMPROVISING and stepper.follows:
@@ -127,14 +145,14 @@ class Partner:
         ahead = self._route.distance(step)
         is_same_key = (place.shift - self._arranger.shift) % 12 == 0
         is_near = is_same_key and -_NEAR <= ahead <= self._reach(place)
-        if presence.state is State.IMPROVISING and not (self.is_sure_of(place) and presence.meet(is_in_place=is_near)):
+        if presence.state is State.IMPROVISING and not (self._is_sure_of(place) and presence.meet(is_in_place=is_near)):
             if stepper.follows:
                 stepper.timing.hear_improvised(time)
                 stepper.rethink()
             return []
         if not is_near:
             here = self._follower.chance_within(self._route.at / STEPS, _NEAR / STEPS) if is_same_key else 0
-            return self.jump(time, place) if here < _STILL_HERE and self.is_sure_of(place) else []
+            return self._jump(time, place) if here < _STILL_HERE and self._is_sure_of(place) else []
         if presence.state is State.INTRO and self._route.intro > _NEAR:
             return []
         stepper.timing.count(is_missed=presence.missed > (ahead < 0))  # a note that is only late was not missed
@@ -174,7 +192,7 @@ class Partner:
         self._stepper.track = place.track
         self._stepper.rethink()
 
-    def jump(self, time: float, place: Place) -> list[Out]:
+    def _jump(self, time: float, place: Place) -> list[Out]:
         route = self._route
         stepper = self._stepper
         step = self._song.step_for(place.track, place.onset)

@@ -188,10 +188,10 @@ class SongPlayer:
         self._stepper.press(note.time)
         if self._settings["mode"] == "solo":
             return []
-        if not self._presence.is_idle:
-            if self._route.place == 0:
-                self._partner.keep_place()
-            return self._partner.hear(note.time, note.pitch) + self.report(note.time)
-        if self.song.tune and self._partner.is_sure_of(place := self._partner.place_of(note.time, note.pitch)):
-            return self._partner.jump(note.time, place) + self.report(note.time)
-        return []
+        if self._route.place == 0:
+            self._partner.keep_place()
+        return self._partner.hear(note.began, note.pitch) + self.report(note.time)
+
+    def correct(self, time: float, pitch: int) -> list[Out]:
+        self._stepper.correct(time)
+        return self._partner.correct(pitch) + self.report(time)

@@ -37,6 +37,7 @@ class Stepper:
         self._clock_step = 0  # as an outside clock counts, before which it is silent
         self.track = 0  # that the player is playing from
         self._struck = self._let_go = -math.inf  # when a key last went down, and all came up
+        self._known = -math.inf  # when the last note was, which from a microphone is after it began
         self.restart(0.0, 60 / route.song.tempo, 0.0)
 
     @property
@@ -104,7 +105,10 @@ class Stepper:
         return []
 
     def press(self, time: float) -> None:
-        self._struck = time
+        self._struck = self._known = time
+
+    def correct(self, time: float) -> None:
+        self._known = time
 
     def release(self, time: float) -> None:
         """A key or the pedal has come up."""
@@ -119,8 +123,8 @@ class Stepper:
 
     @property
     def _free_at(self) -> float:
-        """Sooner than this, an attack would be a stumble."""
-        return self._stages.performer.last_attack + min(FLAM, 0.7 * self._pulse.step)
+        """Sooner than this, an attack would be a stumble, or in the past."""
+        return max(self._stages.performer.last_attack + min(FLAM, 0.7 * self._pulse.step), self._known)
 
     def due(self) -> float:
         if self.closed is not None:
@@ -150,7 +154,7 @@ class Stepper:
             return at + _LONGEST_HOLD if self._has_keys_down else max(at, self._let_go) + _BREATH * self.expects_note
         if not self.expects_note:
             return self.timing.between_notes()
-        return at if presence.missed else at + self.timing.patience()
+        return at if presence.missed else at + self.timing.patience() + self._stages.listener.delay
 
     @property
     def written_onset(self) -> int | None:
@@ -200,7 +204,7 @@ class Stepper:
 
     def summon(self, time: float) -> list[Out]:
         """The next step goes with this note, unless that would be a stumble."""
-        self._summoned = time
+        self._summoned = time = max(time, self._known)
         self.rethink()
         return [] if time < self._free_at else self._play(time)
 

@@ -42,6 +42,12 @@ class Melody:
             self.gap = median(self.gaps(_PACE_NOTES))
         self.notes.append(Sung(pitch, position, time))
 
+    def retract(self) -> None:
+        """Its last note was misheard, and will be told again."""
+        if self.notes:
+            self.notes.pop()
+            del self._gaps[-1:]
+
     def gaps(self, count: int) -> list[float]:
         """In seconds, between its last notes."""
         return self._gaps[-count:]

@@ -7,7 +7,7 @@ state stands for improvising.
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...music.score import TOGETHER
 from ..hmm.beam import Beam
@@ -74,6 +74,7 @@ class Follower:
         self._improvised = 0  # notes, of late
         self._unsettled = 0  # onsets for which jumps are still looked for
         self._afresh = 0  # and for which they may be into any key
+        self._before: tuple[dict[str, Any], list[Way]] | None = None  # all of this and the beam, before the last note
 
     @property
     def hears_left_hand(self) -> bool:
@@ -84,7 +85,15 @@ class Follower:
         """With no band to say where it is, the player's own notes do."""
         self._guide = guide
 
+    def correct(self, pitch: int) -> Place:
+        """As if the last note had had this pitch."""
+        assert self._before, "a note has been heard"
+        fields, self._beam.paths = self._before
+        vars(self).update(fields)
+        return self.hear(self._heard.pop().note.time, pitch)
+
     def hear(self, time: float, pitch: int) -> Place:
+        self._before = (vars(self) | {"_before": None}, self._beam.paths)
         course = self._course
         guide = self._guide
         note, free = self._strike(time, pitch)

@@ -20,7 +20,7 @@ _DOUBT = 0.35  # under which a pitch is told at once
 _PATIENCE = 0.25  # more of that for each hop that it has waited
 _SAME = 0.7
 _OUTLIER = 2.0
-_MISTAKEN = 0.45
+_MISTAKEN = 0.3  # from the note, under which no other is thought of
 # Hops.
 _SHORTEST = 8
 _LOST = 5
@@ -196,7 +196,7 @@ class Tracker:
             return
         time = self._now * self._hop
         if ended > note.began + _SETTLED:
-            self._tuning.learn(note.centre, note.pitch)
+            self._tuning.learn(note.centre)
         self._gate.learn_player(time, note.centre, note.peak)
         span = (note.began * self._hop, max(ended, note.began + 1) * self._hop)
         self._out.append(Sung(Change.END, time, note.pitch, 0, span[0], note.pitch, span[1]))

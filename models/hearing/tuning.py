@@ -1,32 +1,66 @@
-"""Which note a singer means, by how flat or sharp they have been, and by what is expected."""
+"""Which note a singer means, by how flat or sharp they have been, and by the scale that they are in.
 
-_FIRST = -0.08  # semitones: most who are out are flat
-_MOST = 0.5
-_RATE = 0.12  # for each note
-_FIRST_RATE = 0.4
-_FURTHEST = 0.72  # semitones from what was sung, since the band plays in tune
-# Semitones of error that are forgiven.
-_IN_SCALE = 0.2
-_COMING = 0.3
-_AS_BEFORE = 0.15
+The two are found together, by an HMM whose state is an offset and a scale: a singer who is half a semitone out is
+ambiguous in any one note, and plain in a few.
+"""
+
+import numpy as np
+
+# Semitones.
+_OFFSETS = np.arange(-0.7, 0.65, 0.1)
+_USUAL_OFFSET = -0.1  # most who are out are flat
+_OFFSET_SPREAD = 0.25
+_DRIFT = 0.05  # in a note
+_SPREAD = 0.22  # of a note about its aim
+_FURTHEST = 0.75  # from what was sung, since the band plays in tune
+# Chances, at each note.
+_AFRESH = 0.01  # that this is another singer, or another key
+# And odds.
+_FOREIGN = 0.12  # of a note outside the scale
+_OUT_OF_KEY = 0.4  # that the band has
+_COMING = 5.0
+_AS_BEFORE = 2.0
+_MAJOR = np.isin(np.arange(12), (0, 2, 4, 5, 7, 9, 11))
+_WELCOME = np.array([np.where(np.roll(_MAJOR, tonic), 1, _FOREIGN) for tonic in range(12)]).T  # (pitch class, scale)
+
+
+def _fit(errors: np.ndarray, spread: float) -> np.ndarray:
+    return (1 + (errors / spread) ** 2 / 6) ** -3.5  # Student's
+
+
+def _normalised(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    return values / values.sum(axis=axis)
+
+
+_FIRST = _normalised(np.outer(_fit(_OFFSETS - _USUAL_OFFSET, _OFFSET_SPREAD), np.ones(12)))
+_MOVES = _normalised(_fit(_OFFSETS[:, None] - _OFFSETS, _DRIFT), axis=0)
 
 
 class Tuning:
     def __init__(self) -> None:
-        self.offset = _FIRST
-        self._rate = _FIRST_RATE
+        self._chances = _FIRST  # (offset, scale)
+        self._sum_up()
         self.scale = 0  # masks of pitch classes
         self.coming = 0
 
+    def _sum_up(self) -> None:
+        self._by_class = _WELCOME @ self._chances.T  # (pitch class, offset)
+        self.offset = float(self._chances.sum(axis=1) @ _OFFSETS)
+
+    def _hint(self, note: int) -> float:
+        bit = 1 << note % 12
+        return _COMING if self.coming & bit else _OUT_OF_KEY if self.scale and not self.scale & bit else 1.0
+
     def note_for(self, pitch: float, before: int | None = None) -> int:
-        def cost(note: int) -> float:
-            bit = 1 << note % 12
-            favour = _IN_SCALE * bool(self.scale & bit) + _COMING * bool(self.coming & bit)
-            return abs(pitch - self.offset - note) - favour - _AS_BEFORE * (note == before)
+        def odds(note: int) -> float:
+            fit = self._by_class[note % 12] @ _fit(pitch - note - _OFFSETS, _SPREAD)
+            return fit * self._hint(note) * (_AS_BEFORE if note == before else 1)
 
-        return min((note for note in (int(pitch), int(pitch) + 1) if abs(note - pitch) < _FURTHEST), key=cost)
+        return max((note for note in (int(pitch), int(pitch) + 1) if abs(note - pitch) < _FURTHEST), key=odds)
 
-    def learn(self, pitch: float, note: int) -> None:
-        offset = self.offset + self._rate * (pitch - note - self.offset)
-        self.offset = min(max(offset, -_MOST), _MOST)
-        self._rate = max(self._rate / (1 + self._rate), _RATE)
+    def learn(self, pitch: float) -> None:
+        notes = np.arange(-1, 3) + int(pitch)
+        fits = _fit(pitch - notes - _OFFSETS[:, None], _SPREAD) * [self._hint(note) for note in notes.tolist()]
+        chances = _normalised(self._chances * (fits @ _WELCOME[notes % 12]))
+        self._chances = (1 - _AFRESH) * _MOVES @ chances + _AFRESH * _FIRST
+        self._sum_up()

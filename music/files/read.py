@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def _blaming(place: object) -> Iterator[None]:
+def blaming(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -47,7 +47,7 @@ def _blaming(place: object) -> Iterator[None]:
 
 
 def _drafts(path: Path) -> Drafts:
-    with _blaming(path):
+    with blaming(path):
         size = path.stat().st_size
         if path.is_dir():
             raise RipienoError("it is a folder")
@@ -66,7 +66,7 @@ def _pieces(
     drafts = _drafts(path)
 
     def piece(n: int) -> Score:
-        with _blaming(f"{path}, piece {n + 1}" if len(drafts) > 1 else path):
+        with blaming(f"{path}, piece {n + 1}" if len(drafts) > 1 else path):
             score = settle(drafts[n](), part, metre, tempo)
         return replace(score, title=score.title or path.stem)
 
@@ -94,7 +94,7 @@ def read_full(path: str | Path) -> FullScore:
     """
     path = Path(path)
     first = _drafts(path)[0]
-    with _blaming(path):
+    with blaming(path):
         draft = first()
         if draft.unknown_chord:
             raise RipienoError(draft.unknown_chord)

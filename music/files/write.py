@@ -19,10 +19,14 @@ WRITERS: dict[str, Callable[[Score], bytes]] = {
 }
 
 
-def encode(score: Score, path: Path) -> bytes:
+def writer_for(path: Path) -> Callable[[Score], bytes]:
     if path.suffix.lower() not in WRITERS:
         raise RipienoError(f"{path}: the name must end in .mid, .musicxml or .abc")
-    return WRITERS[path.suffix.lower()](score)
+    return WRITERS[path.suffix.lower()]
+
+
+def encode(score: Score, path: Path) -> bytes:
+    return writer_for(path)(score)
 
 
 def write(score: Score, path: str | Path) -> None:
