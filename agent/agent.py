@@ -87,6 +87,7 @@ class Agent:
             network=self.stages.composer.network,
             song=song and song.song,
             coming=song.coming if song else 0,
+            is_key_given=bool(song) or self.settings["key"] != "auto",
         )
 
     def snapshot(self) -> Snapshot:

@@ -24,11 +24,12 @@ class Status(NamedTuple):
     network: Network
     song: Song | None
     coming: int  # a mask of the pitch classes that its tune has about now
+    is_key_given: bool  # by a setting or a song, and not found from the players
 
     @property
     def scale(self) -> int:
-        """The key's, as a mask of pitch classes."""
-        return mask_of(self.key.scale) if self.key else 0
+        """A given key's, as a mask. One that was found from a singer's notes would only confirm any mishearing."""
+        return mask_of(self.key.scale) if self.key and self.is_key_given else 0
 
 
 class Snapshot(NamedTuple):

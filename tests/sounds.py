@@ -1,7 +1,10 @@
 """A singer at a microphone, on the virtual clock; and how to score what was heard."""
 
+from functools import cache
+
 import numpy as np
 from rigs import Take
+from scipy.fft import irfft, rfft
 
 from ripieno.agent import NoteOut, events_of
 from ripieno.models.hearing import Change, Tracker
@@ -10,6 +13,7 @@ from ripieno.models.hearing.transcription import notes_of
 
 HOP = 128  # samples
 _LATENCY = 320  # of a synth and the air
+_SPAN = 8192  # samples: a hop and the room's answer
 _LONGEST = 6  # seconds that a synth's note lasts
 
 
@@ -36,6 +40,11 @@ def f_measure(truth, found):
     return 2 * len(matches(truth, found)) / (len(truth) + len(found))
 
 
+@cache
+def _tone(pitch, decay):
+    return tones([Heard(0, pitch, _LONGEST - 1)], level=1, decay=decay)
+
+
 class Loudspeaker:
     """A plain synth, in a room."""
 
@@ -44,12 +53,14 @@ class Loudspeaker:
         self._gain = gain
         self._decay = decay
         self._sounding = {}
-        self._room = reverberant(np.eye(1, RATE // 2)[0], np.random.default_rng(0), direct=0) / np.sqrt(2)
+        self._wet = np.zeros_like(self.dry)
+        room = reverberant(np.eye(1, RATE // 2)[0], np.random.default_rng(0), direct=0) / np.sqrt(2)
+        self._room = rfft(room.astype(np.float32), _SPAN)
 
     def play(self, note):
         at = int(note.time * RATE) + _LATENCY
         if note.velocity:
-            tone = tones([Heard(0, note.pitch, _LONGEST - 1)], level=note.velocity / 80, decay=self._decay)
+            tone = _tone(note.pitch, self._decay) * (note.velocity / 80)
             self._sounding[note.voice] = (at, tone)
             self.dry[at : at + len(tone)] += tone
         else:
@@ -59,9 +70,9 @@ class Loudspeaker:
 
     def sound(self, start):
         """For a hop."""
-        reach = len(self._room) - 1
-        dry = np.pad(self.dry[max(start - reach, 0) : start + HOP], (max(reach - start, 0), 0))
-        return self._gain * np.convolve(dry, self._room, "valid").astype(np.float32)
+        if (dry := self.dry[start : start + HOP]).any():
+            self._wet[start : start + _SPAN] += irfft(rfft(dry, _SPAN) * self._room)
+        return self._gain * self._wet[start : start + HOP]
 
 
 class SungTake(Take):

@@ -4,6 +4,10 @@ The pitch is the best peak of an autocorrelation, made from a spectrum in which 
 new note therefore stands out at once from the last one's reverberation.
 """
 
+import math
+from importlib import import_module
+from typing import Any
+
 import numpy as np
 
 HOP = 0.008  # seconds
@@ -26,6 +30,7 @@ _POWER = 1.4
 _OCTAVE_COST = 0.06  # since a sound also repeats at twice its period
 _LEAST_OVERLAP = 0.4  # of the window with itself, under which no more is made up for
 _LEVEL_SPAN = 0.03  # seconds
+_NOTHING = 1e-30
 
 
 # A frame's columns. The level is in dBFS, and the clarity is near 1 for a clear pitch. Then come the shares of the
@@ -42,6 +47,8 @@ def _window(rate: float) -> np.ndarray:
 
 class Analyser:
     def __init__(self, rate: float) -> None:
+        # Its transforms keep their tables between calls, as numpy's do not. The server itself never loads it.
+        self._fft: Any = import_module("scipy.fft")
         self._hop = round(HOP * rate)
         self.hop = self._hop / rate  # seconds
         window = _window(rate)
@@ -71,30 +78,32 @@ class Analyser:
             return np.zeros((0, COLUMNS), np.float32)
         windows = np.ndarray((count, len(self._window)), np.float32, self._samples, strides=(4 * self._hop, 4))
         self._samples = self._samples[count * self._hop :]
-        now = np.abs(np.fft.rfft(windows * self._window, self._size)[:, : len(self._tilt)]) * self._tilt
+        now = np.abs(self._fft.rfft(windows * self._window, self._size)[:, : len(self._tilt)]) * self._tilt
         spectra = np.concatenate([self._spectra, now])
         self._spectra = spectra[count:]
         risen = np.maximum(now - _OLD * spectra[:count], 0)
-        frames = np.empty((count, COLUMNS), np.float32)
-        frames[:, NOVELTY:] = now @ self._bands
-        total = frames[:, NOVELTY, None] + 1e-12
-        frames[:, NOVELTY] = risen.sum(axis=1)
-        frames[:, NOVELTY:] /= total
-        frames[:, LEVEL] = self._levels(windows)
-        frames[:, PITCH], frames[:, CLARITY] = self._pitches((risen + _KEPT * now) ** _POWER)
-        return frames
-
-    def _levels(self, windows: np.ndarray) -> np.ndarray:
-        recent = windows[:, -len(self._short) :]
-        power = recent**2 @ self._short - (recent @ self._short) ** 2  # less any offset from zero
-        return 10 * np.log10(np.maximum(power, 10 ** (SILENCE / 10)))
-
-    def _pitches(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        alike = np.fft.irfft(spectra, _LAGS)
+        alike = self._fft.irfft((risen + _KEPT * now) ** _POWER, _LAGS)
         near = alike[:, self._first - 1 : self._last + 2] * self._amends
-        is_peak = (near[:, 1:-1] > near[:, :-2]) & (near[:, 1:-1] >= near[:, 2:])
-        best = (near[:, 1:-1] * self._favour * is_peak).argmax(axis=1)
-        before, peak, after = near[np.arange(len(best)), best + np.arange(3)[:, None]]
-        between = (after - before) / np.maximum(4 * peak - 2 * (before + after), np.abs(after - before) * 2 + 1e-30)
-        period = (self._first + best + between) * self._lag
-        return 69 - 12 * np.log2(440 * period), peak / (alike[:, 0] + 1e-30)
+        middle = near[:, 1:-1]
+        best = (middle * self._favour * (middle > np.maximum(near[:, :-2], near[:, 2:]))).argmax(axis=1)
+        recent = windows[:, -len(self._short) :]
+        sums = (
+            recent @ self._short,
+            recent**2 @ self._short,
+            risen @ self._bands[:, 0],
+            now @ self._bands,
+            alike[:, 0],
+        )
+        return np.array(list(map(self._frame, near, best.tolist(), *(each.tolist() for each in sums))), np.float32)
+
+    def _frame(
+        self, near: np.ndarray, best: int, mean: float, square: float, risen: float, bands: list[float], whole: float
+    ) -> tuple[float, ...]:
+        """In plain floats, since live there is only one frame, and numpy is slow to start."""
+        before, peak, after = near[best : best + 3].tolist()
+        between = (after - before) / max(4 * peak - 2 * (before + after), 2 * abs(after - before), _NOTHING)
+        pitch = 69 - 12 * math.log2(440 * (self._first + best + between) * self._lag)
+        level = max(10 * math.log10(max(square - mean**2, _NOTHING)), SILENCE)
+        total, high, low = bands
+        total += _NOTHING
+        return level, pitch, peak / (whole + _NOTHING), risen / total, high / total, low / total

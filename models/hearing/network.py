@@ -3,14 +3,16 @@
 A small recurrent network reads only how pitch, level and colour have changed, so it knows no one voice.
 """
 
-from functools import cache
+import math
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..recurrent import Recurrent, Size
-from ..voices.perceptron import softmax
 from .frames import CLARITY, COLUMNS, HIGH, HOP, LEVEL, LOW, PITCH, SILENCE
 
 SHIPPED = Path(__file__).with_name("pretrained.npy")
@@ -20,16 +22,27 @@ AGES = 26
 OLD, NO_NOTE, OFFSET, DOUBT = range(AGES, AGES + 4)
 _AGO = np.array([1, 2, 4, 7, 12, 20, 32])  # hops
 _COMPARED = [LEVEL, PITCH, PITCH, HIGH, LOW]
-_SCALES = np.array([1 / 8, 1, 1 / 6, 5, 4], np.float32)  # so that a telling change is near 1
+_IS_PITCH = np.tile(np.equal(_COMPARED, PITCH), len(_AGO))  # whose change means as much as both frames are clear
+_SCALES = np.tile(np.array([1 / 8, 1, 1 / 6, 5, 4], np.float32), len(_AGO))  # so that a telling change is near 1
 _USUAL = np.array([-25, 60, 0.8, 0.15, 0.15, 0.3], np.float32)
 _SPREADS = np.array([25, 18, 0.25, 0.15, 0.2, 0.3], np.float32)
 _PEAK_FALL = 3 * HOP  # decibels
+_FAINTEST = -45
 SIZE = Size(COLUMNS + len(_AGO) * len(_COMPARED), 72, DOUBT + 1)
 
 
 @cache
 def shipped_network() -> Recurrent:
     return Recurrent(SIZE, np.load(SHIPPED))
+
+
+@lru_cache(8)
+def _cells(count: int) -> np.ndarray:
+    """(frames, 4, changes): where to find each value now and before, and then the clarity now and before."""
+    ago = np.repeat(_AGO, len(_COMPARED))
+    columns = np.tile(_COMPARED, len(_AGO))
+    cells = np.array([columns, columns - ago * COLUMNS, CLARITY + 0 * ago, CLARITY - ago * COLUMNS])
+    return cells + (np.arange(count)[:, None, None] + _AGO[-1]) * COLUMNS
 
 
 class Features:
@@ -42,37 +55,37 @@ class Features:
         count = len(frames)
         known = np.concatenate([self._frames, frames])
         self._frames = known[count:]
-        rows = np.arange(count)
-        before = known[rows[:, None] + (_AGO[-1] - _AGO)]
-        changes = np.tanh((frames[:, None] - before)[:, :, _COMPARED] * _SCALES)
-        changes[:, :, 1:3] *= np.minimum(before[:, :, CLARITY, None], frames[:, None, None, CLARITY]) ** 2
-        fall = _PEAK_FALL * (rows + 1)
-        peaks = np.maximum.accumulate(np.maximum(frames[:, LEVEL] + fall, self._peak)) - fall
-        self._peak = peaks[-1]
+        cells = known.take(_cells(count))
+        changes = np.tanh((cells[:, 0] - cells[:, 1]) * _SCALES)
+        changes *= np.where(_IS_PITCH, np.minimum(cells[:, 2], cells[:, 3]) ** 2, 1)
         now = frames - _USUAL
-        now[:, LEVEL] = np.maximum(frames[:, LEVEL] - peaks, -45) * 2 + 20  # a microphone's gain says nothing
-        return np.concatenate([now / _SPREADS, changes.reshape(count, -1)], axis=1)
+        for n, level in enumerate(frames[:, LEVEL].tolist()):
+            self._peak = max(self._peak - _PEAK_FALL, level)
+            now[n, LEVEL] = max(level - self._peak, _FAINTEST) * 2 + 20  # a microphone's gain says nothing
+        return np.concatenate([now / _SPREADS, changes], axis=1)
 
 
 class Opinion(NamedTuple):
-    younger: np.ndarray  # for each age, the chance that there is a note that is no older
+    younger: list[float]  # for each age, the chance that there is a note that is no older
     has_note: float
     offset: float
     doubt: float
 
+    @classmethod
+    def of(cls, logits: list[float]) -> "Opinion":
+        odds = list(accumulate(map(math.exp, logits[:OFFSET])))
+        younger = [each / odds[-1] for each in odds]
+        return cls(younger, younger[OLD], logits[OFFSET], math.exp(logits[DOUBT]))
+
 
 class Ear:
-    def __init__(self, net: Recurrent | None = None) -> None:
-        self._net = net or shipped_network()
+    def __init__(self) -> None:
+        self._net = shipped_network()
         self._features = Features()
         self._state = np.zeros(SIZE.hidden, np.float32)
 
-    def opinions(self, frames: np.ndarray) -> list[Opinion]:
+    def opinions(self, frames: np.ndarray) -> Iterator[Opinion]:
         net = self._net
-        states = np.empty((len(frames), SIZE.hidden), np.float32)
-        for n, drive in enumerate(net.drive(self._features.of(frames))):
-            states[n] = self._state = net.step(self._state, drive).state
-        logits = net.logits(states)
-        younger = softmax(logits[:, :OFFSET]).cumsum(axis=1)
-        doubts = np.exp(logits[:, DOUBT]).tolist()
-        return list(map(Opinion, younger, younger[:, OLD].tolist(), logits[:, OFFSET].tolist(), doubts))
+        for drive in net.drive(self._features.of(frames)):
+            self._state = net.step(self._state, drive).state
+            yield Opinion.of(net.logits(self._state).tolist())

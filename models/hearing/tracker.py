@@ -1,6 +1,7 @@
 """From sound to notes, as it comes. A note is told at once, and corrected if its pitch settles elsewhere."""
 
 import math
+from bisect import bisect_left
 from enum import Enum
 from typing import NamedTuple
 
@@ -8,26 +9,29 @@ import numpy as np
 
 from .frames import CLARITY, HIGHEST, LEVEL, LOWEST, PITCH, SILENCE, Analyser
 from .gate import Gate
+from .held import Held
 from .network import AGES, Ear, Opinion
 from .tuning import Tuning
 
 # Chances.
 _BEGUN = 0.6
-_SURELY_BEGUN = 0.85  # for the pitch that was sounding
+_SURELY_BEGUN = 0.8  # for the pitch that was sounding
 _GONE = 0.3
 # Semitones.
-_DOUBT = 0.35  # under which a pitch is told at once
-_PATIENCE = 0.25  # more of that for each hop that it has waited
+_DOUBT = 0.22  # under which a pitch is told at once
+_PATIENCE = 0.11  # more of that for each hop that it has waited
+_ARRIVED = 0.4
 _SAME = 0.7
-_OUTLIER = 2.0
 _MISTAKEN = 0.3  # from the note, under which no other is thought of
 # Hops.
 _SHORTEST = 8
 _LOST = 5
-_CORRECTING = 6  # between corrections
+_CORRECTING = 4  # between second thoughts
 _SWELLING = 20
 _SETTLED = 20
-_MEMORY = 0.985  # of a note's pitch, in a hop
+_ELSEWHERE = 14  # for which a pitch must stay away, to be a new note though the network has seen none
+_SCOOP = 30  # and within which of the start that is the same note
+_GLIDE = 6
 # Decibels.
 _PEAK_FALL = 0.1  # in a hop
 _SWELL = 3.0
@@ -55,26 +59,6 @@ class Sung(NamedTuple):
     ended: float = math.inf
 
 
-class _Note:
-    """Times are hops."""
-
-    def __init__(self, began: int, now: int, centre: float, pitch: int, level: float) -> None:
-        self.began = began
-        self.centre = centre
-        self.pitch = pitch
-        self.peak = self.told_level = level
-        self.corrected = self.swelled = self.heard = now
-        self._weight = 0.0
-
-    def hear(self, pitch: float, doubt: float) -> None:
-        """A frame counts for more, the surer it is. One far from a settled centre moves it only a little."""
-        weight = 1 / doubt**3
-        self._weight = _MEMORY * self._weight + weight
-        share = weight / self._weight
-        away = pitch - self.centre
-        self.centre += share * away if share > 0.2 or abs(away) < _OUTLIER else share * math.copysign(_OUTLIER, away)
-
-
 def _velocity(level: float) -> int:
     return min(max(round(_FORTE_VELOCITY + _VELOCITY_SLOPE * (level - _FORTE)), 20), 127)
 
@@ -92,8 +76,8 @@ class Tracker:
         self._samples = 0
         self._now = 0  # in hops
         self._clipped = -math.inf
-        self._note: _Note | None = None
-        self._last = _Note(-AGES - _SHORTEST, -AGES, 0.0, 0, SILENCE)  # that began, even if it has ended
+        self._note: Held | None = None
+        self._last = Held(-AGES - _SHORTEST, -AGES, 0.0, 0, SILENCE)  # that began, even if it has ended
         self._waited = 0  # hops, for a new note's pitch
         self._out: list[Sung] = []
         self.level = SILENCE
@@ -149,7 +133,8 @@ class Tracker:
         is_there = opinion.has_note > _GONE and self._gate.passes(time, self.level, pitch, frame[CLARITY])
         if is_there and (began := self._start_of(pitch, opinion)) is not None:
             self._end(began)
-            self._note = self._last = _Note(began, self._now, pitch, self._tuning.note_for(pitch), self.level)
+            told = self._tuning.note_for(pitch, opinion.doubt)
+            self._note = self._last = Held(began, self._now, pitch, told, self.level)
             self._tell(Change.START, max(self.level, (self.level + self._gate.player) / 2))
         if self._note and is_there:
             self._go_on(self._note, pitch, opinion)
@@ -162,6 +147,8 @@ class Tracker:
         oldest = min(self._now - last.began - _SHORTEST, AGES - 1)
         is_same = abs(pitch - last.centre) < _SAME
         chance = opinion.younger[oldest] if oldest >= 0 else 0.0
+        if self._note and len(last.away) >= _ELSEWHERE and opinion.doubt < _ARRIVED:
+            return self._now - min(len(last.away) + _GLIDE, AGES)
         if not self._note and self._now > last.heard + _SHORTEST:
             chance = opinion.has_note
         if chance < (_SURELY_BEGUN if is_same and self._note else _BEGUN):
@@ -171,20 +158,20 @@ class Tracker:
         if opinion.doubt > _DOUBT + _PATIENCE * self._waited:
             return None
         self._waited = 0
-        age = min(int(opinion.younger.searchsorted(chance / 2)), oldest)
+        age = min(bisect_left(opinion.younger, chance / 2), oldest)
         return max(self._now - age, 0 if self._note else last.heard - _LOST, 0)
 
-    def _go_on(self, note: _Note, pitch: float, opinion: Opinion) -> None:
+    def _go_on(self, note: Held, pitch: float, opinion: Opinion) -> None:
         now = note.heard = self._now
         note.peak = max(note.peak - _PEAK_FALL, self.level)
-        oldest = min(now - note.began - _SHORTEST, AGES - 1)
-        if oldest < 0 or opinion.younger[oldest] < _GONE:  # or else this may be of the next note
-            note.hear(pitch, opinion.doubt)
+        note.hear(pitch, opinion.doubt)
+        if len(note.away) >= _ELSEWHERE and now - len(note.away) < note.began + _SCOOP:
+            note.go_away()
         was = note.pitch
-        if abs(note.centre - self._tuning.offset - was) > _MISTAKEN and now >= note.corrected + _CORRECTING:
-            note.pitch = self._tuning.note_for(note.centre, was)
-        if note.pitch != was:
+        if now >= note.corrected + _CORRECTING and abs(note.centre - self._tuning.offset - was) > _MISTAKEN:
             note.corrected = now
+            note.pitch = self._tuning.note_for(note.centre, note.doubt, was)
+        if note.pitch != was:
             self._tell(Change.CORRECT, note.peak, was)
         elif abs(note.peak - note.told_level) > _SWELL and now > note.swelled + _SWELLING:
             note.swelled = now

@@ -4,6 +4,8 @@ The two are found together, by an HMM whose state is an offset and a scale: a si
 ambiguous in any one note, and plain in a few.
 """
 
+import math
+
 import numpy as np
 
 # Semitones.
@@ -12,6 +14,7 @@ _USUAL_OFFSET = -0.1  # most who are out are flat
 _OFFSET_SPREAD = 0.25
 _DRIFT = 0.05  # in a note
 _SPREAD = 0.22  # of a note about its aim
+_SETTLED = 0.2  # the doubt of a note that has come to rest
 _FURTHEST = 0.75  # from what was sung, since the band plays in tune
 # Chances, at each note.
 _AFRESH = 0.01  # that this is another singer, or another key
@@ -19,7 +22,7 @@ _AFRESH = 0.01  # that this is another singer, or another key
 _FOREIGN = 0.12  # of a note outside the scale
 _OUT_OF_KEY = 0.4  # that the band has
 _COMING = 5.0
-_AS_BEFORE = 2.0
+_AS_BEFORE = 1.6
 _MAJOR = np.isin(np.arange(12), (0, 2, 4, 5, 7, 9, 11))
 _WELCOME = np.array([np.where(np.roll(_MAJOR, tonic), 1, _FOREIGN) for tonic in range(12)]).T  # (pitch class, scale)
 
@@ -51,12 +54,16 @@ class Tuning:
         bit = 1 << note % 12
         return _COMING if self.coming & bit else _OUT_OF_KEY if self.scale and not self.scale & bit else 1.0
 
-    def note_for(self, pitch: float, before: int | None = None) -> int:
+    def note_for(self, pitch: float, doubt: float, before: int | None = None) -> int:
+        """`doubt` is the semitones by which a pitch may yet move, as early in a scoop."""
+        more = min(max(doubt - _SETTLED, 0), 1)
+
         def odds(note: int) -> float:
-            fit = self._by_class[note % 12] @ _fit(pitch - note - _OFFSETS, _SPREAD)
+            fit = self._by_class[note % 12] @ _fit(pitch - note - _OFFSETS, _SPREAD + more)
             return fit * self._hint(note) * (_AS_BEFORE if note == before else 1)
 
-        return max((note for note in (int(pitch), int(pitch) + 1) if abs(note - pitch) < _FURTHEST), key=odds)
+        reach = _FURTHEST + more
+        return max(range(math.ceil(pitch - reach), math.floor(pitch + reach) + 1), key=odds)
 
     def learn(self, pitch: float) -> None:
         notes = np.arange(-1, 3) + int(pitch)
