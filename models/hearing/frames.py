@@ -5,6 +5,7 @@ new note therefore stands out at once from the last one's reverberation.
 """
 
 import math
+from collections.abc import Collection
 from importlib import import_module
 from typing import Any
 
@@ -29,6 +30,8 @@ _KEPT = 0.7  # and the share of the spectrum that stays regardless
 _POWER = 1.4
 _OCTAVE_COST = 0.06  # since a sound also repeats at twice its period
 _LEAST_OVERLAP = 0.4  # of the window with itself, under which no more is made up for
+_SHUNNING = 0.25  # of a peak, for each other note that shares it
+_MOST_SHUNNED = 0.73
 _LEVEL_SPAN = 0.03  # seconds
 _NOTHING = 1e-30
 
@@ -64,11 +67,21 @@ class Analyser:
         lags = np.arange(self._first - 1, self._last + 2)
         overlap = np.fft.irfft(np.abs(np.fft.rfft(window, self._size)[: len(hertz)]) ** _POWER, _LAGS)
         self._amends = (1 / np.maximum(overlap[lags] / overlap[0], _LEAST_OVERLAP)).astype(np.float32)
-        self._favour = (1 - _OCTAVE_COST * np.log2(lags[1:-1] / lags[1])).astype(np.float32)
+        self._periods = lags[1:-1] * self._lag
+        self.shun(())
         short = np.hanning(round(_LEVEL_SPAN * rate))
         self._short = (short / short.sum()).astype(np.float32)
         self._samples = np.zeros(len(window) - self._hop, np.float32)
         self._spectra = np.zeros((_AGO, len(hertz)), np.float32)
+
+    def shun(self, pitches: Collection[int]) -> None:
+        """Other notes are sounding. With the player's they repeat at some longer period, which is nobody's pitch."""
+        shunned = np.zeros(len(self._periods))
+        for pitch in pitches:
+            cycles = self._periods * 440 * 2 ** ((pitch - 69) / 12)
+            shunned += np.maximum(np.cos(2 * np.pi * cycles), 0) * (cycles > 0.75)
+        favour = 1 - _OCTAVE_COST * np.log2(self._periods / self._periods[0])
+        self._favour = (favour * np.maximum(1 - _SHUNNING * shunned, _MOST_SHUNNED)).astype(np.float32)
 
     def frames(self, samples: np.ndarray) -> np.ndarray:
         """A row for each hop that these samples complete."""

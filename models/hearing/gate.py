@@ -11,7 +11,7 @@ _LOUDEST_ROOM = -45.0  # that is believed before anything else has been heard
 _OVER_NOISE = 8.0
 _UNDER_PLAYER = 24.0  # by which a note may be softer than their usual
 _OVER_ECHO = 2.0
-_PLAYER_OVER_ECHO = 6.0  # that is taken for granted, while they are playing
+_PLAYER_OVER_ECHO = 7.5  # that is taken for granted, while they are playing
 _NOISE_RISE = 10 * HOP
 _NOISE_FALL = 0.1  # of the way, in a hop
 _ECHO_FALL = 1.5 * HOP
@@ -20,6 +20,7 @@ _PLAYER_RATE = 0.3  # for each note
 # Seconds.
 _SETTLING = 0.035  # after which the first level means something
 _RINGING = 0.6  # for which an own note may still be heard
+_FAINT = 0.3  # of which it is too faint to confuse a pitch
 _DYING = 0.2  # and the player's
 _STILL_THERE = 3.0  # after a note that was surely theirs
 _ATTACK = 12  # hops before a note is known, which may already be of it
@@ -67,6 +68,13 @@ class Gate:
             count = self._own_counts[pitch] = max(self._own_counts.get(pitch, 0) + (1 if velocity else -1), 0)
             self._own[pitch] = math.inf if count else time + _RINGING
             self._own_until = max(self._own.values())
+
+    def own_at(self, time: float) -> set[int]:
+        """The band's pitches that may be heard, if it can be heard at all."""
+        is_audible = self._echo_hops <= _LEARNT or self._echo > self.player - _UNDER_PLAYER
+        if time > self._own_until or not is_audible:
+            return set()
+        return {pitch for pitch, until in self._own.items() if until - _FAINT > time}
 
     def _may_be_own(self, time: float, pitch: float) -> bool:
         note = round(pitch)

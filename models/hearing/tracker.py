@@ -73,6 +73,7 @@ class Tracker:
         self._ear = Ear()
         self._gate = Gate()
         self._tuning = Tuning()
+        self._shunned: set[int] = set()
         self._samples = 0
         self._now = 0  # in hops
         self._clipped = -math.inf
@@ -114,6 +115,9 @@ class Tracker:
             samples = np.nan_to_num(samples).clip(-1, 1)
             self._clipped = self.time
         self._out = []
+        if (own := self._gate.own_at(self._now * self._hop)) != self._shunned:
+            self._shunned = own
+            self._analyser.shun(own)
         frames = self._analyser.frames(samples)
         for frame, opinion in zip(frames.tolist(), self._ear.opinions(frames) if len(frames) else ()):
             self._now += 1
