@@ -83,14 +83,14 @@ class Accompanist:
         return self._replier.reply_to(note, ahead, joining)
 
     def correct(self, time: float, was: int, pitch: int, voice: int) -> None:
-        """The voices move for it only if it was on the beat, and the chord was chosen for the wrong note."""
+        """The voices may move for it only if it was on the beat, so that the chord was chosen for the wrong note."""
         listener = self._listener
         part = listener.parts.get(voice)
         if not (part and part.played == was and listener.correct(pitch, voice)):
             return
         self._harmonist.retract()
         self._stages.textures.melody.retract()
-        if self._timekeeper.last_place % self._pulse.metre.beat == 0 and self._harmonist.lacks(pitch):
+        if self._timekeeper.last_place % self._pulse.metre.beat == 0 and self._harmonist.may_choose_again:
             part.fresh = True
             self._replier.think_again(time)
 

@@ -59,10 +59,10 @@ class Harmonist:
         if len(self._first_notes) < _FIRST_NOTES:
             del self._first_notes[-1:]
 
-    def lacks(self, pitch: int) -> bool:
-        """Whether the chord was chosen for this beat, and is without a pitch."""
-        chord = self._harmony.chord
-        return bool(chord and not self.given.chord and self._open and not self._open.over and not chord.has(pitch))
+    @property
+    def may_choose_again(self) -> bool:
+        """For the beat that the players are in."""
+        return not self.given.chord and self._open is not None and not self._open.over
 
     def ask_for_ending(self, wanted: bool) -> None:
         self.is_ending = wanted

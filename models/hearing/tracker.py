@@ -18,13 +18,16 @@ _BEGUN = 0.6
 _SURELY_BEGUN = 0.8  # for the pitch that was sounding
 _GONE = 0.3
 # Semitones.
-_DOUBT = 0.22  # under which a pitch is told at once
-_PATIENCE = 0.11  # more of that for each hop that it has waited
+_DOUBT = 0.39  # under which a pitch is told at once
+_PATIENCE = 0.045  # more of that for each hop that it has waited
 _ARRIVED = 0.4
+_FIRST_DOUBT = 0.15  # and the same for a note after a silence, which has no beat to be late for but sets the key
+_FIRST_PATIENCE = 0.02
 _SAME = 0.7
 _MISTAKEN = 0.3  # from the note, under which no other is thought of
 # Hops.
 _SHORTEST = 8
+_FRESH_START = 500
 _LOST = 5
 _CORRECTING = 4  # between second thoughts
 _SWELLING = 20
@@ -159,7 +162,9 @@ class Tracker:
             self._waited = 0
             return None
         self._waited += 1
-        if opinion.doubt > _DOUBT + _PATIENCE * self._waited:
+        is_first = self._now > last.heard + _FRESH_START or not last.pitch
+        least, patience = (_FIRST_DOUBT, _FIRST_PATIENCE) if is_first else (_DOUBT, _PATIENCE)
+        if opinion.doubt > least + patience * self._waited:
             return None
         self._waited = 0
         age = min(bisect_left(opinion.younger, chance / 2), oldest)
