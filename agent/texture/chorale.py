@@ -40,6 +40,7 @@ class Chorale:
     def __init__(self, means: Means, network: Network, band: Band) -> None:
         self._settings = means.settings
         self._dice = means.dice
+        self._attacks = means.attacks
         self._curious = means.curious
         self._tokens: Tokens = (RESTING,) * 4  # of the last step
         self._earlier = self._tokens
@@ -114,7 +115,9 @@ class Chorale:
     def reply(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> Voicing:
         cue = self._cue(moment, heard, harmony)
         lingers = harmony.hold is Hold.FINAL and harmony == self._harmony and self._sounds(harmony.chord)
-        would_stumble = moment.step < MIN_GAP and cue.place % 2 == 1 and not (cue.new_chord or manner.plain)
+        is_too_soon = moment.offset and not heard.onsets and moment.time - max(self._attacks) < MIN_GAP
+        is_too_quick = moment.step < MIN_GAP and cue.place % 2 == 1
+        would_stumble = (is_too_soon or is_too_quick) and not (cue.new_chord or manner.plain)
         tokens = self._choose(cue, manner._replace(still=True) if lingers or would_stumble else manner)
         self._harmony = harmony
         self._unstruck = 0 if heard.onsets else self._unstruck + 1

@@ -98,7 +98,8 @@ class Analyser:
         alike = self._fft.irfft((risen + _KEPT * now) ** _POWER, _LAGS)
         near = alike[:, self._first - 1 : self._last + 2] * self._amends
         middle = near[:, 1:-1]
-        best = (middle * self._favour * (middle > np.maximum(near[:, :-2], near[:, 2:]))).argmax(axis=1)
+        is_peak = middle > np.maximum(near[:, :-2], near[:, 2:])
+        best = (np.minimum(middle, alike[:, :1]) * self._favour * is_peak).argmax(axis=1)  # none can be over perfect
         recent = windows[:, -len(self._short) :]
         sums = (
             recent @ self._short,

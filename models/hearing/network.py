@@ -4,6 +4,7 @@ A small recurrent network reads only how pitch, level and colour have changed, s
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..recurrent import Recurrent, Size
-from .frames import CLARITY, COLUMNS, HIGH, HOP, LEVEL, LOW, PITCH, SILENCE
+from .frames import CLARITY, COLUMNS, HIGH, HOP, LEVEL, LOW, PITCH, SILENCE, Analyser
 
 SHIPPED = Path(__file__).with_name("pretrained.npy")
 # The outputs: a class for each age of a note in hops, one for any older, and one for no note. Then the semitones from
@@ -27,6 +28,7 @@ _SCALES = np.tile(np.array([1 / 8, 1, 1 / 6, 5, 4], np.float32), len(_AGO))  # s
 _USUAL = np.array([-25, 60, 0.8, 0.15, 0.15, 0.3], np.float32)
 _SPREADS = np.array([25, 18, 0.25, 0.15, 0.2, 0.3], np.float32)
 _PEAK_FALL = 3 * HOP  # decibels
+_RATE = 8000
 _FAINTEST = -45
 SIZE = Size(COLUMNS + len(_AGO) * len(_COMPARED), 72, DOUBT + 1)
 
@@ -83,6 +85,7 @@ class Ear:
         self._net = shipped_network()
         self._features = Features()
         self._state = np.zeros(SIZE.hidden, np.float32)
+        deque(self.opinions(Analyser(_RATE).frames(np.zeros(_RATE // 4, np.float32))), 0)  # it starts from silence
 
     def opinions(self, frames: np.ndarray) -> Iterator[Opinion]:
         net = self._net
