@@ -66,7 +66,8 @@ class Stages:
     def grace(self) -> float:
         """How long the next step waits for a player's note."""
         grace = self.listener.timekeeper.grace()
-        return min(grace, _PATIENCE) if self.textures.keeps_time and self.listener.timekeeper.knows_the_beat else grace
+        patience = max(_PATIENCE, self.listener.timekeeper.beat_grace())
+        return min(grace, patience) if self.textures.keeps_time and self.listener.timekeeper.knows_the_beat else grace
 
     def accompany(self, reply: Reply) -> list[Out]:
         textures = self.textures

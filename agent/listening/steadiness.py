@@ -36,6 +36,7 @@ _LIKELY = -1.0
 _FAIR = 1.0
 _SURE = 4.0
 _MOST = 7.0
+_WORST = 2.0
 _LASTING = 16  # notes
 
 
@@ -56,6 +57,7 @@ class Steadiness:
     def __init__(self, *, counted_in: bool = False) -> None:
         self.proved = counted_in  # the evidence has been strong, and the notes not erratic since
         self._evidence = _MOST if counted_in else 0.0
+        self._unjudged = False
         self._strong = 0  # notes in a row with strong evidence
         self._gaps: deque[float] = deque(maxlen=5)
         self._hurried = False  # whether it has been busy, so that only proof will do
@@ -104,15 +106,28 @@ class Steadiness:
         self.prepare()
         self._gaps.append(gap)
         self._unphased = gap
+        self._unjudged = False
         if len(self._gaps) < 2:
             return
         if not (self.busy or (self._hurried and max(self._gaps) < _SLOW)):
             change = _ratio_evidence(gap, self._gaps[-2])
+            self._unjudged = self.proved
+            change *= not self.proved
         else:
             self.prepare()
             coherence = float(np.abs(self._phases).max()) / math.sqrt(self._power)
             change = _GAIN * (coherence - (_TO_KEEP if self.proved else _TO_PROVE))
             change -= _LEAP_COST * (gap < _QUICK and abs(interval) > _LEAP) + _BLUR_COST * (gap < _BLUR)
+        self._add(change)
+
+    def hear_fit(self, fit: float) -> None:
+        if self._unjudged:
+            self._unjudged = False
+            gap = self._gaps[-1]
+            at_random = _normal(math.log(gap / self._gaps[-2]), _AT_RANDOM) / gap / 2.5
+            self._add(min(max(fit - math.log(at_random + 1e-3), -_WORST), 3))
+
+    def _add(self, change: float) -> None:
         self._evidence = min(max(self._evidence + change, _LEAST), _MOST)
         self._strong = self._strong + 1 if self._evidence >= _SURE else 0
         self.proved = self._strong > 0 or (self.proved and not self.erratic)

@@ -6,14 +6,15 @@ from ...music.analysis.follower import Follower
 from .metre_finder import Reading
 from .pulse import Pulse
 from .steadiness import Steadiness
+from .waiting import best_wait
 
 TRILL = 0.22  # seconds between the notes of an ornament, at the most
 _ORNAMENT = 0.72  # of a step: notes that come quicker lie between the steps
 _FLOURISH = 4.0  # seconds after which notes that quick are the music itself
 _NO_PULSE = 1.2  # a log likelihood below which a note fits no rhythm
-# Crotchets a minute from which a player is taken to keep a dance's strict time.
-_BRISK = 135  # if they have been steady enough for their metre to be found
-_BRISK_COUNT = 165  # if they only counted in
+# Steps between notes.
+_LONGEST_GAP = 30
+_LONGEST_COUNTED = 72
 _SAME_STEP = 0.12  # the share by which two measures of one tempo may differ
 
 
@@ -31,6 +32,8 @@ class TempoTracker:
         self.is_conducted = False  # whether the next player comes in on the pulse as it stands
         self._swing = 0.0
         self._fit = 3.0
+        self._is_leading = False  # whether the pulse has the follower's tempo
+        self._waits: dict[int, float] = {}  # for each beat since the last note, by its step
         self._follower: Follower | None = None
         self._steadiness = Steadiness()
         self._trusted: float | None = None  # the last tempo that there was no doubt of
@@ -40,6 +43,22 @@ class TempoTracker:
     @property
     def is_proved(self) -> bool:
         return self._steadiness.proved
+
+    @property
+    def _longest_gap(self) -> int:
+        """In steps, after which a note starts afresh. A count-in holds through long notes and bars of rest."""
+        return _LONGEST_COUNTED if self.is_counted else _LONGEST_GAP
+
+    def wait_for(self, count: int, pulse: Pulse) -> float | None:
+        """Seconds for which the beat at this step should wait for a note. None if the pulse is not a player's."""
+        follower = self._follower
+        steps = count - self._last.step
+        if not (follower and self._is_leading and 0 < steps <= self._longest_gap):
+            return None
+        if count not in self._waits:
+            due = pulse.time_of(count - pulse.count)
+            self._waits[count] = best_wait(follower.outlook(steps), due, pulse.beat_seconds)
+        return self._waits[count]
 
     def prepare(self) -> None:
         if self._follower:
@@ -71,8 +90,7 @@ class TempoTracker:
         pulse.step = reading.step
         pulse.at = reading.time + since * reading.step
         pulse.set_place(reading.place + since)
-        is_dance = pulse.tempo >= _BRISK
-        self._follower = Follower(reading.metre, pulse.tempo, reading.time, reading.place, sure=True, is_dance=is_dance)
+        self._follower = Follower(reading.metre, pulse.tempo, reading.time, self._last.pitch, reading.place, sure=True)
         self._last = _Onset(reading.time, self._last.pitch, pulse.count - since)
         self._trusted = pulse.tempo
         self._fit = 3.0
@@ -102,7 +120,9 @@ class TempoTracker:
         steadiness = self._steadiness
         if steadiness.erratic:
             pulse.retime(self._trusted, time)
-        follower, ahead = self._follow(time, gap, pulse)
+        self._waits = {}
+        self._is_leading = steadiness.likely and (steadiness.proved or not steadiness.busy)
+        follower, ahead = self._follow(time, pitch, gap, pulse)
         if steadiness.busy and not steadiness.proved:
             self._last = _Onset(time, pitch, pulse.count + pulse.nearest(time))
             return None
@@ -134,18 +154,19 @@ class TempoTracker:
         # After an off-beat semiquaver it may only be that a dotted rhythm was played sharply.
         return in_a_run or self._follower.place % 2 == 0
 
-    def _follow(self, time: float, gap: float, pulse: Pulse) -> tuple[Follower, int]:
+    def _follow(self, time: float, pitch: int, gap: float, pulse: Pulse) -> tuple[Follower, int]:
         follower = self._follower
         lost = self._steadiness.erratic and self._steadiness.busy  # it would only chase the noise
-        if follower is None or lost or follower.metre != pulse.metre or time - self._last.time > 30 * follower.step:
+        if follower is None or lost or follower.metre != pulse.metre or time - self._last.time > self._longest_gap * follower.step:
             counted = self._counted(time, pulse)
-            self._follower = _new_follower(time, pulse, counted)
+            self._follower = _new_follower(time, pitch, pulse, counted)
             self.is_counted = counted is not None
             self.is_afresh = True
             self.is_conducted = False
             self._fit = 3.0
             return self._follower, 0
-        follower.hear(time)
+        follower.hear(time, pitch)
+        self._steadiness.hear_fit(follower.fit)
         self._fit += 0.3 * (follower.fit - self._fit)
         self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and gap > 0.3
         ahead = follower.value - (pulse.count - self._last.step)
@@ -153,12 +174,12 @@ class TempoTracker:
         return follower, ahead + (follower.place - pulse.place - ahead + half) % pulse.metre.beat - half
 
 
-def _new_follower(time: float, pulse: Pulse, counted: int | None) -> Follower:
+def _new_follower(time: float, pitch: int, pulse: Pulse, counted: int | None) -> Follower:
     metre = pulse.metre
     if counted is not None:
-        return Follower(metre, pulse.tempo, time, counted, sure=True, is_dance=pulse.tempo >= _BRISK_COUNT)
+        return Follower(metre, pulse.tempo, time, pitch, counted, sure=True)
     ahead = pulse.nearest(time)
     place = (pulse.place + ahead) % metre.bar
     if place % metre.beat or abs(time - pulse.time_of(ahead)) > 0.07:
         place = 0  # not in time with the ensemble, so the player is setting out afresh
-    return Follower(metre, pulse.tempo, time, place)
+    return Follower(metre, pulse.tempo, time, pitch, place)

@@ -65,11 +65,18 @@ class Timekeeper:
         """How long the next step waits for a note: as long as the player tends to be late, if one is likely."""
         pulse = self.pulse
         likely = pulse.on_beat or pulse.count - self.last_step == self.spacing
-        return min(0.015 + 3 * self.error, 0.7 * pulse.step) * likely
+        return max(min(0.015 + 3 * self.error, 0.7 * pulse.step) * likely, self.beat_grace())
 
     def beat_grace(self) -> float:
-        """And how long the beat itself does."""
-        return min(0.04, 2 * self.error, self.grace()) * self.follows
+        """How long the beat itself does. The steps after one that waited in vain catch up by degrees."""
+        pulse = self.pulse
+        if not self.follows:
+            return 0.0
+        since = pulse.place % pulse.metre.beat
+        wait = self.tempo.wait_for(pulse.count - since, pulse)
+        if wait is None:
+            return min(0.04, 2 * self.error, 0.7 * pulse.step) * pulse.on_beat
+        return wait * (1 - since / pulse.metre.beat)
 
     def give_metre(self) -> None:
         """`metre` has been chosen, so from now on a player's is never taken instead."""

@@ -1,8 +1,7 @@
 """Finding the pulse in the times of a player's notes.
 
-Each guess at the rhythm so far has its own Kalman filter for the time of the last note and the
-length of a step. A new note extends every guess by every note value, and the likeliest guesses are
-kept.
+A new note extends every guess at the rhythm so far by every note value. `rhythm` says how likely that value is,
+`rubato` how well it fits the note's time, and the likeliest guesses are kept.
 """
 
 from functools import cache
@@ -11,57 +10,107 @@ from typing import NamedTuple
 import numpy as np
 
 from ..theory.metre import STEPS, Metre
+from .recall import IN_TUNE, NOTES, Recall
+from .rhythm import VALUES, Rhythms
+from .rubato import LONGEST, Fits, Timing, by_manner, densities
 from .swing import DELAYS
 
-_GUESSES = 40
-_VALUES = np.arange(1, 33)  # in steps
-_NEAR = np.arange(-2, 4)  # the values tried, around the one that the time suggests
-_JITTER = 0.022  # seconds of error in any one note
+_GUESSES = 24
+_TEMPO_CLASSES = 12  # to a factor of e, within one of which two guesses agree
+_NEAR = np.arange(-3, 5)  # the values tried, around the one that the time suggests
+_STEPS_ON = np.arange(LONGEST + 1)
+_ANOTHER_BAR = 0.7  # the chance that a very long note goes on for one more
+# For a note on a semiquaver, on a quaver and on a beat.
+_SURPRISE = (0.006, 0.001, 0.007)  # the chance of one that no habit explains, a step after the last
+_BLUR = (0.21, 0.1, 0.0)  # steps by which it strays, as triplets and sharp dotted rhythms do
+_WEAKNESS = (0.3, 0.25, 0.0)  # nats against it, or a guess that has slipped off the beat would make that its habit
+# And more against a note on a semiquaver, with none close by.
+_STRAY_AFTER = 1.0
+_STRAY_BEFORE = 1.4
+_SWUNG_SURPRISE = 0.1  # under a swing, the second note of a triplet is on a semiquaver
+# The share by which the first tempo may be wrong.
+_SURE_DOUBT = 0.045
+_HINT_DOUBT = 0.1
+# Nats a note, for the squared logarithm of the ratio to that tempo.
+_PULL = 0.14
+_HINT_PULL = 0.25
+_HINT_DRAG = 9.0  # for its fourth power, if slower: minims rather than very slow crotchets
+_REPEATING = by_manner("repeating")
+_LEANING = by_manner("leaning")[..., None]
 
 
-class _Manner(NamedTuple):
-    stretch: float  # of a beat: how much one beat is stretched without changing the tempo
-    wander: float  # of the tempo, in a beat
-    degrees: int  # of freedom, of the errors' t distribution. With few, a breath between phrases is not a new rhythm
-    onset: tuple[float, ...]  # the chance of a note, by the weight of its place in the bar
+class _Grid(NamedTuple):
+    """What a metre says of a note so many steps after one at each place. Each is (place, steps) unless it says."""
 
-
-_SONG = _Manner(0.05, 0.05, 5, (0.025, 0.17, 0.78, 0.86, 0.94))
-_DANCE = _Manner(0.03, 0.02, 9, (0.02, 0.35, 0.65, 0.8, 0.92))
-_SWUNG_ONSET = (0.15, 0.55, 0.75, 0.85, 0.92)  # under a swing, the second note of a triplet is on a sixteenth
+    column: np.ndarray  # (steps,): a value that `rhythm` knows, which is whole bars shorter if need be
+    rarity: np.ndarray  # (steps,): a factor for those bars
+    surprise: np.ndarray
+    ease: np.ndarray  # (manners, place, steps): a factor for going with the beat
+    blur: np.ndarray
+    bar_lines: np.ndarray  # crossed, less the usual number
+    swing: np.ndarray  # steps that full swing adds
 
 
 @cache
-def _rhythms(metre: Metre, onset: tuple[float, ...]) -> np.ndarray:
-    """(place, value): the log chance that a note at this place in the bar lasts this long."""
-    table = np.zeros((metre.bar, len(_VALUES)))
-    for place in range(metre.bar):
-        chance = np.array([onset[metre.weight((place + v) % metre.bar)] for v in _VALUES.tolist()])
-        if place % metre.beat:  # an off-beat note leads on to the next stronger place
-            chance[0] = 0.9 if place % 2 else 0.15
-            chance[1] = max(chance[1], 0.7)
-        # Once a note has outlasted a beat, it is a long one and may well go on.
-        chance[metre.beat :] = np.minimum(chance[metre.beat :], 0.65)
-        table[place] = chance * np.cumprod([1, *(1 - chance[:-1])])
-        # Long notes start on strong beats.
-        table[place, metre.beat + 1 :] *= 1.4 if metre.weight(place) > 2 else 0.55
-    return np.log(table + 1e-7)
-
-
-@cache
-def _delays(metre: Metre) -> np.ndarray:
-    """(place, value): the steps that full swing adds to a note at this place in the bar."""
+def _grid(metre: Metre) -> _Grid:
+    start = np.arange(metre.bar)[:, None]
+    end = start + _STEPS_ON
+    strength = np.array([min(metre.weight(place), 2) for place in range(metre.bar)])[end % metre.bar]
+    bars = np.ceil(np.maximum(_STEPS_ON - len(VALUES), 0) / metre.bar).astype(int)
+    within = start % metre.beat
+    is_syncopated = (within > 0) & (within + _STEPS_ON > metre.beat)
+    cost = np.take(_WEAKNESS, strength) + by_manner("plainness")[..., None] * is_syncopated
+    cost += _STRAY_AFTER * (strength[:, :1] == 0) * (_STEPS_ON > 1)
+    cost += _STRAY_BEFORE * (strength == 0) * (_STEPS_ON >= STEPS)
     delays = np.array(DELAYS) * (metre.beat == STEPS)
-    places = np.arange(metre.bar)[:, None]
-    return delays[(places + _VALUES) % STEPS] - delays[places % STEPS]
+    return _Grid(
+        column=np.maximum(_STEPS_ON - bars * metre.bar - 1, 0),
+        rarity=_ANOTHER_BAR**bars,
+        surprise=np.take(_SURPRISE, strength) / np.maximum(_STEPS_ON, 1),
+        ease=np.exp(-cost),
+        blur=np.take(_BLUR, strength),
+        bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
+        swing=delays[end % STEPS] - delays[start % STEPS],
+    )
+
+
+class _Forecast(NamedTuple):
+    """Of the next note, if it comes on each step. Each is (manners, guesses, steps)."""
+
+    chance: np.ndarray  # of that step and that manner
+    due: np.ndarray  # before any swing
+    variance: np.ndarray
+    recalled: np.ndarray  # (guesses, steps): seconds by which it was late when this strain was last played
+
+
+class Outlook(NamedTuple):
+    """Of a coming step, if no note comes before it. Each array is (manners, 1)."""
+
+    has_note: float  # the chance that the next note is on it, and not later
+    chance: np.ndarray
+    due: np.ndarray
+    variance: np.ndarray
+
+    def reached(self, times: np.ndarray) -> np.ndarray:
+        """The chance that the player gets there between the first of some evenly spaced times and each of them."""
+        density = (self.chance * densities(times - self.due, self.variance)).sum(axis=0)
+        return (np.cumsum(density) - density / 2) * (times[1] - times[0])
+
+
+class _Weighed(NamedTuple):
+    """A note, and every reading of it."""
+
+    time: float
+    pitch: int
+    fits: Fits
+    score: np.ndarray
+    recalled: np.ndarray
 
 
 class Follower:
     """Follows from a first note at `time`.
 
-    Its `place` in the bar and the `tempo` are hints, unless `sure`.
-
-    No guess has a tempo that is not `within` a range. A dance keeps stricter time than a song.
+    Its `place` in the bar and the `tempo` are hints, unless `sure`. No guess has a tempo that is not `within` a range.
     """
 
     def __init__(
@@ -69,119 +118,136 @@ class Follower:
         metre: Metre,
         tempo: float,
         time: float,
+        pitch: int,
         place: int = 0,
+        *,
         sure: bool = False,
         within: tuple[float, float] = (25, 375),
-        is_dance: bool = False,
     ) -> None:
         self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
         self.metre = metre
-        self._manner = _DANCE if is_dance else _SONG
+        self._grid = _grid(metre)
+        self._is_sure = sure
         self._expected = 60 / tempo / STEPS
         places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
         ratios = np.array([1.0]) if sure else 1.25 ** np.arange(-3, 5)
-        self._place = np.repeat(places, len(ratios))
-        self._step = np.tile(self._expected / ratios, len(places))
-        size = len(self._place)
-        self._time = np.full(size, float(time))
-        spread = (0.05 if sure else 0.12) * self._step
-        self._cov = np.array([np.full(size, _JITTER**2), np.zeros(size), spread**2])
-        start = np.array([0 if p == place else -1.0 if metre.weight(p) > 1 else -4 for p in self._place.tolist()])
-        self._score = start - 2.0 * np.log(self._step / self._expected) ** 2
-        self._value = np.zeros(size, int)
-        self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
+        self._steps = np.tile(self._expected / ratios, len(places))
+        places = np.repeat(places, len(ratios))
+        self._rhythms = Rhythms.starting(metre, places)
+        self._timing = Timing.starting(time, self._steps, _SURE_DOUBT if sure else _HINT_DOUBT)
+        self._lateness = np.zeros((len(places), NOTES))  # seconds, of each guess's notes from the latest back
+        self._recall = Recall.of_first(pitch)
+        start = np.array([0 if p == place else -1.0 if metre.weight(p) > 1 else -4 for p in places.tolist()])
+        self._score = start - 2.0 * np.log(self._steps / self._expected) ** 2
         self._swing = 0.0
-        self._pull = 0.0 if sure else 0.15
-        # The last note's candidates, not yet sorted.
-        self._weighed: tuple[np.ndarray, ...] | None = None
-        self._tables: np.ndarray | None = None
+        self._heard_at = float(time)
+        self._weighed: _Weighed | None = None  # the last note, until its best readings are the guesses
+        self._forecast: _Forecast | None = None
         self.best = int(self._score.argmax())
         # The best guess at the last note: its place in the bar, when that truly was, and steps
         # since the one before.
-        self.place = int(self._place[self.best])
+        self.place = int(places[self.best])
         self.time = float(time)
         self.value = 0
-        self.step = float(self._step[self.best])  # seconds
+        self.step = float(self._steps[self.best])  # seconds
         self.evidence = 0.0  # log likelihood of all the notes so far
         self.fit = 3.0  # of the last note alone
         # For each guess, the one that it grew from and its note value.
-        self.links = (self._value, self._value)
+        self.links = (np.zeros_like(places), np.zeros_like(places))
 
     def expect_swing(self, swing: float) -> None:
         """From the next note on."""
-        if swing != self._swing:
-            self._swing = swing
-            self._tables = None
+        self._swing = swing
 
-    def hear(self, time: float) -> None:
+    def hear(self, time: float, pitch: int) -> None:
         """Only what a reply needs. The rest waits for `prepare`."""
-        tables = self.prepare()
-        steps_since = ((time - self._time) / self._step).astype(int)
-        value = np.minimum(np.maximum(steps_since[:, None] + _NEAR, 1), len(_VALUES))
-        cells = value + (len(_VALUES) * np.arange(len(value)) - 1)[:, None]
-        due, spread, prior, _, ahead_ts = found = tables.take(cells, 1)
+        forecast = self.prepare()
+        steps_since = ((time - self._heard_at) / self._steps).astype(int)
+        value = (np.minimum(np.maximum(steps_since, 1 - _NEAR[0]), LONGEST - _NEAR[-1])[:, None] + _NEAR).ravel()
+        guess = np.arange(len(self._steps)).repeat(len(_NEAR))
+        cells = guess * len(_STEPS_ON) + value
+        chance, due, variance = (each.reshape(len(each), -1).take(cells, axis=1) for each in forecast[:3])
+        if self._swing:
+            due += self._swing * self._grid.swing[self._rhythms.place[guess], value] * self._steps[guess]
+            chance += _SWUNG_SURPRISE * (value == 1) * self._timing.chance[:, guess]
         error = time - due
-        misfit = error * error / spread
-        degrees = self._manner.degrees
-        score = prior - (degrees + 1) / 2 * np.log1p(misfit / degrees)
-        step = self._step[:, None] + ahead_ts * error / (spread * np.maximum(1, misfit / 6))
-        step = np.minimum(np.maximum(step, self._shortest_step), self._longest_step)
-        place = (self._place[:, None] + value) % self.metre.bar
-        smoothed = time - _JITTER**2 / spread * np.minimum(np.maximum(error, -0.05), 0.05)
+        chance *= densities(error, variance)
+        total = chance.sum(axis=0)
+        fits = Fits(guess, value, error, variance, chance / total)
+        score = self._score[guess] + np.log(total)
         best = int(score.argmax())
-        self.place = int(place.flat[best])
-        self.value = int(value.flat[best])
+        timing = self._timing.after(time, fits.only(slice(best, best + 1)))
         self.best = 0
-        self.time = float(smoothed.flat[best])
-        self.step = float(step.flat[best])
-        self.fit = float(score.flat[best])
+        self.value = int(value[best])
+        self.place = (int(self._rhythms.place[guess[best]]) + self.value) % self.metre.bar
+        self.time = float(timing.times[0])
+        self.step = min(max(float(timing.steps[0]), self._shortest_step), self._longest_step)
+        self.fit = float(score[best])
         self.evidence += self.fit
-        self._weighed = (score, place, step, smoothed, value, found)
-        self._tables = None
+        self._weighed = _Weighed(time, pitch, fits, score - self.fit, forecast.recalled.take(cells))
+        self._forecast = None
 
-    def prepare(self) -> np.ndarray:
-        """All that does not depend on when the next note comes: (5, guesses × note values)."""
+    def prepare(self) -> _Forecast:
+        """All that does not depend on when the next note comes."""
         if self._weighed:
-            self._keep_best(*self._weighed)
+            self._keep_best(self._weighed)
             self._weighed = None
-        if self._tables is None:
-            bar = self.metre.bar
-            step = self._step[:, None]
-            (tt, ts, ss) = self._cov[:, :, None]
-            lengths = _VALUES + self._swing * _delays(self.metre)[self._place] if self._swing else _VALUES
-            ahead_ts = ts + lengths * ss
-            stretching = (self._manner.stretch * step) ** 2 * self.metre.beat * _VALUES
-            ahead_tt = tt + lengths * (ts + ahead_ts) + stretching
-            spread = ahead_tt + _JITTER**2
-            # Players repeat their rhythms, from note to note and from bar to bar.
-            again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
-            onset = _SWUNG_ONSET if self._swing else self._manner.onset
-            prior = self._score[:, None] + _rhythms(self.metre, onset)[self._place] - 0.5 * np.log(spread)
-            prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
-            # Of two tempos that both fit, the one nearer the expected; and minims rather than very
-            # slow crotchets.
-            slower = np.log(step / self._expected)
-            prior -= (0.1 + self._pull) * slower**2 + 60 * self._pull * np.maximum(slower, 0) ** 4
-            due = self._time[:, None] + lengths * step
-            self._tables = np.array([due, spread, prior, ahead_tt, ahead_ts]).reshape(5, -1)
-        return self._tables
+        if self._forecast is None:
+            self._forecast = self._look_ahead()
+        return self._forecast
 
-    def _keep_best(self, *weighed: np.ndarray) -> None:
-        """Of the guesses that agree on place and tempo, one is enough."""
-        score, place, step, smoothed, value, found = weighed
-        order = np.argsort(-score, axis=None, kind="stable")[: 3 * _GUESSES]
-        kind = place.flat[order] * 256 + (np.log(step.flat[order]) * 25).astype(int)
-        keep = order[np.sort(np.unique(kind, return_index=True)[1])[:_GUESSES]]
-        parent = keep // len(_NEAR)
-        (_, spread, _, ahead_tt, ahead_ts) = found.reshape(5, -1)[:, keep]
-        self._place = place.flat[keep]
-        self._step = step.flat[keep]
-        self._time = smoothed.flat[keep]
-        self._value = value.flat[keep]
-        drift = (self._manner.wander * self._step) ** 2 * self._value / self.metre.beat
-        doubt = _JITTER**2 / spread
-        step_variance = self._cov[2, parent] - ahead_ts**2 / spread + drift
-        self._cov = np.array([ahead_tt * doubt, ahead_ts * doubt, step_variance])
-        self._heard = (self._heard[parent] << self._value | 1) & (1 << 30) - 1
-        self._score = score.flat[keep] - self.fit
-        self.links = (parent, self._value)
+    def outlook(self, steps: int) -> Outlook:
+        """By the best guess, for so many steps after the last note."""
+        chance, due, variance = (each[:, self.best, steps:] for each in self.prepare()[:3])
+        by_manner = chance.sum(axis=1, keepdims=True)
+        total = by_manner.sum()
+        return Outlook(float(chance[:, 0].sum() / total), by_manner / total, due[:, :1], variance[:, :1])
+
+    def _look_ahead(self) -> _Forecast:
+        grid = self._grid
+        place = self._rhythms.place
+        step = self._steps[:, None]
+        learnt = np.exp(self._rhythms.log_chances(self._recall, self._steps))
+        chance = self._timing.chance[..., None] * grid.ease[:, place]
+        chance *= learnt[:, grid.column] * grid.rarity + grid.surprise[place]
+        recalled = self._recalled_lateness()
+        due, variance = self._timing.forecast()
+        due += _REPEATING[..., None] * recalled
+        due += _LEANING * (grid.bar_lines[place] * step)
+        variance += (grid.blur[place] * step) ** 2
+        return _Forecast(chance, due, variance, recalled)
+
+    def _recalled_lateness(self) -> np.ndarray:
+        """(guesses, steps). It builds up through the note that followed the best match."""
+        back, match = (each[IN_TUNE] for each in self._recall.best())
+        through = _STEPS_ON / np.maximum(self._rhythms.values[:, back, None], 1)
+        return (through <= 1) * through * match * self._lateness[:, back, None]
+
+    def _keep_best(self, weighed: _Weighed) -> None:
+        """Readings that agree on place and tempo become one guess."""
+        order = np.argsort(-weighed.score, kind="stable")[: 2 * _GUESSES]
+        fits = weighed.fits.only(order)
+        timing = self._timing.after(weighed.time, fits)
+        steps = np.minimum(np.maximum(timing.steps, self._shortest_step), self._longest_step)
+        place = (self._rhythms.place[fits.guess] + fits.value) % self.metre.bar
+        kind = place * 256 + (np.log(steps) * _TEMPO_CLASSES).astype(int)
+        is_alike = kind[:, None] == kind
+        keep = np.flatnonzero(is_alike.argmax(axis=1) == np.arange(len(kind)))[:_GUESSES]
+        fits = fits.only(keep)
+        lateness = (fits.chance * (fits.error + _REPEATING * weighed.recalled[order[keep]])).sum(axis=0)
+        self._lateness = np.concatenate([lateness[:, None], self._lateness[fits.guess, :-1]], axis=1)
+        self._timing = timing.only(keep)
+        self._steps = steps[keep]
+        self._rhythms = self._rhythms.after(fits.guess, fits.value)
+        self._recall = self._recall.after(weighed.time - self._heard_at, weighed.pitch)
+        self._heard_at = weighed.time
+        score = np.log(is_alike[keep] @ np.exp(weighed.score[order]) + 1e-300)
+        self._score = score - score[0] - self._tempo_cost()
+        self.links = (fits.guess, fits.value)
+
+    def _tempo_cost(self) -> np.ndarray:
+        """Of two tempos that both fit, the one nearer the expected is likelier."""
+        slower = np.log(self._steps / self._expected)
+        if self._is_sure:
+            return _PULL * slower**2
+        return _HINT_PULL * slower**2 + _HINT_DRAG * np.maximum(slower, 0) ** 4
