@@ -17,9 +17,12 @@ from .swing import DELAYS
 
 _GUESSES = 24
 _TEMPO_CLASSES = 12  # to a factor of e, within one of which two guesses agree
-_NEAR = np.arange(-3, 5)  # the values tried, around the one that the time suggests
+_NEAR = 2  # steps either side of the value that a note's time suggests, which are tried too
+_NEAR_SHARE = 0.3  # and this share of it more
+_LONGEST_STEP = 60 / STEPS / 25  # seconds
+_SHORTEST_STEP = 60 / STEPS / 375
 _STEPS_ON = np.arange(LONGEST + 1)
-_ANOTHER_BAR = 0.7  # the chance that a very long note goes on for one more
+_ANOTHER_BAR = 0.15  # the chance that a very long note goes on for one more
 # For a note on a semiquaver, on a quaver and on a beat.
 _SURPRISE = (0.006, 0.001, 0.007)  # the chance of one that no habit explains, a step after the last
 _BLUR = (0.21, 0.1, 0.0)  # steps by which it strays, as triplets and sharp dotted rhythms do
@@ -108,23 +111,9 @@ class _Weighed(NamedTuple):
 
 
 class Follower:
-    """Follows from a first note at `time`.
+    """Follows from a first note at `time`. Its `place` in the bar and the `tempo` are hints, unless `sure`."""
 
-    Its `place` in the bar and the `tempo` are hints, unless `sure`. No guess has a tempo that is not `within` a range.
-    """
-
-    def __init__(
-        self,
-        metre: Metre,
-        tempo: float,
-        time: float,
-        pitch: int,
-        place: int = 0,
-        *,
-        sure: bool = False,
-        within: tuple[float, float] = (25, 375),
-    ) -> None:
-        self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
+    def __init__(self, metre: Metre, tempo: float, time: float, pitch: int, place: int, *, sure: bool = False) -> None:
         self.metre = metre
         self._grid = _grid(metre)
         self._is_sure = sure
@@ -139,21 +128,17 @@ class Follower:
         self._recall = Recall.of_first(pitch)
         start = np.array([0 if p == place else -1.0 if metre.weight(p) > 1 else -4 for p in places.tolist()])
         self._score = start - 2.0 * np.log(self._steps / self._expected) ** 2
+        self._best = int(self._score.argmax())
         self._swing = 0.0
         self._heard_at = float(time)
         self._weighed: _Weighed | None = None  # the last note, until its best readings are the guesses
         self._forecast: _Forecast | None = None
-        self.best = int(self._score.argmax())
-        # The best guess at the last note: its place in the bar, when that truly was, and steps
-        # since the one before.
-        self.place = int(places[self.best])
+        # The best guess at the last note: its place in the bar, when that truly was, and steps since the one before.
+        self.place = place
         self.time = float(time)
         self.value = 0
-        self.step = float(self._steps[self.best])  # seconds
-        self.evidence = 0.0  # log likelihood of all the notes so far
-        self.fit = 3.0  # of the last note alone
-        # For each guess, the one that it grew from and its note value.
-        self.links = (np.zeros_like(places), np.zeros_like(places))
+        self.step = self._expected  # seconds
+        self.fit = 3.0  # its log likelihood
 
     def expect_swing(self, swing: float) -> None:
         """From the next note on."""
@@ -162,9 +147,7 @@ class Follower:
     def hear(self, time: float, pitch: int) -> None:
         """Only what a reply needs. The rest waits for `prepare`."""
         forecast = self.prepare()
-        steps_since = ((time - self._heard_at) / self._steps).astype(int)
-        value = (np.minimum(np.maximum(steps_since, 1 - _NEAR[0]), LONGEST - _NEAR[-1])[:, None] + _NEAR).ravel()
-        guess = np.arange(len(self._steps)).repeat(len(_NEAR))
+        guess, value = self._readings(time)
         cells = guess * len(_STEPS_ON) + value
         chance, due, variance = (each.reshape(len(each), -1).take(cells, axis=1) for each in forecast[:3])
         if self._swing:
@@ -177,13 +160,11 @@ class Follower:
         score = self._score[guess] + np.log(total)
         best = int(score.argmax())
         timing = self._timing.after(time, fits.only(slice(best, best + 1)))
-        self.best = 0
         self.value = int(value[best])
         self.place = (int(self._rhythms.place[guess[best]]) + self.value) % self.metre.bar
         self.time = float(timing.times[0])
-        self.step = min(max(float(timing.steps[0]), self._shortest_step), self._longest_step)
+        self.step = min(max(float(timing.steps[0]), _SHORTEST_STEP), _LONGEST_STEP)
         self.fit = float(score[best])
-        self.evidence += self.fit
         self._weighed = _Weighed(time, pitch, fits, score - self.fit, forecast.recalled.take(cells))
         self._forecast = None
 
@@ -198,10 +179,18 @@ class Follower:
 
     def outlook(self, steps: int) -> Outlook:
         """By the best guess, for so many steps after the last note."""
-        chance, due, variance = (each[:, self.best, steps:] for each in self.prepare()[:3])
-        by_manner = chance.sum(axis=1, keepdims=True)
-        total = by_manner.sum()
-        return Outlook(float(chance[:, 0].sum() / total), by_manner / total, due[:, :1], variance[:, :1])
+        forecast = self.prepare()
+        chance, due, variance = (each[:, self._best, steps:] for each in forecast[:3])
+        manners = chance.sum(axis=1, keepdims=True)
+        total = manners.sum()
+        return Outlook(float(chance[:, 0].sum() / total), manners / total, due[:, :1], variance[:, :1])
+
+    def _readings(self, time: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each guess, with each value that is near the one that the time suggests."""
+        suggested = np.rint((time - self._heard_at) / self._steps).astype(int)
+        reach = min(_NEAR + int(_NEAR_SHARE * suggested[self._best]), LONGEST // 4)
+        values = np.minimum(np.maximum(suggested, 1 + reach), LONGEST - reach)[:, None] + np.arange(-reach, reach + 1)
+        return np.arange(len(values)).repeat(values.shape[1]), values.ravel()
 
     def _look_ahead(self) -> _Forecast:
         grid = self._grid
@@ -228,7 +217,7 @@ class Follower:
         order = np.argsort(-weighed.score, kind="stable")[: 2 * _GUESSES]
         fits = weighed.fits.only(order)
         timing = self._timing.after(weighed.time, fits)
-        steps = np.minimum(np.maximum(timing.steps, self._shortest_step), self._longest_step)
+        steps = np.minimum(np.maximum(timing.steps, _SHORTEST_STEP), _LONGEST_STEP)
         place = (self._rhythms.place[fits.guess] + fits.value) % self.metre.bar
         kind = place * 256 + (np.log(steps) * _TEMPO_CLASSES).astype(int)
         is_alike = kind[:, None] == kind
@@ -241,9 +230,9 @@ class Follower:
         self._rhythms = self._rhythms.after(fits.guess, fits.value)
         self._recall = self._recall.after(weighed.time - self._heard_at, weighed.pitch)
         self._heard_at = weighed.time
+        self._best = 0
         score = np.log(is_alike[keep] @ np.exp(weighed.score[order]) + 1e-300)
         self._score = score - score[0] - self._tempo_cost()
-        self.links = (fits.guess, fits.value)
 
     def _tempo_cost(self) -> np.ndarray:
         """Of two tempos that both fit, the one nearer the expected is likelier."""

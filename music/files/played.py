@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...support.errors import RipienoError
-from ..analysis.follower import Follower
+from ..analysis.quantiser import Quantiser
 from ..analysis.structure import COMMON_METRES
 from ..theory.metre import STEPS, Metre
 from .draft import Draft
@@ -42,22 +42,12 @@ class _Track(NamedTuple):
     metre: Metre
 
 
-def _track(onsets: Onsets, metre: Metre, tempo: float | None) -> _Track:
-    first, *rest = zip(onsets.times.tolist(), onsets.lowest.tolist())
+def _track(times: np.ndarray, metre: Metre, tempo: float | None) -> _Track:
     slowest, fastest = (tempo / _AROUND, tempo * _AROUND) if tempo else _TEMPOS
-    follower = Follower(metre, tempo or _USUAL_TEMPO, *first, within=(slowest, fastest))
-    history = []
-    for time, pitch in rest:
-        follower.hear(time, pitch)
-        follower.prepare()
-        history.append(follower.links)
-    guess = follower.best
-    values = []
-    for parent, value in reversed(history):
-        values.append(int(value[guess]))
-        guess = int(parent[guess])
-    steps = np.cumsum([0, *reversed(values)])
-    return _Track(follower.evidence, steps + (follower.place - steps[-1]) % metre.bar, metre)
+    quantiser = Quantiser(metre, tempo or _USUAL_TEMPO, float(times[0]), within=(slowest, fastest))
+    for time in times[1:].tolist():
+        quantiser.hear(time)
+    return _Track(quantiser.evidence, quantiser.steps(), metre)
 
 
 def _on_its_bar_lines(onsets: Onsets, track: _Track) -> _Track:
@@ -90,12 +80,12 @@ def _best_track(onsets: Onsets, metres: Sequence[Metre], tempo: float | None) ->
         evidence = track.evidence / len(opening.times)
         return evidence + _RECURRENCE * recurrence + _DUPLE * (track.metre == Metre())
 
-    best = max((_track(opening, metre, tempo) for metre in metres), key=fit)
+    best = max((_track(opening.times, metre, tempo) for metre in metres), key=fit)
     found = 60 / _usual_pace(opening.times, best.steps) / STEPS
     in_crotchets = best.metre == Metre() and np.mean(np.diff(best.steps) >= STEPS) > _EVEN
     if not tempo and found > _QUICK and in_crotchets:
-        return _track(onsets, best.metre, found / 2)  # they are quavers
-    return best if len(onsets.times) <= _OPENING else _track(onsets, best.metre, tempo)
+        return _track(onsets.times, best.metre, found / 2)  # they are quavers
+    return best if len(onsets.times) <= _OPENING else _track(onsets.times, best.metre, tempo)
 
 
 def _has_no_beat(track: _Track, pace: np.ndarray) -> bool:
