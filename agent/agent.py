@@ -6,10 +6,28 @@ from ..models import Network, Style, load_network, load_style
 from ..music import Key, Metre
 from ..support.errors import unknown
 from .accompanist import Accompanist
-from .events import Centre, Do, Event, Harmony, LetGo, Out, Pedal, Played, Prime, Repattern, Restyle, Set, Swell, Sync
-from .parameters import ACTIONS, DEFAULTS, checked
+from .events import (
+    Centre,
+    Do,
+    Event,
+    GoTo,
+    Harmony,
+    LetGo,
+    LoadSong,
+    Out,
+    Pedal,
+    Played,
+    Prime,
+    Repattern,
+    Restyle,
+    Set,
+    Swell,
+    Sync,
+)
+from .parameters import ACTIONS, DEFAULTS, NO_SONG, checked
 from .replier import Replier
 from .soloist import Soloist
+from .song.player import SongPlayer
 from .stages import Stages
 from .status import Snapshot, Status
 from .transport import Transport
@@ -53,7 +71,8 @@ class Agent:
 
     @property
     def status(self) -> Status:
-        listening = bool(self._listener.parts)
+        song = self._transport.song
+        listening = song.is_listening if song else bool(self._listener.parts)
         return Status(
             running=self._transport.running,
             listening=listening,
@@ -65,6 +84,7 @@ class Agent:
             keys_down=self._listener.keyboard.held,
             style=self.stages.composer.style,
             network=self.stages.composer.network,
+            song=song and song.song,
         )
 
     def snapshot(self) -> Snapshot:
@@ -91,11 +111,14 @@ class Agent:
 
     def prepare(self) -> None:
         """Think ahead, so that the next step or reply is only a look-up. It never changes the music."""
-        self._transport.player.prepare()
+        (self._transport.song or self._transport.player).prepare()
         self.stages.curious.rewards()
 
     def hear(self, event: Event) -> list[Out]:
+        song = self._transport.song if self._transport.running else None
         if isinstance(event, Played) and event.velocity:
+            if song:
+                return song.played(event)
             return self._accompanist.played(event, self._transport.running and self.settings["mode"] != "solo")
         keyboard = self._listener.keyboard
         self._listener.silence(event.time)  # notes that are about to end were sounding until now
@@ -108,6 +131,9 @@ class Agent:
                 keyboard.pedal(down, source)
             case LetGo(_, source, gone):
                 keyboard.let_go(source, gone)
+            case Harmony(_, chord) if self._transport.song:
+                self.stages.harmonist.given.take(chord)
+                self._transport.song.rethink()
             case Harmony(time, chord):
                 self._accompanist.give(time, chord)
             case Set(time, name, value):
@@ -122,11 +148,18 @@ class Agent:
                 self.stages.curious.improviser.prime(notes)
             case Repattern(_, patterns):
                 self.stages.repattern(patterns)
+            case LoadSong(time, loaded, tempo):
+                self.settings["song"] = loaded.name if loaded else NO_SONG
+                return self._transport.load(time, loaded and SongPlayer(loaded, tempo, self.stages, self.settings))
+            case GoTo(time, bar) if self._transport.song:
+                self._transport.song.go_to_bar(time, bar)
             case Restyle():
                 self.settings.update(event.names)
                 self.stages.restyle(event)
                 if self.soloist.resting:
                     self.soloist.drop(at_once=False)
+        if song and isinstance(event, Played | Pedal | LetGo):
+            song.released(event.time)
         return []
 
     def release(self) -> list[Out]:
@@ -180,6 +213,10 @@ class Agent:
         elif name == "swing":
             self._timekeeper.own_swing()
         self.stages.rethink()
+        if (song := self._transport.song) and name == "tempo":
+            song.take_tempo(time, float(value))
+        elif song:
+            song.take_setting(time, name)
 
     def _tap(self, time: float) -> None:
         """A count-in is in `metre`, whatever the last player's was."""
@@ -191,12 +228,19 @@ class Agent:
     def _do(self, time: float, action: str) -> list[Out]:
         if action not in ACTIONS:
             raise unknown("action", action, ACTIONS)
+        song = self._transport.song
+        if action == "start" and song:
+            out = self._transport.fall_silent(time + self.lead)
+            self._transport.start(time)
+            return out + song.report(time)
         if action == "start" and not self._transport.running:
             self._transport.start(time)
         elif action == "panic":
             return self._transport.hush(time)
         elif action == "stop":
             return self._transport.stop(time)
+        elif action == "cadence" and song:
+            song.ask_for_ending()
         elif action == "cadence" and self._accompanist.active:
             self._accompanist.end(time)
         elif action == "cadence" and (piece := self.soloist.playing):

@@ -56,6 +56,7 @@ class Head:
 class Bar:
     length: int = 0
     heads: list[Head] = field(default_factory=list)
+    graces: list[tuple[int, int]] = field(default_factory=list)  # pitches, each at the note that it leads to
     chords: list[tuple[int, Chord | None]] = field(default_factory=list)
     tempos: list[tuple[int, float]] = field(default_factory=list)
     signs: list[tuple[int, Sign]] = field(default_factory=list)
@@ -76,6 +77,7 @@ class Bar:
         for head in other.heads:
             head.at += shift
         self.heads += other.heads
+        self.graces += [(at + shift, pitch) for at, pitch in other.graces]
         self.chords += [(at + shift, chord) for at, chord in other.chords]
         self.tempos += [(at + shift, tempo) for at, tempo in other.tempos]
         self.signs += [(at + shift, sign) for at, sign in other.signs]
@@ -102,7 +104,7 @@ class Bar:
             (first if head.at < cut else second).heads.append(head)
         for head in second.heads:
             head.at -= cut
-        for name in ("chords", "tempos", "signs"):
+        for name in ("graces", "chords", "tempos", "signs"):
             setattr(first, name, [(at, mark) for at, mark in getattr(self, name) if at < cut])
             moved = [(at - cut, mark) for at, mark in getattr(self, name) if at >= cut]
             setattr(second, name, moved)
@@ -119,8 +121,28 @@ class Sheet:
     sections: list[str] = field(default_factory=list)
     # With ABC's habits: a repeat that has no start sign goes back to a double bar.
     is_tune_book: bool = False
+    unknown_chord: str = ""  # the place and cause of the first symbol that was passed over
 
 
 def bar_length(time: tuple[int, int]) -> int:
     count, unit = time
     return 4 * CROTCHET * count // unit
+
+
+def number_after(bars: list[Bar], time: tuple[int, int] | None) -> int:
+    """The printed number of the bar that follows these. An upbeat is 0, and short bars that add up are one."""
+    whole = bar_length(time or (4, 4))
+    number = 1
+    filled = 0  # ticks, of a bar that has been begun
+    for index, bar in enumerate(bars):
+        whole = bar_length(bar.time) if bar.time else whole
+        if index == 0 and bar.length < whole:
+            continue
+        if filled + bar.length > whole and filled:
+            number += 1
+            filled = 0
+        filled += bar.length
+        if filled >= whole:
+            number += 1
+            filled = 0
+    return number
