@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..theory.metre import STEPS, Metre
+from .guesses import FirstGuesses, first_guesses, tempo_cost
 from .recall import IN_TUNE, NOTES, Recall
 from .rhythm import VALUES, Rhythms
 from .rubato import LONGEST, Fits, Timing, by_manner, densities
@@ -34,10 +35,7 @@ _SWUNG_SURPRISE = 0.1  # under a swing, the second note of a triplet is on a sem
 # The share by which the first tempo may be wrong.
 _SURE_DOUBT = 0.045
 _HINT_DOUBT = 0.1
-# Nats a note, for the squared logarithm of the ratio to that tempo.
-_PULL = 0.14
-_HINT_PULL = 0.25
-_HINT_DRAG = 9.0  # for its fourth power, if slower: minims rather than very slow crotchets
+_SURE_PULL = 0.14  # nats a note, for the squared logarithm of the ratio to a tempo that was sure
 _REPEATING = by_manner("repeating")
 _LEANING = by_manner("leaning")[..., None]
 
@@ -118,16 +116,12 @@ class Follower:
         self._grid = _grid(metre)
         self._is_sure = sure
         self._expected = 60 / tempo / STEPS
-        places = np.array([place]) if sure else np.arange(0, metre.bar, 2)
-        ratios = np.array([1.0]) if sure else 1.25 ** np.arange(-3, 5)
-        self._steps = np.tile(self._expected / ratios, len(places))
-        places = np.repeat(places, len(ratios))
+        known = FirstGuesses(np.array([place]), np.array([self._expected]), np.zeros(1))
+        places, self._steps, self._score = known if sure else first_guesses(metre, self._expected, place)
         self._rhythms = Rhythms.starting(metre, places)
         self._timing = Timing.starting(time, self._steps, _SURE_DOUBT if sure else _HINT_DOUBT)
         self._lateness = np.zeros((len(places), NOTES))  # seconds, of each guess's notes from the latest back
         self._recall = Recall.of_first(pitch)
-        start = np.array([0 if p == place else -1.0 if metre.weight(p) > 1 else -4 for p in places.tolist()])
-        self._score = start - 2.0 * np.log(self._steps / self._expected) ** 2
         self._best = int(self._score.argmax())
         self._swing = 0.0
         self._heard_at = float(time)
@@ -235,8 +229,6 @@ class Follower:
         self._score = score - score[0] - self._tempo_cost()
 
     def _tempo_cost(self) -> np.ndarray:
-        """Of two tempos that both fit, the one nearer the expected is likelier."""
-        slower = np.log(self._steps / self._expected)
         if self._is_sure:
-            return _PULL * slower**2
-        return _HINT_PULL * slower**2 + _HINT_DRAG * np.maximum(slower, 0) ** 4
+            return _SURE_PULL * np.log(self._steps / self._expected) ** 2
+        return tempo_cost(self._steps, self._expected)

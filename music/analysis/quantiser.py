@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from ..theory.metre import STEPS, Metre
+from .guesses import first_guesses, tempo_cost
 
 _GUESSES = 40
 _VALUES = np.arange(1, 33)  # in steps
@@ -45,16 +46,11 @@ class Quantiser:
         self._longest_step, self._shortest_step = (60 / STEPS / limit for limit in within)
         self.metre = metre
         self._expected = 60 / tempo / STEPS
-        places = np.arange(0, metre.bar, 2)
-        ratios = 1.25 ** np.arange(-3, 5)
-        self._place = np.repeat(places, len(ratios))
-        self._step = np.tile(self._expected / ratios, len(places))
+        self._place, self._step, self._score = first_guesses(metre, self._expected, 0)
         size = len(self._place)
         self._time = np.full(size, float(time))
         spread = 0.12 * self._step
         self._cov = np.array([np.full(size, _JITTER**2), np.zeros(size), spread**2])
-        start = np.array([0 if p == 0 else -1.0 if metre.weight(p) > 1 else -4 for p in self._place.tolist()])
-        self._score = start - 2.0 * np.log(self._step / self._expected) ** 2
         self._value = np.zeros(size, int)
         self._heard = np.ones(size, np.int64)  # bit i: there was a note i steps ago
         self._links: list[tuple[np.ndarray, np.ndarray]] = []  # for each note, each guess's parent and value
@@ -100,9 +96,7 @@ class Quantiser:
         again = (self._heard[:, None] >> np.clip(bar - _VALUES, 0, 62) & 1) * (bar >= _VALUES)
         prior = self._score[:, None] + _rhythms(self.metre)[self._place] - 0.5 * np.log(spread)
         prior += 0.35 * (self._value[:, None] == _VALUES) + 0.5 * again
-        # Of two tempos that both fit, the one nearer the expected; and minims rather than very slow crotchets.
-        slower = np.log(step / self._expected)
-        prior -= 0.25 * slower**2 + 9 * np.maximum(slower, 0) ** 4
+        prior -= tempo_cost(step, self._expected)
         due = self._time[:, None] + _VALUES * step
         return np.array([due, spread, prior, ahead_tt, ahead_ts]).reshape(5, -1)
 
