@@ -57,7 +57,7 @@ class TempoTracker:
             return None
         if count not in self._waits:
             due = pulse.time_of(count - pulse.count)
-            self._waits[count] = best_wait(follower.outlook(steps), due, pulse.beat_seconds)
+            self._waits[count] = best_wait(follower.outlook(steps, self._swing), due, pulse.beat_seconds)
         return self._waits[count]
 
     def prepare(self) -> None:
@@ -72,8 +72,6 @@ class TempoTracker:
 
     def expect_swing(self, swing: float) -> None:
         self._swing = swing
-        if self._follower:
-            self._follower.expect_swing(swing)
 
     def vouch(self) -> None:
         self._steadiness.vouch()
@@ -92,6 +90,7 @@ class TempoTracker:
         pulse.set_place(reading.place + since)
         self._follower = Follower(reading.metre, pulse.tempo, reading.time, self._last.pitch, reading.place, sure=True)
         self._last = _Onset(reading.time, self._last.pitch, pulse.count - since)
+        self._waits = {}
         self._trusted = pulse.tempo
         self._fit = 3.0
         self.vouch()
@@ -157,7 +156,8 @@ class TempoTracker:
     def _follow(self, time: float, pitch: int, gap: float, pulse: Pulse) -> tuple[Follower, int]:
         follower = self._follower
         lost = self._steadiness.erratic and self._steadiness.busy  # it would only chase the noise
-        if follower is None or lost or follower.metre != pulse.metre or time - self._last.time > self._longest_gap * follower.step:
+        is_stale = follower is not None and time - self._last.time > self._longest_gap * follower.step
+        if follower is None or lost or is_stale or follower.metre != pulse.metre:
             counted = self._counted(time, pulse)
             self._follower = _new_follower(time, pitch, pulse, counted)
             self.is_counted = counted is not None
@@ -165,7 +165,7 @@ class TempoTracker:
             self.is_conducted = False
             self._fit = 3.0
             return self._follower, 0
-        follower.hear(time, pitch)
+        follower.hear(time, pitch, self._swing)
         self._steadiness.hear_fit(follower.fit)
         self._fit += 0.3 * (follower.fit - self._fit)
         self.loose = min(self._fit, follower.fit + 0.5) < _NO_PULSE and gap > 0.3

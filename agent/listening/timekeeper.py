@@ -127,7 +127,7 @@ class Timekeeper:
 
     def prepare(self) -> None:
         self._metre_finder.prepare()
-        self.tempo.expect_swing(self._swing.swing)
+        self._swing.prepare()
         self.tempo.prepare()
 
     def locate(self, time: float, pitch: int) -> int:

@@ -32,6 +32,7 @@ _WEAKNESS = (0.3, 0.25, 0.0)  # nats against it, or a guess that has slipped off
 _STRAY_AFTER = 1.0
 _STRAY_BEFORE = 1.4
 _SWUNG_SURPRISE = 0.1  # under a swing, the second note of a triplet is on a semiquaver
+_SWUNG_DOTTED = 0.02  # the share of dotted figures that even a full swing leaves
 # The share by which the first tempo may be wrong.
 _SURE_DOUBT = 0.045
 _HINT_DOUBT = 0.1
@@ -50,6 +51,7 @@ class _Grid(NamedTuple):
     blur: np.ndarray
     bar_lines: np.ndarray  # crossed, less the usual number
     swing: np.ndarray  # steps that full swing adds
+    is_dotted: np.ndarray  # whether it is the last semiquaver of a crotchet beat, with no note on the one before
 
 
 @cache
@@ -72,6 +74,7 @@ def _grid(metre: Metre) -> _Grid:
         blur=np.take(_BLUR, strength),
         bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
         swing=delays[end % STEPS] - delays[start % STEPS],
+        is_dotted=(metre.beat == STEPS) & (end % STEPS == STEPS - 1) & (_STEPS_ON > 1),
     )
 
 
@@ -123,7 +126,6 @@ class Follower:
         self._lateness = np.zeros((len(places), NOTES))  # seconds, of each guess's notes from the latest back
         self._recall = Recall.of_first(pitch)
         self._best = int(self._score.argmax())
-        self._swing = 0.0
         self._heard_at = float(time)
         self._weighed: _Weighed | None = None  # the last note, until its best readings are the guesses
         self._forecast: _Forecast | None = None
@@ -134,18 +136,17 @@ class Follower:
         self.step = self._expected  # seconds
         self.fit = 3.0  # its log likelihood
 
-    def expect_swing(self, swing: float) -> None:
-        """From the next note on."""
-        self._swing = swing
-
-    def hear(self, time: float, pitch: int) -> None:
+    def hear(self, time: float, pitch: int, swing: float) -> None:
         """Only what a reply needs. The rest waits for `prepare`."""
         forecast = self.prepare()
         guess, value = self._readings(time)
         cells = guess * len(_STEPS_ON) + value
         chance, due, variance = (each.reshape(len(each), -1).take(cells, axis=1) for each in forecast[:3])
-        if self._swing:
-            due += self._swing * self._grid.swing[self._rhythms.place[guess], value] * self._steps[guess]
+        if swing:
+            due += self._delay(swing, guess, value)
+            # The more of a swing there is, the surer that a dotted quaver is only a swung one.
+            is_dotted = self._grid.is_dotted[self._rhythms.place[guess], value]
+            chance *= np.where(is_dotted, max(1 - swing, _SWUNG_DOTTED), 1)
             chance += _SWUNG_SURPRISE * (value == 1) * self._timing.chance[:, guess]
         error = time - due
         chance *= densities(error, variance)
@@ -171,13 +172,18 @@ class Follower:
             self._forecast = self._look_ahead()
         return self._forecast
 
-    def outlook(self, steps: int) -> Outlook:
+    def outlook(self, steps: int, swing: float) -> Outlook:
         """By the best guess, for so many steps after the last note."""
         forecast = self.prepare()
         chance, due, variance = (each[:, self._best, steps:] for each in forecast[:3])
         manners = chance.sum(axis=1, keepdims=True)
         total = manners.sum()
-        return Outlook(float(chance[:, 0].sum() / total), manners / total, due[:, :1], variance[:, :1])
+        swung = due[:, :1] + self._delay(swing, self._best, steps)
+        return Outlook(float(chance[:, 0].sum() / total), manners / total, swung, variance[:, :1])
+
+    def _delay(self, swing: float, guess: np.ndarray | int, value: np.ndarray | int) -> np.ndarray:
+        """Seconds that a swing adds to the last note of each guess, if it has that value."""
+        return swing * self._grid.swing[self._rhythms.place[guess], value] * self._steps[guess]
 
     def _readings(self, time: float) -> tuple[np.ndarray, np.ndarray]:
         """Each guess, with each value that is near the one that the time suggests."""
