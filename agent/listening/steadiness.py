@@ -1,7 +1,8 @@
-"""Whether a player's notes have a pulse at all. A fine enough grid fits anything, so the follower cannot tell.
+"""Whether a player's notes have a pulse at all. A fine enough grid fits anything, so the follower cannot prove one.
 
 Slow notes show a pulse by simple ratios between their gaps, which survive rubato. Quick ones are too inexact for
-that, and show it by keeping to one grid for a dozen notes or so.
+that, and show it by keeping to one grid for a dozen notes or so. Once there is a pulse, slow notes keep it for as long
+as the follower foretells them, since deep rubato and long notes bend their ratios.
 """
 
 import math
@@ -36,8 +37,11 @@ _LIKELY = -1.0
 _FAIR = 1.0
 _SURE = 4.0
 _MOST = 7.0
-_WORST = 2.0
 _LASTING = 16  # notes
+# Nats that one note's fit gives, less a margin, since the follower fits random notes about as well as chance does.
+_FIT_MARGIN = 0.7
+_WORST_FIT = -2.0
+_BEST_FIT = 3.0
 
 
 def _normal(value: float, spread: float) -> float:
@@ -51,13 +55,18 @@ def _ratio_evidence(gap: float, before: float) -> float:
     return math.log(_STRAY + steady / max(_normal(ratio, _AT_RANDOM), 1e-3))
 
 
+def _fit_evidence(fit: float, gap: float, before: float) -> float:
+    at_random = _normal(math.log(gap / before), _AT_RANDOM) / (gap * math.sqrt(math.tau))
+    return min(max(fit - math.log(at_random + 1e-3) - _FIT_MARGIN, _WORST_FIT), _BEST_FIT)
+
+
 class Steadiness:
     """A running test of "a pulse" against "notes at random"."""
 
     def __init__(self, *, counted_in: bool = False) -> None:
         self.proved = counted_in  # the evidence has been strong, and the notes not erratic since
         self._evidence = _MOST if counted_in else 0.0
-        self._unjudged = False
+        self._awaits_fit = False  # whether the last note is for the follower to judge
         self._strong = 0  # notes in a row with strong evidence
         self._gaps: deque[float] = deque(maxlen=5)
         self._hurried = False  # whether it has been busy, so that only proof will do
@@ -106,26 +115,24 @@ class Steadiness:
         self.prepare()
         self._gaps.append(gap)
         self._unphased = gap
-        self._unjudged = False
+        self._awaits_fit = False
         if len(self._gaps) < 2:
             return
-        if not (self.busy or (self._hurried and max(self._gaps) < _SLOW)):
-            change = _ratio_evidence(gap, self._gaps[-2])
-            self._unjudged = self.proved
-            change *= not self.proved
-        else:
+        if self.busy or (self._hurried and max(self._gaps) < _SLOW):
             self.prepare()
             coherence = float(np.abs(self._phases).max()) / math.sqrt(self._power)
             change = _GAIN * (coherence - (_TO_KEEP if self.proved else _TO_PROVE))
-            change -= _LEAP_COST * (gap < _QUICK and abs(interval) > _LEAP) + _BLUR_COST * (gap < _BLUR)
-        self._add(change)
+            self._add(change - _LEAP_COST * (gap < _QUICK and abs(interval) > _LEAP) - _BLUR_COST * (gap < _BLUR))
+        elif self.proved:
+            self._awaits_fit = True
+        else:
+            self._add(_ratio_evidence(gap, self._gaps[-2]))
 
     def hear_fit(self, fit: float) -> None:
-        if self._unjudged:
-            self._unjudged = False
-            gap = self._gaps[-1]
-            at_random = _normal(math.log(gap / self._gaps[-2]), _AT_RANDOM) / gap / 2.5
-            self._add(min(max(fit - math.log(at_random + 1e-3), -_WORST), 3))
+        """The follower's log likelihood for the last note, which judges a slow one once the pulse is proved."""
+        if self._awaits_fit:
+            self._awaits_fit = False
+            self._add(_fit_evidence(fit, self._gaps[-1], self._gaps[-2]))
 
     def _add(self, change: float) -> None:
         self._evidence = min(max(self._evidence + change, _LEAST), _MOST)
