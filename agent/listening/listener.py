@@ -109,10 +109,10 @@ class Listener:
         return phrase
 
     def forget_players(self) -> None:
+        self.timekeeper.part()
         self.parts = {}
         self.phrase.clear()
         self._onsets.clear()
-        self.timekeeper.part()
 
     def forget_keys(self) -> None:
         self.keyboard = Keyboard()

@@ -176,7 +176,9 @@ class Timekeeper:
         self.own_swing()
 
     def part(self) -> None:
-        """The players have gone, though their tempo may stay."""
+        """The players are going, though their tempo may stay. A long wait for their note is not made up."""
+        if self._has_players():
+            self.pulse.at += max(self.beat_grace() - self.pulse.step / 2, 0)
         self._metre_finder.restart()
 
     def hear_trill(self, time: float, pitch: int, velocity: int) -> None:
