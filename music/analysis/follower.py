@@ -38,6 +38,7 @@ _SURE_DOUBT = 0.045
 _HINT_DOUBT = 0.1
 _SURE_PULL = 0.14  # nats a note, for the squared logarithm of the ratio to a tempo that was sure
 _REPEATING = by_manner("repeating")
+_LINGERING = by_manner("lingering") ** 2
 _LEANING = by_manner("leaning")[..., None]
 
 
@@ -49,6 +50,7 @@ class _Grid(NamedTuple):
     surprise: np.ndarray
     ease: np.ndarray  # (manners, place, steps): a factor for going with the beat
     blur: np.ndarray
+    crossed: np.ndarray
     bar_lines: np.ndarray  # crossed, less the usual number
     swing: np.ndarray  # steps that full swing adds
     is_dotted: np.ndarray  # whether it is the last semiquaver of a crotchet beat, with no note on the one before
@@ -72,6 +74,7 @@ def _grid(metre: Metre) -> _Grid:
         surprise=np.take(_SURPRISE, strength) / np.maximum(_STEPS_ON, 1),
         ease=np.exp(-cost),
         blur=np.take(_BLUR, strength),
+        crossed=end // metre.bar,
         bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
         swing=delays[end % STEPS] - delays[start % STEPS],
         is_dotted=(metre.beat == STEPS) & (end % STEPS == STEPS - 1) & (_STEPS_ON > 1),
@@ -149,9 +152,10 @@ class Follower:
             chance *= np.where(is_dotted, max(1 - swing, _SWUNG_DOTTED), 1)
             chance += _SWUNG_SURPRISE * (value == 1) * self._timing.chance[:, guess]
         error = time - due
+        lingering = _LINGERING * self._grid.crossed[self._rhythms.place[guess], value] * self._steps[guess] ** 2
         chance *= densities(error, variance)
         total = chance.sum(axis=0)
-        fits = Fits(guess, value, error, variance, chance / total)
+        fits = Fits(guess, value, error, variance, lingering, chance / total)
         score = self._score[guess] + np.log(total)
         best = int(score.argmax())
         timing = self._timing.after(time, fits.only(slice(best, best + 1)))
@@ -204,6 +208,7 @@ class Follower:
         due += _REPEATING[..., None] * recalled
         due += _LEANING * (grid.bar_lines[place] * step)
         variance += (grid.blur[place] * step) ** 2
+        variance += _LINGERING[..., None] * (grid.crossed[place] * step**2)
         return _Forecast(chance, due, variance, recalled)
 
     def _recalled_lateness(self) -> np.ndarray:

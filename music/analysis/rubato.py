@@ -32,16 +32,17 @@ class Manner(NamedTuple):
     degrees: float  # of freedom, in the t distribution of late notes. With few, a breath is not a new rhythm
     repeating: float  # the share of a note's lateness that comes again when its strain does
     leaning: float  # steps by which a bar line is held back
+    lingering: float  # the spread of that, from one bar line to another
     plainness: float  # nats against a syncopation, which needs strict time to be heard as one
 
 
 MANNERS = (
-    Manner(0.26, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0),  # strict time
-    Manner(0.24, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 1.4),  # a tempo that drifts over many bars
-    Manner(0.20, 0.013, 0.03, 0.03, 0.006, 0.6, 0.3, 2, 0.9, 0.4, 1.4),  # steady phrases, with breaths between
-    Manner(0.09, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 1.4),  # smooth rubato
-    Manner(0.14, 0.013, 0.035, 0.14, 0.008, 0.6, 0.65, 2.8, 1, 0.5, 1.4),  # rubato that follows the phrase
-    Manner(0.07, 0.012, 0.06, 0.16, 0, 1.0, 1.3, 15, 0, 0, 1.4),  # uneven from beat to beat
+    Manner(0.26, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0, 0),  # strict time
+    Manner(0.24, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 0, 1.4),  # a tempo that drifts over many bars
+    Manner(0.20, 0.013, 0.03, 0.03, 0.006, 0.6, 0.3, 2, 0.9, 0.7, 0.4, 1.4),  # steady phrases, with breaths between
+    Manner(0.09, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 0, 1.4),  # smooth rubato
+    Manner(0.14, 0.013, 0.035, 0.14, 0.008, 0.6, 0.65, 2.8, 1, 0.85, 0.4, 1.4),  # rubato that follows the phrase
+    Manner(0.07, 0.012, 0.06, 0.16, 0, 1.0, 1.3, 15, 0, 0, 0, 1.4),  # uneven from beat to beat
 )
 
 
@@ -99,6 +100,7 @@ class Fits(NamedTuple):
     value: np.ndarray  # steps since the last note
     error: np.ndarray  # seconds late
     variance: np.ndarray  # of that
+    lingering: np.ndarray  # the part of that variance which is from bar lines
     chance: np.ndarray  # of the manner, with this note
 
     def only(self, which: np.ndarray | slice) -> "Fits":
@@ -156,7 +158,7 @@ class Timing(NamedTuple):
         # A note far from its time is a breath or a slip: it moves the beat, but hardly the tempo.
         degrees = np.where(error > 0, _LATE_DEGREES, _EARLY_DEGREES)
         slip = np.maximum(error * error - fits.variance, 0) / (degrees + 1)
-        covariance[..., _TIME, _TIME] += slip
+        covariance[..., _TIME, _TIME] += slip + fits.lingering
         gain = covariance[..., _TIME] / (fits.variance + slip)[..., None]
         mean += gain * error[..., None]
         covariance -= gain[..., :, None] * covariance[..., None, _TIME, :]
