@@ -1,4 +1,7 @@
-"""Following a player's key and pulse, on a virtual clock, with nothing given beforehand."""
+"""Following a player's key and pulse, on a virtual clock, with no song loaded.
+
+`--tuning 1` gives the tunes and pianists that constants may be set on.
+"""
 
 import csv
 import math
@@ -9,11 +12,18 @@ import numpy as np
 from common import arguments, chorales, hymns, table
 from music21 import note, stream
 from rigs import Rig
+from singers import RUBATOS, anticipated, counted_in, syncopation
 from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Beat, Do, NoteOut, Played
 from ripieno.models import load_style
 from ripieno.music import REST, Grid, Key, four_part
+from ripieno.music.files.read import read_many
+
+AIR_TEMPO = 56
+SYNCOPATED_TEMPOS = (84, 100, 120, 140)
+SYNCOPATED = 0.08  # the share of a song's notes
+TUNING_PIANISTS = 4
 
 
 def play(agent, events, until):
@@ -89,6 +99,52 @@ def whole_performance(path):
     return [path.stem, len(rig.struck()), len(rig.sounding()), rig.conductor.counts["faults"]]
 
 
+def pianists_table(data, style, tuning):
+    rows = []
+    for name, metre, *rest in [("Mozart", "6/8", 3, 2), ("Mozart", "3/4", 1, 3), ("Schubert", "3/4", 1, 3)]:
+        paths = sorted(data.glob(f"performances/{name}*.csv"))[: TUNING_PIANISTS if tuning else None]
+        found = [pianist(path, style, metre, *rest) for path in paths]
+        rows.append([name, metre, np.mean(found), "" if tuning else np.mean(found[TUNING_PIANISTS:])])
+    table(["pianists", "counted in", "beat F", "pianists 5 to 8"], rows)
+
+
+def counted_row(name, tunes, style, tempos, **manner):
+    """`tunes` are melodies with their metres. One has slipped if most of its last eight beats are out of place."""
+    found = []
+    for n, (melody, metre) in enumerate(tunes):
+        tempo = tempos[n % len(tempos)]
+        playing = counted_in(melody, metre, tempo, np.random.default_rng(n), **manner)
+        agent = Agent(style, metre=str(metre), mode="accompany", texture="pad")
+        out = play(agent, playing.events, playing.beats[-1] + 1)
+        has_slipped = playing.in_place(out)[-8:].mean() < 0.5
+        found.append((f_measure(out, playing.beats), has_slipped, playing.tempos(out).max() / tempo))
+    beat_f, slipped, fastest = np.array(found).T
+    return [name, len(tunes), beat_f.mean(), int(slipped.sum()), int((fastest > 1.5).sum()), fastest.max()]
+
+
+def counted_table(data, style, tuning):
+    def openings(scores):
+        """The first 16 bars of those in one common metre."""
+        usual = (s for s in scores if not s.metre_changes and str(s.metre) in ("4/4", "3/4", "6/8", "2/4", "2/2"))
+        return [([n for n in s.melody if n.start < 16 * s.metre.crotchets], s.metre) for s in usual]
+
+    airs = openings(read_many([data / "more-hymns"])[0][::5] if tuning else hymns(data))
+    songs = openings(read_many([data / "lead-sheets" / ("train" if tuning else "songs")])[0])
+    rng = np.random.default_rng(0)
+    syncopated = {
+        "syncopated songs": [song for song in songs if syncopation(*song) > SYNCOPATED],
+        "hymns, anticipated": [(anticipated(air, 0.7, rng), metre) for air, metre in airs if str(metre) == "4/4"],
+    }
+    rows = [
+        counted_row(f"hymns at {AIR_TEMPO}, 20% rubato: {shape}", airs, style, [AIR_TEMPO], rubato=0.2, shape=shape)
+        for shape in RUBATOS
+    ]
+    for name, tunes in syncopated.items():
+        for rubato in (0, 0.05):
+            rows.append(counted_row(f"{name}, {rubato:.0%} rubato", tunes, style, SYNCOPATED_TEMPOS, rubato=rubato))
+    table(["counted in", "tunes", "beat F", "slipped", "ran away", "fastest, times the count"], rows)
+
+
 def main():
     args = arguments(__doc__, seed=1, tuning=0)
     threadpool_limits(1)
@@ -144,20 +200,8 @@ def main():
     if args.data:
         performances = sorted(args.data.glob("performances/*.mid"))
         table(["whole performance", "notes sent", "stuck", "faults"], map(whole_performance, performances))
-        cases = [("Mozart", "6/8", 3, 2), ("Mozart", "3/4", 1, 3), ("Schubert", "3/4", 1, 3)]
-        table(
-            ["pianists", "counted in", "beat F"],
-            [
-                [
-                    name,
-                    metre,
-                    np.mean(
-                        [pianist(p, style, metre, *rest) for p in sorted(args.data.glob(f"performances/{name}*.csv"))]
-                    ),
-                ]
-                for name, metre, *rest in cases
-            ],
-        )
+        pianists_table(args.data, style, args.tuning)
+        counted_table(args.data, style, args.tuning)
 
 
 if __name__ == "__main__":

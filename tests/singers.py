@@ -1,4 +1,4 @@
-"""Made-up players who are counted in, for tests and benchmarks of keeping the beat."""
+"""Made-up players who count in and have no song loaded, for tests and benchmarks of keeping the beat."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,6 @@ import numpy as np
 from ripieno.agent import Beat, Do, Played
 from ripieno.music import STEPS
 
-NEAR = 0.07  # seconds
 _START = 1.0  # the first tap
 
 

@@ -12,7 +12,7 @@ _TOGETHER = 0.07  # seconds within which two beats are heard as one
 _TICK = 0.01  # seconds between the moments that are weighed
 _LONGEST = 0.6  # seconds
 _MOST = 0.7  # of a beat
-_IMPATIENCE = 0.05  # what a second's wait must add to the chance of being together
+_IMPATIENCE = 0.03  # what a second's wait must add to the chance of being together
 
 
 def best_wait(outlook: Outlook, due: float, beat: float) -> float:

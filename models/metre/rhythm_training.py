@@ -55,27 +55,45 @@ def take_of(score: Score, rng: np.random.Generator) -> Take:
     if str(metre) in _OTHER_BARRING and rng.random() < _REBARRED:
         metre, scale = _OTHER_BARRING[str(metre)]
         steps *= scale
-    steps = np.round(steps).astype(int)
+    take = Take(metre, np.round(steps).astype(int), pitches)
     if metre.beat == STEPS and rng.random() < _ANTICIPATED:
-        has_room = (steps % rng.choice([STEPS, metre.bar, 2 * STEPS if metre.beats % 2 == 0 else metre.bar]) == 0) & (np.diff(steps, prepend=steps[:1]) >= STEPS)
-        steps -= 2 * (has_room & (rng.random(len(steps)) < rng.uniform(0.2, 1)))
-    if len(steps) and rng.random() < _TIED:
-        # The same beats are tied over in bar after bar, or in every other one.
-        span = metre.bar * rng.integers(1, 3)
-        habit = (rng.random(span) < 0.25) * rng.uniform(0.4, 1)
-        kept = (steps % metre.beat > 0) | (rng.random(len(steps)) > habit[steps % span])
-        steps = steps[kept]
-        pitches = pitches[kept]
-    if len(steps) and rng.random() < _REPEATED:
-        strain = 8 * metre.bar
-        kept = steps < steps[0] + strain
-        steps = np.concatenate([steps[kept], steps[kept] + strain])
-        pitches = np.tile(pitches[kept], 2)
-    both = np.unique(steps)
-    if len(steps) and rng.random() < _TWO_HANDED:
-        left = np.arange(0, steps[-1], rng.choice([2, metre.beat, metre.beat, metre.bar]))
-        both = np.union1d(steps, left[left > steps[0]])
-    return Take(metre, both[:_NOTES], pitches[np.searchsorted(steps, both[:_NOTES], side="right") - 1])
+        take = _anticipated(take, rng)
+    if len(take.steps) and rng.random() < _TIED:
+        take = _tied(take, rng)
+    if len(take.steps) and rng.random() < _REPEATED:
+        take = _repeated(take)
+    onsets = np.unique(take.steps)
+    if len(onsets) and rng.random() < _TWO_HANDED:
+        left = np.arange(0, take.steps[-1], rng.choice([2, metre.beat, metre.beat, metre.bar]))
+        onsets = np.union1d(onsets, left[left > take.steps[0]])
+    onsets = onsets[:_NOTES]
+    return Take(metre, onsets, take.pitches[np.searchsorted(take.steps, onsets, side="right") - 1])
+
+
+def _anticipated(take: Take, rng: np.random.Generator) -> Take:
+    """Some notes on beats, or only on strong ones, come a quaver early."""
+    metre, steps, _ = take
+    period = rng.choice([STEPS, metre.bar, 2 * STEPS if metre.beats % 2 == 0 else metre.bar])
+    has_room = (steps % period == 0) & (np.diff(steps, prepend=steps[:1]) >= STEPS)
+    is_early = has_room & (rng.random(len(steps)) < rng.uniform(0.2, 1))
+    return take._replace(steps=steps - 2 * is_early)
+
+
+def _tied(take: Take, rng: np.random.Generator) -> Take:
+    """The same beats are tied over in bar after bar, or in every other one."""
+    metre, steps, pitches = take
+    span = metre.bar * rng.integers(1, 3)
+    habit = (rng.random(span) < 0.25) * rng.uniform(0.4, 1)
+    kept = (steps % metre.beat > 0) | (rng.random(len(steps)) > habit[steps % span])
+    return Take(metre, steps[kept], pitches[kept])
+
+
+def _repeated(take: Take) -> Take:
+    """Its first eight bars, twice."""
+    metre, steps, pitches = take
+    strain = 8 * metre.bar
+    kept = steps < steps[0] + strain
+    return Take(metre, np.concatenate([steps[kept], steps[kept] + strain]), np.tile(pitches[kept], 2))
 
 
 def examples(take: Take, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -29,14 +29,14 @@ _SURPRISE = (0.006, 0.001, 0.007)  # the chance of one that no habit explains, a
 _BLUR = (0.21, 0.1, 0.0)  # steps by which it strays, as triplets and sharp dotted rhythms do
 _WEAKNESS = (0.3, 0.25, 0.0)  # nats against it, or a guess that has slipped off the beat would make that its habit
 # And more against a note on a semiquaver, with none close by.
-_STRAY_AFTER = 1.0
-_STRAY_BEFORE = 1.4
+_STRAY_AFTER = 0.8
+_STRAY_BEFORE = 1.15
 _SWUNG_SURPRISE = 0.1  # under a swing, the second note of a triplet is on a semiquaver
 _SWUNG_DOTTED = 0.02  # the share of dotted figures that even a full swing leaves
 # The share by which the first tempo may be wrong.
-_SURE_DOUBT = 0.045
+_SURE_DOUBT = 0.03
 _HINT_DOUBT = 0.1
-_SURE_PULL = 0.14  # nats a note, for the squared logarithm of the ratio to a tempo that was sure
+_SURE_PULL = 0.08  # nats a note, for the squared logarithm of the ratio to a tempo that was sure
 _REPEATING = by_manner("repeating")
 _LINGERING = by_manner("lingering") ** 2
 _LEANING = by_manner("leaning")[..., None]
@@ -50,8 +50,8 @@ class _Grid(NamedTuple):
     surprise: np.ndarray
     ease: np.ndarray  # (manners, place, steps): a factor for going with the beat
     blur: np.ndarray
-    crossed: np.ndarray
-    bar_lines: np.ndarray  # crossed, less the usual number
+    bar_lines: np.ndarray  # that are crossed
+    extra_bar_lines: np.ndarray  # beyond the mean for so many steps
     swing: np.ndarray  # steps that full swing adds
     is_dotted: np.ndarray  # whether it is the last semiquaver of a crotchet beat, with no note on the one before
 
@@ -74,8 +74,8 @@ def _grid(metre: Metre) -> _Grid:
         surprise=np.take(_SURPRISE, strength) / np.maximum(_STEPS_ON, 1),
         ease=np.exp(-cost),
         blur=np.take(_BLUR, strength),
-        crossed=end // metre.bar,
-        bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
+        bar_lines=end // metre.bar,
+        extra_bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
         swing=delays[end % STEPS] - delays[start % STEPS],
         is_dotted=(metre.beat == STEPS) & (end % STEPS == STEPS - 1) & (_STEPS_ON > 1),
     )
@@ -143,16 +143,16 @@ class Follower:
         """Only what a reply needs. The rest waits for `prepare`."""
         forecast = self.prepare()
         guess, value = self._readings(time)
+        start = self._rhythms.place[guess]
         cells = guess * len(_STEPS_ON) + value
         chance, due, variance = (each.reshape(len(each), -1).take(cells, axis=1) for each in forecast[:3])
         if swing:
             due += self._delay(swing, guess, value)
             # The more of a swing there is, the surer that a dotted quaver is only a swung one.
-            is_dotted = self._grid.is_dotted[self._rhythms.place[guess], value]
-            chance *= np.where(is_dotted, max(1 - swing, _SWUNG_DOTTED), 1)
+            chance *= np.where(self._grid.is_dotted[start, value], max(1 - swing, _SWUNG_DOTTED), 1)
             chance += _SWUNG_SURPRISE * (value == 1) * self._timing.chance[:, guess]
         error = time - due
-        lingering = _LINGERING * self._grid.crossed[self._rhythms.place[guess], value] * self._steps[guess] ** 2
+        lingering = _LINGERING * self._grid.bar_lines[start, value] * self._steps[guess] ** 2
         chance *= densities(error, variance)
         total = chance.sum(axis=0)
         fits = Fits(guess, value, error, variance, lingering, chance / total)
@@ -160,7 +160,7 @@ class Follower:
         best = int(score.argmax())
         timing = self._timing.after(time, fits.only(slice(best, best + 1)))
         self.value = int(value[best])
-        self.place = (int(self._rhythms.place[guess[best]]) + self.value) % self.metre.bar
+        self.place = (int(start[best]) + self.value) % self.metre.bar
         self.time = float(timing.times[0])
         self.step = min(max(float(timing.steps[0]), _SHORTEST_STEP), _LONGEST_STEP)
         self.fit = float(score[best])
@@ -206,9 +206,9 @@ class Follower:
         recalled = self._recalled_lateness()
         due, variance = self._timing.forecast()
         due += _REPEATING[..., None] * recalled
-        due += _LEANING * (grid.bar_lines[place] * step)
+        due += _LEANING * (grid.extra_bar_lines[place] * step)
         variance += (grid.blur[place] * step) ** 2
-        variance += _LINGERING[..., None] * (grid.crossed[place] * step**2)
+        variance += _LINGERING[..., None] * (grid.bar_lines[place] * step**2)
         return _Forecast(chance, due, variance, recalled)
 
     def _recalled_lateness(self) -> np.ndarray:

@@ -26,7 +26,10 @@ WIDTH = _GRID_WIDTH + _HABIT_WIDTH
 
 
 def _role(metre: Metre, place: int) -> int:
-    """What a step is in its bar, in terms that serve every metre."""
+    """What a step is in its bar, in terms that serve every metre.
+
+    0 to 5 are crotchet beats, 6 to 8 the quavers between them, 9 and 10 semiquavers, and the rest compound time's.
+    """
     beat, within = divmod(place, metre.beat)
     is_triple = metre.beats % 3 == 0
     if metre.beat > STEPS:
@@ -48,8 +51,9 @@ def grid_features(metre: Metre) -> np.ndarray:
     starts = np.arange(metre.bar)[:, None].repeat(len(VALUES), axis=1)
     ends = (starts + VALUES) % metre.bar
     strongest = np.maximum.accumulate(np.where(VALUES > 1, weights[ends - 1], 0), axis=1)
-    lengths = np.eye(len(_LENGTHS))[np.searchsorted(_LENGTHS, ends * 0 + VALUES, side="right") - 1]
-    flags = [strongest > weights[starts], strongest > weights[ends], strongest == weights.max(), VALUES + 0 * ends > metre.bar]
+    values = np.broadcast_to(VALUES, ends.shape)
+    lengths = np.eye(len(_LENGTHS))[np.searchsorted(_LENGTHS, values, side="right") - 1]
+    flags = [strongest > weights[starts], strongest > weights[ends], strongest == weights.max(), values > metre.bar]
     return np.concatenate([roles[starts], roles[ends], lengths, np.stack(flags, axis=-1)], axis=-1, dtype=np.float32)
 
 

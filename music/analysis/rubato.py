@@ -13,9 +13,9 @@ from ..theory.metre import STEPS
 
 LONGEST = 80  # steps between notes
 _TIME, _STEP, _SLOPE, _HOME = range(4)
-_EARLY_DEGREES = 18.0  # of freedom, in the t distribution of early notes
-_HORIZON = 6  # steps over which the coming tempo is taken
-_SWITCH = 0.005  # the chance, at each note, that the player takes up a manner afresh
+_EARLY_DEGREES = 40.0  # of freedom, in the t distribution of early notes
+_HORIZON = 3  # steps over which the coming tempo is taken
+_SWITCH = 0.008  # the chance, at each note, that the player takes up a manner afresh
 _DRIFT = 0.004  # of the tempo that they come back to, in a crotchet
 
 
@@ -37,11 +37,11 @@ class Manner(NamedTuple):
 
 
 MANNERS = (
-    Manner(0.26, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0, 0),  # strict time
-    Manner(0.24, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 0, 1.4),  # a tempo that drifts over many bars
-    Manner(0.20, 0.013, 0.03, 0.03, 0.006, 0.6, 0.3, 2, 0.9, 0.7, 0.4, 1.4),  # steady phrases, with breaths between
-    Manner(0.09, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 0, 1.4),  # smooth rubato
-    Manner(0.14, 0.013, 0.035, 0.14, 0.008, 0.6, 0.65, 2.8, 1, 0.85, 0.4, 1.4),  # rubato that follows the phrase
+    Manner(0.24, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0, 0),  # strict time
+    Manner(0.20, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 0, 1.4),  # a tempo that drifts over many bars
+    Manner(0.16, 0.013, 0.033, 0.02, 0.005, 0.6, 0.3, 1.8, 1, 0.7, 0.25, 1.4),  # steady phrases, with breaths between
+    Manner(0.18, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 0, 1.4),  # smooth rubato
+    Manner(0.15, 0.015, 0.02, 0.14, 0.006, 0.6, 0.53, 3.4, 1, 0.63, 0.42, 3.5),  # rubato that follows the phrase
     Manner(0.07, 0.012, 0.06, 0.16, 0, 1.0, 1.3, 15, 0, 0, 0, 1.4),  # uneven from beat to beat
 )
 
