@@ -37,6 +37,7 @@ _SWUNG_DOTTED = 0.02  # the share of dotted figures that even a full swing leave
 _SURE_DOUBT = 0.03
 _HINT_DOUBT = 0.1
 _SURE_PULL = 0.08  # nats a note, for the squared logarithm of the ratio to a tempo that was sure
+_FIRMNESS = by_manner("firmness")
 _REPEATING = by_manner("repeating")
 _LINGERING = by_manner("lingering") ** 2
 _LEANING = by_manner("leaning")[..., None]
@@ -53,6 +54,7 @@ class _Grid(NamedTuple):
     bar_lines: np.ndarray  # that are crossed
     extra_bar_lines: np.ndarray  # beyond the mean for so many steps
     swing: np.ndarray  # steps that full swing adds
+    may_breathe: np.ndarray  # whether the note before it began on a beat and lasted for one
     is_dotted: np.ndarray  # whether it is the last semiquaver of a crotchet beat, with no note on the one before
 
 
@@ -77,6 +79,7 @@ def _grid(metre: Metre) -> _Grid:
         bar_lines=end // metre.bar,
         extra_bar_lines=end // metre.bar - _STEPS_ON / metre.bar,
         swing=delays[end % STEPS] - delays[start % STEPS],
+        may_breathe=(within == 0) & (metre.beat <= _STEPS_ON),
         is_dotted=(metre.beat == STEPS) & (end % STEPS == STEPS - 1) & (_STEPS_ON > 1),
     )
 
@@ -153,7 +156,10 @@ class Follower:
             chance += _SWUNG_SURPRISE * (value == 1) * self._timing.chance[:, guess]
         error = time - due
         lingering = _LINGERING * self._grid.bar_lines[start, value] * self._steps[guess] ** 2
-        chance *= densities(error, variance)
+        density = densities(error, variance)
+        chance *= density
+        if self._is_sure:
+            chance *= self._against_slips(guess, value, error, density)
         total = chance.sum(axis=0)
         fits = Fits(guess, value, error, variance, lingering, chance / total)
         score = self._score[guess] + np.log(total)
@@ -188,6 +194,21 @@ class Follower:
     def _delay(self, swing: float, guess: np.ndarray | int, value: np.ndarray | int) -> np.ndarray:
         """Seconds that a swing adds to the last note of each guess, if it has that value."""
         return swing * self._grid.swing[self._rhythms.place[guess], value] * self._steps[guess]
+
+    def _against_slips(
+        self, guess: np.ndarray, value: np.ndarray, error: np.ndarray, density: np.ndarray
+    ) -> np.ndarray:
+        """(readings,): a factor against each that needs a stumble, where another has the note in time on a quaver.
+
+        Without it, a few syncopations in a row are less likely than a player who has lost the count.
+        """
+        manners = self._timing.chance
+        start = self._rhythms.place[guess]
+        fit = (manners[:, guess] * density).sum(axis=0)
+        in_time = (fit * ((start + value) % 2 == 0)).reshape(len(self._steps), -1).max(axis=1)
+        firmness = (_FIRMNESS * manners).sum(axis=0)
+        is_breath = self._grid.may_breathe[start, value] & (error[0] > 0)
+        return np.where(is_breath, 1, np.minimum(fit / in_time[guess], 1) ** firmness[guess])
 
     def _readings(self, time: float) -> tuple[np.ndarray, np.ndarray]:
         """Each guess, with each value that is near the one that the time suggests."""

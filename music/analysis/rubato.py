@@ -34,15 +34,18 @@ class Manner(NamedTuple):
     leaning: float  # steps by which a bar line is held back
     lingering: float  # the spread of that, from one bar line to another
     plainness: float  # nats against a syncopation, which needs strict time to be heard as one
+    firmness: float  # how many more times a misfit counts, if it would lose a bar line that was sure
 
 
 MANNERS = (
-    Manner(0.24, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0, 0),  # strict time
-    Manner(0.20, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 0, 1.4),  # a tempo that drifts over many bars
-    Manner(0.16, 0.013, 0.033, 0.02, 0.005, 0.6, 0.3, 1.8, 1, 0.7, 0.25, 1.4),  # steady phrases, with breaths between
-    Manner(0.18, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 0, 1.4),  # smooth rubato
-    Manner(0.15, 0.015, 0.02, 0.14, 0.006, 0.6, 0.53, 3.4, 1, 0.63, 0.42, 3.5),  # rubato that follows the phrase
-    Manner(0.07, 0.012, 0.06, 0.16, 0, 1.0, 1.3, 15, 0, 0, 0, 1.4),  # uneven from beat to beat
+    Manner(0.24, 0.014, 0.005, 0.013, 0.002, 0.5, 0.09, 12, 0, 0, 0, 0, 2),  # strict time
+    Manner(0.20, 0.018, 0.005, 0.005, 0.013, 0.14, 0.13, 10, 0, 0, 0, 1.4, 2),  # a tempo that drifts over many bars
+    Manner(
+        0.16, 0.013, 0.033, 0.02, 0.005, 0.6, 0.3, 1.8, 1, 0.7, 0.25, 1.4, 0
+    ),  # steady phrases, with breaths between
+    Manner(0.18, 0.012, 0.005, 0.07, 0.085, 1.0, 0.34, 15, 0, 0, 0, 1.4, 0),  # smooth rubato
+    Manner(0.15, 0.015, 0.02, 0.14, 0.006, 0.6, 0.53, 3.4, 1, 0.63, 0.42, 3.5, 0),  # rubato that follows the phrase
+    Manner(0.07, 0.012, 0.06, 0.16, 0, 1.0, 1.3, 15, 0, 0, 0, 1.4, 0),  # uneven from beat to beat
 )
 
 
