@@ -21,6 +21,8 @@ _CROTCHETS = (0.25, 1.4)  # seconds
 _UNEVEN = 0.07  # the spread of the logarithm of a gap
 _PENALTY = 0.02  # on large weights
 _EPOCHS = 25
+_BATCH = 512
+_RATE = 0.002
 # The share of takes that have each of these.
 _REBARRED = 0.25
 _ANTICIPATED = 0.25
@@ -110,15 +112,16 @@ def examples(take: Take, rng: np.random.Generator) -> Iterator[tuple[np.ndarray,
         recall = recall.after(value * step[0] * np.exp(rng.normal(0, _UNEVEN)), pitch)
 
 
-def train(scores: Sequence[Score], epochs: int = _EPOCHS, seed: int = 0) -> np.ndarray:
+def train(scores: Sequence[Score], seed: int = 0) -> np.ndarray:
     """The weights, laid out as the shipped ones are. Each score gives one take."""
     from sklearn.neural_network import MLPClassifier
 
     rng = np.random.default_rng(seed)
     takes = [take for score in scores if len((take := take_of(score, rng)).steps) > 1]
     features, came = map(np.concatenate, zip(*(each for take in takes for each in examples(take, rng))))
-    net = MLPClassifier((HIDDEN,), alpha=_PENALTY, batch_size=512, learning_rate_init=0.002, random_state=seed)
-    for _ in range(epochs):
+    net = MLPClassifier((HIDDEN,), alpha=_PENALTY, learning_rate_init=_RATE, random_state=seed)
+    net.set_params(batch_size=_BATCH)  # the constructor's inferred type allows only "auto"
+    for _ in range(_EPOCHS):
         net.partial_fit(features, came, classes=[False, True])
     layers = (part.ravel() for layer in zip(net.coefs_, net.intercepts_) for part in layer)
     return np.concatenate(list(layers), dtype=np.float32)

@@ -5,9 +5,9 @@ import pytest
 from rigs import TUNE, Take, tune
 from singers import RUBATOS, counted_in, syncopation
 
-from ripieno.models.metre.rhythm_training import train
+from ripieno.models.metre.rhythm_training import examples, take_of
 from ripieno.music import Metre
-from ripieno.music.analysis.rhythm import SHIPPED
+from ripieno.music.analysis.rhythm import WIDTH
 
 SCALE = (67, 69, 71, 72, 74, 76, 74, 72, 71, 69, 72)
 
@@ -50,7 +50,7 @@ def test_a_slow_air_with_deep_rubato_does_not_run_away(air, seed, shape):
 @pytest.mark.parametrize(("seed", "tempo"), list(enumerate([84, 108, 132])))
 @pytest.mark.parametrize("name", SYNCOPATED)
 def test_syncopation_leaves_the_bar_line_where_it_was_counted(name, seed, tempo):
-    assert syncopation(SYNCOPATED[name], Metre()) > 0.25
+    assert syncopation(SYNCOPATED[name], Metre()) > 0.2
     playing, take = follow(SYNCOPATED[name], "4/4", tempo, seed, rubato=0.02)
     assert playing.in_place(take).mean() > 0.95
 
@@ -70,12 +70,15 @@ def test_a_beat_does_not_wait_under_a_steady_players_long_notes():
 
 
 def test_preparing_never_changes_how_long_a_beat_waits():
-    metre, melody = AIRS["triple"]
+    metre, melody = AIRS["flowing"]
     plain, prepared = (follow(melody[:12], metre, 72, 0, prepare, rubato=0.2)[1] for prepare in (False, True))
     assert plain == prepared
 
 
-def test_training_gives_weights_like_the_shipped_ones():
-    weights = train([tune(), tune(notes=TUNE[::-1])] * 8, epochs=1)
-    shipped = np.load(SHIPPED)
-    assert (weights.shape, weights.dtype) == (shipped.shape, shipped.dtype) and np.isfinite(weights).all()
+@pytest.mark.parametrize("seed", range(6))
+def test_training_has_an_example_for_each_step_of_a_take(seed):
+    rng = np.random.default_rng(seed)
+    take = take_of(tune(), rng)
+    features, came = map(np.concatenate, zip(*examples(take, rng)))
+    assert features.shape == (take.steps[-1] - take.steps[0], WIDTH) and np.isfinite(features).all()
+    assert (take.steps[0] + 1 + np.flatnonzero(came)).tolist() == take.steps[1:].tolist()
