@@ -78,7 +78,7 @@ def test_preparing_never_changes_how_long_a_beat_waits():
 @pytest.mark.parametrize("seed", range(6))
 def test_training_has_an_example_for_each_step_of_a_take(seed):
     rng = np.random.default_rng(seed)
-    take = take_of(tune(), rng)
+    take = take_of(tune(notes=4 * TUNE), rng)
     features, came = map(np.concatenate, zip(*examples(take, rng)))
     assert features.shape == (take.steps[-1] - take.steps[0], WIDTH) and np.isfinite(features).all()
     assert (take.steps[0] + 1 + np.flatnonzero(came)).tolist() == take.steps[1:].tolist()
