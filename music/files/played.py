@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...support.errors import RipienoError
-from ..analysis.follower import Follower
+from ..analysis.quantiser import Quantiser
 from ..analysis.structure import COMMON_METRES
 from ..theory.metre import STEPS, Metre
 from .draft import Draft
@@ -44,19 +44,10 @@ class _Track(NamedTuple):
 
 def _track(times: np.ndarray, metre: Metre, tempo: float | None) -> _Track:
     slowest, fastest = (tempo / _AROUND, tempo * _AROUND) if tempo else _TEMPOS
-    follower = Follower(metre, tempo or _USUAL_TEMPO, float(times[0]), within=(slowest, fastest))
-    history = []
+    quantiser = Quantiser(metre, tempo or _USUAL_TEMPO, float(times[0]), within=(slowest, fastest))
     for time in times[1:].tolist():
-        follower.hear(time)
-        follower.prepare()
-        history.append(follower.links)
-    guess = follower.best
-    values = []
-    for parent, value in reversed(history):
-        values.append(int(value[guess]))
-        guess = int(parent[guess])
-    steps = np.cumsum([0, *reversed(values)])
-    return _Track(follower.evidence, steps + (follower.place - steps[-1]) % metre.bar, metre)
+        quantiser.hear(time)
+    return _Track(quantiser.evidence, quantiser.steps(), metre)
 
 
 def _on_its_bar_lines(onsets: Onsets, track: _Track) -> _Track:
