@@ -66,10 +66,12 @@ class Stages:
 
     def grace(self) -> float:
         """How long the next step waits for a player's note."""
-        grace = self.listener.timekeeper.grace()
-        grace = max(grace, min(grace + self.listener.delay, _MOST_OF_A_STEP * self.pulse.step)) if grace else 0.0
-        patience = max(_PATIENCE, self.listener.timekeeper.beat_grace())
-        return min(grace, patience) if self.textures.keeps_time and self.listener.timekeeper.knows_the_beat else grace
+        timekeeper = self.listener.timekeeper
+        grace = timekeeper.grace()
+        if grace > _PATIENCE and self.textures.keeps_time and timekeeper.knows_the_beat:
+            grace = max(_PATIENCE, timekeeper.beat_grace())
+        until_known = min(grace + self.listener.delay, _MOST_OF_A_STEP * self.pulse.step)
+        return grace and max(grace, until_known)
 
     def accompany(self, reply: Reply) -> list[Out]:
         textures = self.textures

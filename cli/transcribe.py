@@ -25,10 +25,10 @@ def heard_in(path: Path) -> Transcription:
 
 def run(args: Namespace) -> None:
     is_midi = writer_for(args.out) is midi_bytes
-    settings = given_parameters(args)
+    tempo = float(given_parameters(args)["tempo"]) if args.tempo else None
     metre = Metre.parse(args.metre) if args.metre else None
     protect([args.audio], [args.out])
     heard = heard_in(args.audio)
-    score = heard.as_played() if is_midi else heard.in_bars(metre, settings.get("tempo"))
+    score = heard.as_played() if is_midi else heard.in_bars(metre, tempo)
     write(score, args.out)
     print(printable(f"{args.out}: {len(heard.notes)} notes in {heard.seconds:.1f} s, {score.key}"))

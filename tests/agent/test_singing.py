@@ -35,11 +35,12 @@ def in_a_hall(notes, silence=0):
     return in_a_room(np.pad(tones(notes, tilt=1.2), (0, silence * RATE)), np.random.default_rng(0), 35)
 
 
-@pytest.mark.parametrize("texture", ["oompah", "arpeggio"])
+@pytest.mark.parametrize("texture", ["chorale", "arpeggio"])
 def test_the_pulse_goes_by_when_notes_began_and_not_by_when_they_were_known(texture):
     take = Take([*COUNT_IN, *late(playing(TUNE * 2, 2.6), 0.06)], 21, texture=texture, mode="accompany")
-    quavers = np.array([note.time - 2.6 for note in take.struck(6)]) / 0.3
-    assert np.median(np.abs(quavers - quavers.round()) * 0.3) < 0.015
+    late_by = np.array([(note.time - 2.6 + 0.1) % 0.6 - 0.1 for note in take.struck(6)])
+    assert np.median(late_by[late_by < 0.15]) <= 0.061  # with the note
+    assert np.median(late_by[late_by > 0.15]) == pytest.approx(0.3, abs=0.015)
 
 
 @pytest.mark.parametrize("delay", [0.03, 0.2])

@@ -35,9 +35,7 @@ def pitches(samples):
     return [note.pitch for note in found_in(listened(samples))]
 
 
-@pytest.mark.parametrize(
-    ("tonic", "tilt"), [(40, 1), (55, 1.5), (72, 2), (84, 3)], ids=["bass", "alto", "fiddle", "flute"]
-)
+@pytest.mark.parametrize(("tonic", "tilt"), [(40, 1), (55, 1.5), (72, 2), (84, 3)])
 def test_every_note_is_found_at_its_time_from_a_bass_to_a_flutes_top(tonic, tilt):
     notes = line(tonic)
     found = found_in(listened(in_a_room(tones(notes, tilt=tilt), np.random.default_rng(0))))

@@ -29,11 +29,11 @@ class Manner(NamedTuple):
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Manner":
         vibrato = rng.uniform(0.2, 1.1) if rng.random() < 0.5 else rng.uniform(0, 0.2)
-        habits = rng.uniform(0, [0.7, 0.7, 0.45]).tolist()
+        scoops, falls, slurs = rng.uniform(0, [0.7, 0.7, 0.45]).tolist()
         if rng.random() < 0.1:  # with no words
-            habits[2] = 0.9
-        out_of_tune = rng.uniform(-0.4, 0.4, 2).tolist()
-        return cls(vibrato, rng.uniform(0.04, 0.35), *out_of_tune, 0.15, *habits, rng.uniform(0.05, 0.2))
+            slurs = 0.9
+        flat, drift = rng.uniform(-0.4, 0.4, 2).tolist()
+        return cls(vibrato, rng.uniform(0.04, 0.35), flat, drift, 0.15, scoops, falls, slurs, rng.uniform(0.05, 0.2))
 
 
 class _Singer:
