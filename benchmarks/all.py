@@ -23,6 +23,7 @@ for name in (
     "listening",
     "following",
     "songs",
+    "microphone",
     "hmm",
     "novelty",
     "clocks",
