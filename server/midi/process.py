@@ -6,24 +6,18 @@ ends when the socket does.
 """
 
 import contextlib
-import faulthandler
-import json
-import os
-import signal
 import socket
-import sys
 import threading
 from queue import SimpleQueue
 from time import perf_counter
 
+from ..children.link import join_server, line_of, still_alive
 from ..timing.priority import set_realtime
 from .system import MidiSystem, Port, find_port
 
 MAX_WAITING = 2048
 _SCAN = 0.1  # seconds between looks at the ports
 _RETRY = 1.0  # seconds between tries at what has failed
-# Seconds stuck in a driver, after which the process ends and the server starts another.
-_HUNG = 10.0
 
 
 class PortKeeper:
@@ -52,7 +46,7 @@ class PortKeeper:
             threading.Thread(target=work, daemon=True).start()
         wait = 0.0
         while not self._ended.wait(wait):
-            faulthandler.dump_traceback_later(_HUNG, exit=True)
+            still_alive()
             try:
                 wait = self._keep()
             except Exception as error:  # whatever a driver can raise
@@ -117,7 +111,7 @@ class PortKeeper:
         told = 0
         with contextlib.suppress(OSError):
             while True:
-                self._server.sendall(json.dumps(self._outbox.get()).encode() + b"\n")
+                self._server.sendall(line_of(*self._outbox.get()))
                 if (dropped := self._dropped) > told and self._outbox.empty():
                     self._outbox.put(["dropped", dropped - told])
                     told = dropped
@@ -144,18 +138,6 @@ class PortKeeper:
                 port.send(message)
 
 
-def _link_to_server() -> socket.socket:
-    if sys.platform != "win32":
-        return socket.socket(fileno=sys.stdin.fileno())
-    print(os.getpid(), flush=True)
-    link = socket.fromshare(sys.stdin.buffer.read())
-    print(flush=True)
-    return link
-
-
 if __name__ == "__main__":
-    # A signal to the whole service must leave this process time to pass on the last note-offs.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    sys.setswitchinterval(0.0002)
-    PortKeeper(_link_to_server(), *json.loads(sys.argv[1])).run()
+    link, arguments = join_server()
+    PortKeeper(link, *arguments).run()

@@ -4,7 +4,6 @@ The server uses it only from `process.py`, where a crash is harmless.
 """
 
 import contextlib
-import ctypes
 import os
 import re
 import sys
@@ -12,10 +11,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..jack import JackWatch, load_jack
 from ..libraries import cannot_load
 
 Listener = Callable[[bytes], object]
-_JACK_NO_START_SERVER = 1
 
 
 class MidiError(Exception):
@@ -46,42 +45,6 @@ def _without_indexes(names: Sequence[str]) -> list[str]:
     bare = [name.removesuffix(f" {index}") for index, name in enumerate(names)]
     twins = [bare[:index].count(name) for index, name in enumerate(bare)]
     return [f"{name} #{earlier + 1}" if earlier else name for name, earlier in zip(bare, twins)]
-
-
-def _load_jack() -> ctypes.CDLL:
-    # Global, since RtMidi looks for its symbols there.
-    return ctypes.CDLL("libjack.so.0", mode=ctypes.RTLD_GLOBAL)
-
-
-class _Jack:
-    """What RtMidi does not tell: that the server has gone, or a port has lost its connection."""
-
-    def __init__(self) -> None:
-        self.gone = False
-        library = self._library = _load_jack()
-        library.jack_client_open.restype = library.jack_port_by_name.restype = ctypes.c_void_p
-        library.jack_port_get_all_connections.restype = ctypes.POINTER(ctypes.c_char_p)
-        client = library.jack_client_open(b"Ripieno watch", _JACK_NO_START_SERVER, None)
-        self._client = ctypes.c_void_p(client)
-        if not self._client:
-            raise MidiError("there is no JACK server")
-        callback_type = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-        self._callback = callback_type(lambda _: setattr(self, "gone", True))
-        library.jack_on_shutdown(self._client, self._callback, None)
-
-    def connections(self, name: str) -> list[bytes]:
-        library = self._library
-        found = []
-        port = library.jack_port_by_name(self._client, name.encode())
-        names = port and library.jack_port_get_all_connections(self._client, ctypes.c_void_p(port))
-        if names:
-            while other := names[len(found)]:
-                found.append(other)
-            library.jack_free(names)
-        return found
-
-    def close(self) -> None:
-        self._library.jack_client_close(self._client)
 
 
 class Port:
@@ -149,7 +112,7 @@ class MidiSystem:
     def __init__(self, name: str = "Ripieno") -> None:
         if sys.platform == "linux":
             with contextlib.suppress(OSError):
-                _load_jack()
+                load_jack()
         try:
             import supriya_midi as rtmidi
         except ImportError as error:
@@ -159,7 +122,7 @@ class MidiSystem:
         # By whether it is the input. Each is kept, since closing a JACK client can hang if another
         # is just opening.
         self._clients: dict[bool, Any] = {}
-        self._jack: _Jack | None = None
+        self._jack: JackWatch | None = None
         self._open: dict[bool, Port] = {}
         self._api = self._find_api()
         self.kind: str = rtmidi.get_api_display_name(self._api)
@@ -172,7 +135,7 @@ class MidiSystem:
             if api != rtmidi.RtMidiAPI.RTMIDI_DUMMY and only in rtmidi.get_api_name(api):
                 with contextlib.suppress(Exception):  # each backend fails in its own way
                     if api == rtmidi.RtMidiAPI.UNIX_JACK:
-                        self._jack = _Jack()
+                        self._jack = JackWatch()
                     else:
                         rtmidi.MidiIn(api, f"{self._name} scout").get_port_count()
                     return api

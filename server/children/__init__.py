@@ -1,0 +1,1 @@
+"""Processes that keep drivers, and work on sound, away from the notes."""
