@@ -13,6 +13,7 @@ import sys
 from collections.abc import Sequence
 
 from ..conductor import Conductor
+from .link import AFRESH
 
 PATIENCE = 2.0  # seconds for a device to open at start-up, or to close
 _MAX_UNSENT = 1 << 16  # bytes, past which a process has stopped reading
@@ -49,6 +50,14 @@ def _start_process(module: str, arguments: Sequence[object]) -> tuple[subprocess
         return process, ours
 
 
+async def _open(
+    module: str,
+    arguments: Sequence[object],
+) -> tuple[subprocess.Popen[bytes], asyncio.StreamReader, asyncio.StreamWriter]:
+    process, link = await asyncio.to_thread(_start_process, module, arguments)
+    return process, *await asyncio.open_connection(sock=link)
+
+
 def _end_process(process: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(PATIENCE)
@@ -57,7 +66,7 @@ def _end_process(process: subprocess.Popen[bytes]) -> None:
 
 
 class Child:
-    """It runs from when it is made until its `task` is cancelled. A subclass says what its messages mean."""
+    """It runs from when it is made until `stop`. A subclass says what its messages mean."""
 
     what = "the process"  # that has ended, in a message
 
@@ -82,6 +91,11 @@ class Child:
     def disconnect(self) -> None:
         """The device has gone, if it was ever there."""
 
+    def stop(self) -> None:
+        """`task` is done once the process has ended."""
+        if not self.task.cancelling():  # a second time would cut that short
+            self.task.cancel()
+
     def send(self, data: bytes) -> None:
         if not (writer := self._writer):
             return
@@ -98,19 +112,19 @@ class Child:
                 cause = await self._run_process(module, arguments)
             except Exception as error:
                 cause = error
-            self.conductor.fault(self.label, cause)
-            self.state = "restarting"
-            self.detail = ""
+            if cause:
+                self.conductor.fault(self.label, cause)
+                self.state = "restarting"
+                self.detail = ""
             self.settled.set()
             wait = 0.1 if self.conductor.now() - started > 5 else min(2 * wait + 0.1, 5)
             await asyncio.sleep(wait)
 
-    async def _run_process(self, module: str, arguments: Sequence[object]) -> Exception:
-        """Returns only if the process dies."""
-        process, link = await asyncio.to_thread(_start_process, module, arguments)
-        reader, writer = await asyncio.open_connection(sock=link)
-        self._writer = writer
+    async def _run_process(self, module: str, arguments: Sequence[object]) -> Exception | None:
+        """Returns only if the process ends, with the fault if that is one."""
+        starting = asyncio.create_task(_open(module, arguments))
         try:
+            _, reader, self._writer = await asyncio.shield(starting)
             with contextlib.suppress(ConnectionError):
                 async for line in reader:
                     kind, *values = json.loads(line)
@@ -123,10 +137,13 @@ class Child:
         finally:
             self.disconnect()
             self._writer = None
+            process, _, writer = await starting  # even if it was stopped as it started
             with contextlib.suppress(OSError):
                 writer.write_eof()
             await asyncio.to_thread(_end_process, process)
             writer.transport.abort()
+        if process.returncode == AFRESH:
+            return None
         return ChildProcessError(f"{self.what} ended with status {process.returncode}, and is being started again")
 
     async def _wait_for_gap(self) -> None:

@@ -26,10 +26,10 @@ class Devices(Generic[Wanted]):
 
     def want(self, devices: Sequence[Wanted]) -> None:
         for unwanted in self._children.keys() - set(devices):
-            task = self._children.pop(unwanted).task
-            task.cancel()
-            task.add_done_callback(self._closing.discard)
-            self._closing.add(task)
+            child = self._children.pop(unwanted)
+            child.stop()
+            child.task.add_done_callback(self._closing.discard)
+            self._closing.add(child.task)
         for wanted in devices:
             if wanted not in self._children:
                 self._children[wanted] = self.start(wanted)

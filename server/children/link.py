@@ -8,6 +8,7 @@ import socket
 import sys
 from typing import Any
 
+AFRESH = 75  # the exit status that asks for a new process, and is no fault
 # Seconds stuck in a driver, after which the process ends and the server starts another.
 _HUNG = 10.0
 
