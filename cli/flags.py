@@ -66,7 +66,13 @@ def _addresses(command: argparse.ArgumentParser) -> None:
     add("--web-port", type=int, metavar="PORT", help=f"default {default.web.port}")
     add("--midi-in", action="append", metavar="NAME", help="part of a port's name; repeatable")
     add("--midi-out", action="append", metavar="NAME", help="part of a port's name; repeatable")
+    add("--audio-in", action="append", metavar="NAME", help="a microphone: part of a device's name, or default")
     add("--mqtt", metavar="HOST:PORT", help="a broker")
+
+
+def audio_overrides(args: argparse.Namespace) -> dict[str, Any]:
+    """`--audio-in`, laid out as the config file is."""
+    return {"audio": {"in": args.audio_in}} if args.audio_in else {}
 
 
 def serve(command: argparse.ArgumentParser) -> None:

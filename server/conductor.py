@@ -144,13 +144,22 @@ class Conductor:
             return
         self._hear(event)
 
-    def _hear(self, event: Event) -> None:
+    def submit_sung(self, event: Event) -> None:
+        """From a microphone, which tells the band's sound from the player's, and announces its own notes."""
+        self._tell_agent(event)
+        self.wake()
+
+    def _tell_agent(self, event: Event) -> None:
         if isinstance(event, Played) and event.velocity:
-            self._echoes.accept(event)
             self.last_played = event.time
         if self.agent.due() < event.time:
             self._run(self.agent.advance, event.time)
         self._run(self.agent.hear, event)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Played) and event.velocity:
+            self._echoes.accept(event)
+        self._tell_agent(event)
         if isinstance(event, Played):
             self.announce("played", event.pitch, event.velocity, event.source)
             if event.velocity:

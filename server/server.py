@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..agent import Agent
 from ..music import RipienoError
+from .audio.band import BandNews
+from .audio.inputs import AudioInputs
 from .conductor import Conductor
 from .config.schema import DEFAULT_ID, Config
 from .controls import Controls
@@ -28,6 +30,7 @@ from .timing.priority import Priority
 from .timing.timer import Timer
 from .web.app import Web
 from .web.guard import find_token, is_loopback
+from .web.microphones import PageMicrophones
 
 if TYPE_CHECKING:
     from .mqtt.client import Mqtt
@@ -102,8 +105,13 @@ class Server:
         undo.push_async_callback(self._midi.close)
         self._midi.want(config.midi.ports)
         await self._midi.settle()
+        band = BandNews(conductor)
+        self._audio = AudioInputs(self.controls, band)
+        undo.push_async_callback(self._audio.close)
+        self._microphones = PageMicrophones(self.controls, band)
+        undo.push_async_callback(self._microphones.close)
         undo.callback(LinkClock(conductor).close)
-        web = Web(self.controls, self.health, token, name, self.osc.port)
+        web = Web(self.controls, self._microphones, self.health, token, name, self.osc.port)
         undo.push_async_callback(web.close)
         undo.push_async_callback(self._leave_broker)
         undo.callback(conductor.close)
@@ -142,6 +150,7 @@ class Server:
         self.mapper.use(config.mappings)
         self.osc.send_to(config.osc.out)
         self._midi.want(config.midi.ports)
+        self._audio.want(config.audio.sources)
         if self._mqtt and (old.broker != config.broker or self._mqtt.topics != self.mapper.topics):
             self.conductor.remove(self._mqtt)
             self._mqtt = None
@@ -155,7 +164,8 @@ class Server:
         self._gallery.keep_hours()
 
     def health(self) -> dict[str, Any]:
-        parts = (self._midi, self._disk, self._logs, self._clock_watch, self.patterns, self.controls.songs.set_list)
+        inputs = (self._midi, self._audio, self._microphones)
+        parts = (*inputs, self._disk, self._logs, self._clock_watch, self.patterns, self.controls.songs.set_list)
         states = {name: state for part in parts for name, state in part.states.items()}
         return health(self.controls, self._started, states) | {
             "open": self._gallery.open,

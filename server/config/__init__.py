@@ -4,10 +4,11 @@ from .address import Address
 from .broker import Broker
 from .load import load_config
 from .mapping import Mapping
-from .schema import Config, Destination, MidiSource, MidiTarget
+from .schema import AudioSource, Config, Destination, MidiSource, MidiTarget
 
 __all__ = [
     "Address",
+    "AudioSource",
     "Broker",
     "Config",
     "Destination",

@@ -20,6 +20,7 @@ DEFAULT_ID = "main"
 VIRTUAL = "(virtual)"  # in place of a port's name, for the ports that Ripieno makes
 OSC_KINDS = ("plain", "bundles", "dirt")
 USUAL_BEND_RANGE = 2  # semitones
+MAX_AUDIO_SOURCES = 8
 
 
 def _parameters(table: dict[str, Any]) -> dict[str, Value]:
@@ -86,6 +87,26 @@ class MidiTable(Table, frozen=True):
         return replace(target, **{key: getattr(self, key) for key in unsaid})
 
 
+class AudioSource(Table, frozen=True):
+    name: str = field(name="device")
+    channel: Annotated[int, within(1, 256)] = 1
+    voice: _Voice | None = None  # that its notes take
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise PlacedError("give part of a device's name, or 'default'", "device")
+
+
+class AudioTable(Table, frozen=True):
+    sources: tuple[AudioSource, ...] = field(default=(), name="in")
+
+    def __post_init__(self) -> None:
+        if len(self.sources) > MAX_AUDIO_SOURCES:
+            raise PlacedError(f"there may be {MAX_AUDIO_SOURCES} at most", "in")
+        if len({(source.name, source.channel) for source in self.sources}) < len(self.sources):
+            raise PlacedError("the same channel of a device is named twice", "in")
+
+
 class Config(Table, frozen=True):
     id: Annotated[str, Via(str, checked_id)] = DEFAULT_ID
     host: Annotated[str, Via(str, lambda host: host or LOOPBACK)] = LOOPBACK
@@ -100,6 +121,7 @@ class Config(Table, frozen=True):
     osc: OscTable = OscTable()
     web: WebTable = WebTable()
     midi: MidiTable = MidiTable()
+    audio: AudioTable = AudioTable()
     broker: Annotated[Broker | None, Via(MqttTable, broker_of)] = field(default=None, name="mqtt")
     mappings: tuple[Mapping, ...] = field(default=(), name="map")
     hours: Annotated[Hours | None, Via(dict, read_hours)] = None

@@ -33,12 +33,14 @@ class Recorder(Output):
     def __init__(self, conductor: Conductor) -> None:
         super().__init__("")
         self._conductor = conductor
-        self._notes = array("d")  # a row of COLUMNS for each, by its start
+        self._notes = array("d")  # a row of COLUMNS for each, as it became known
         self._forgotten = 0  # rows
         # By track and pitch, the row of each note that is sounding.
         self._open: dict[tuple[int, int], int] = {}
         # The pitch and source of each key that a player has down.
         self._holders: set[tuple[int, str]] = set()
+        # By microphone, the pitch, velocity and start of its note.
+        self._sung: dict[str, tuple[int, int, float]] = {}
         self._bars = BarMap()
         self._keys: list[tuple[float, str]] = []
         self._texture: str = conductor.agent.settings["texture"]
@@ -58,7 +60,7 @@ class Recorder(Output):
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         if (row := self._open.pop((voice, pitch), None)) is not None:
-            self._last_change = time
+            self._last_change = max(time, self._last_change)
             if row >= self._forgotten:
                 self._notes[(row - self._forgotten) * len(COLUMNS) + END] = time
         if velocity:
@@ -70,7 +72,7 @@ class Recorder(Output):
                 self._drop(MAX_NOTES // 10)
             self._open[voice, pitch] = self._forgotten + len(self)
             self._notes.extend((time, math.inf, voice, pitch, velocity))
-            self._last_change = time
+            self._last_change = max(time, self._last_change)
             self._keep_programs(time)
 
     def _keep_programs(self, time: float) -> None:
@@ -100,23 +102,37 @@ class Recorder(Output):
             self._phrase_ends.append(time)
 
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
+        now = self._conductor.now()
         if topic == "played":
-            self._played(*values)
+            self._played(now, *values)
         elif topic == "pedal":
             down, source = values
-            self._played(PEDAL, 127 * down, source)
+            self._played(now, PEDAL, 127 * down, source)
+        elif topic == "sung":
+            self._sing(*values)
+        elif topic == "corrected" and values[0] in self._sung:
+            source, pitch = values
+            self._sing(source, pitch, *self._sung[source][1:])  # which leaves the wrong note with no length
 
-    def _played(self, pitch: int, velocity: int, source: str) -> None:
+    def _sing(self, source: str, pitch: int, velocity: int, time: float) -> None:
+        """A microphone has one note at a time, and tells of its start and its end a little after them."""
+        if last := self._sung.pop(source, None):
+            self._played(time, last[0], 0, source)
+        if velocity:
+            self._sung[source] = (pitch, velocity, time)
+            self._played(time, pitch, velocity, source)
+
+    def _played(self, time: float, pitch: int, velocity: int, source: str) -> None:
         """The players share a track, so a pitch lasts until all of them have let it go."""
         if velocity:
             self._holders.add((pitch, source))
             # A pedal sends many values on its way down.
             if pitch != PEDAL or (_PLAYER, PEDAL) not in self._open:
-                self.note(self._conductor.now(), _PLAYER, pitch, velocity)
+                self.note(time, _PLAYER, pitch, velocity)
             return
         self._holders.discard((pitch, source))
         if all(other != pitch for other, _ in self._holders):
-            self.note(self._conductor.now(), _PLAYER, pitch, 0)
+            self.note(time, _PLAYER, pitch, 0)
 
     def _drop(self, rows: int) -> None:
         del self._notes[: rows * len(COLUMNS)]

@@ -1,4 +1,4 @@
-"""HTTP: the page and its socket, the last take, health and OSCQuery."""
+"""HTTP: the page and its sockets, the last take, health and OSCQuery."""
 
 import asyncio
 import socket
@@ -13,6 +13,7 @@ from ..controls import Controls
 from ..osc import query as oscquery
 from ..recording.recorder import RecentRecorder
 from .guard import guard
+from .microphones import PageMicrophones
 from .stage import Stage
 
 PAGE = Path(__file__).parent / "page"
@@ -28,12 +29,14 @@ class Web:
     def __init__(
         self,
         controls: Controls,
+        microphones: PageMicrophones,
         health: Callable[[], dict[str, Any]],
         token: str | None,
         name: str,
         osc_port: int,
     ) -> None:
         self._controls = controls
+        self._microphones = microphones
         self._health = health
         self._token = token
         self._info = oscquery.host_info(name, osc_port)
@@ -47,6 +50,7 @@ class Web:
     async def serve_page(self, listener: socket.socket) -> None:
         routes = [
             web.get("/socket", self._stage.connect),
+            web.get("/microphone", self._microphones.connect),
             web.get("/health", self._report),
             web.get("/take.mid", self._take),
             web.get("/{path:ripieno.*}", self._query),

@@ -14,6 +14,7 @@ from ...music import RipienoError
 from ..actions import ACTIONS
 from ..controls import Controls
 from ..output import Output
+from .sockets import accept, write_backlog
 
 MAX_TABS = 64
 MAX_BACKLOG = 512
@@ -68,6 +69,8 @@ class Stage(Output):
     def announce(self, topic: str, values: tuple[Any, ...]) -> None:
         if (topic, values) == ("running", (False,)):
             self._reports.pop("next", None)  # once stopped, it expects nothing
+        elif topic == "sung":  # its time is past, and a tab takes any such time for now
+            values = (*values[:-1], self._conductor.now() - values[-1])
         self._add(topic, 0, *values)
 
     def close(self) -> None:
@@ -111,19 +114,13 @@ class Stage(Output):
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if len(self._tabs) >= MAX_TABS:
             raise web.HTTPServiceUnavailable(text=f"At most {MAX_TABS} tabs may be open.")
-        socket = web.WebSocketResponse(
-            heartbeat=5,
-            max_msg_size=MAX_MESSAGE,
-            compress=False,
-            timeout=1,
-        )
-        await socket.prepare(request)
+        socket = await accept(request, MAX_MESSAGE)
         backlog = asyncio.Queue[str](MAX_BACKLOG)
         source = f"page {next(self._numbers)}"
         backlog.put_nowait(self._hello(source))
         self._tabs[backlog] = request
         self._count_tabs()
-        writer = asyncio.create_task(_write(socket, backlog))
+        writer = asyncio.create_task(write_backlog(socket, backlog))
         try:
             async for message in socket:
                 self.receive(message.data if message.type == WSMsgType.TEXT else "", source)
@@ -149,11 +146,3 @@ class Stage(Output):
                 self._controls.handle(message[0], message[1:], source)
         except RipienoError as error:
             self._controls.refuse(error, "page")
-
-
-async def _write(socket: web.WebSocketResponse, backlog: asyncio.Queue[str]) -> None:
-    try:
-        while True:
-            await socket.send_str(await backlog.get())
-    except ConnectionError:
-        return  # the reader sees it too, and clears up

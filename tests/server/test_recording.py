@@ -14,9 +14,11 @@ from rigs import TUNE, Rig, playing
 
 from ripieno.agent import Beat, NoteOut
 from ripieno.music import Metre, read
+from ripieno.server.audio.band import BandNews
 from ripieno.server.output import Output
 from ripieno.server.recording.recorder import FileRecorder, RecentRecorder
 from ripieno.server.web.app import Web
+from ripieno.server.web.microphones import PageMicrophones
 
 
 def timed_notes(data):
@@ -34,7 +36,7 @@ def timed_notes(data):
 
 def save_midi(rig):
     """A function that presses the page's button."""
-    web = Web(rig.controls, dict, None, "Ripieno", 0)
+    web = Web(rig.controls, PageMicrophones(rig.controls, BandNews(rig.conductor)), dict, None, "Ripieno", 0)
     return lambda: asyncio.run(web._take(None)).body
 
 
