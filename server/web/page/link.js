@@ -11,12 +11,16 @@ export class Offset {
   }
 }
 
+export function socketUrl(path) {
+  const url = new URL(path, location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  return url;
+}
+
 export function connect(onEvent, onLost) {
   let socket;
   function open() {
-    const url = new URL("socket", location.href);
-    url.protocol = url.protocol.replace("http", "ws");
-    const mine = (socket = new WebSocket(url));
+    const mine = (socket = new WebSocket(socketUrl("socket")));
     const offset = new Offset();
     let watchdog;
     const lose = () => {

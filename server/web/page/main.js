@@ -1,8 +1,9 @@
-// Joins the socket, the synth, the roll, the keys and the controls.
+// Joins the socket, the synth, the roll, the keys, the microphone and the controls.
 
 import { $, buildControls, option, showLights } from "./controls.js";
 import { keyboard } from "./keys.js";
 import { Offset, connect, seconds } from "./link.js";
+import { microphoneButton } from "./microphone.js";
 import { Roll, traces } from "./roll.js";
 import { Synth, TIMBRES } from "./synth.js";
 
@@ -83,6 +84,9 @@ const handlers = {
     if ($("others").checked || !velocity) sound(`${source} ${pitch}`, PLAYER, pitch, velocity, time);
     else roll.note(`${source} ${pitch}`, PLAYER, pitch, velocity, time);
   },
+  // A microphone's notes are drawn and never sounded, or it would hear them again.
+  sung: (time, source, pitch, velocity, ago) => roll.note(source, PLAYER, pitch, velocity, time - ago),
+  corrected: (time, source, pitch) => roll.correct(source, pitch),
   beat(time, bar, beat, tempo) {
     roll.mark(beat === 1 ? "bar" : "beat", time);
     $("now-bar").textContent = `${$("song-state").hidden ? bar % 1000 : bar}.${beat}`;
@@ -135,6 +139,7 @@ function showWall(on) {
   $("wall").ariaPressed = document.body.classList.toggle("wall", on);
 }
 
+microphoneButton(notice);
 $("timbre").append(...Object.keys(TIMBRES).map(option));
 $("timbre").onchange = $("room").oninput = setTone;
 $("sound").onclick = () => switchSound($("sound").ariaPressed !== "true");

@@ -39,6 +39,10 @@ export class Roll {
     this.#notes = [...this.#notes.slice(-999).filter((note) => note.end > time - SPAN), this.#open.get(id)];
   }
 
+  correct(id, pitch) {
+    if (this.#open.has(id)) this.#open.get(id).pitch = pitch;
+  }
+
   mark(kind, time, text) {
     this.#marks = [...this.#marks.slice(-299), { kind, time, text }];
   }
