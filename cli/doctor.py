@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator
 
 import mido
@@ -15,7 +16,9 @@ from ..agent.events import NoteOut
 from ..agent.parameters import DEFAULTS
 from ..models.patterns import load_patterns
 from ..music import RipienoError
-from ..server.config import Config, MidiSource, MidiTarget, load_config
+from ..server.audio.system import AudioError, AudioSystem, Device
+from ..server.audio.timed import TROUBLES, Block, TimedTracker
+from ..server.config import AudioSource, Config, MidiSource, MidiTarget, load_config
 from ..server.config.schema import VIRTUAL
 from ..server.midi.sender import MidiOut
 from ..server.midi.system import MidiError, MidiSystem, Port, find_port
@@ -24,7 +27,14 @@ from ..server.osc.receiver import bind
 from ..server.osc.sender import OscOut
 from ..server.output import Output
 from .display import printable
+from .flags import audio_overrides
 from .options import overrides
+
+_NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+_METER_EVERY = 0.25  # seconds
+_METER_FLOOR = -70  # dBFS
+_METER_WIDTH = 20
+_MAX_BLOCKS = 256
 
 
 @contextlib.contextmanager
@@ -40,6 +50,38 @@ def _no_stderr() -> Iterator[None]:
         os.close(saved)
 
 
+def _described(pitch: float) -> str:
+    note = round(pitch)
+    return f"{_NOTE_NAMES[note % 12]}{note // 12 - 1} {round(100 * (pitch - note)):+d} cents"
+
+
+class _Meter:
+    """One open microphone's level and pitch."""
+
+    def __init__(self, device: Device) -> None:
+        self.name = device.name
+        self.timed = TimedTracker(device.rate)
+        self.blocks: deque[Block] = deque(maxlen=_MAX_BLOCKS)
+        self.has_clipped = False
+        self.has_sound = False
+        self._shown = 0.0
+
+    def reading(self) -> tuple[str, str] | None:
+        """A verdict and its text, when the next is due."""
+        while self.blocks:
+            block = self.blocks.popleft()
+            self.timed.hear(block)
+            self.has_sound |= bool(block.samples.any())
+        tracker = self.timed.tracker
+        self.has_clipped |= tracker.is_clipping
+        if tracker.time < self._shown + _METER_EVERY:
+            return None
+        self._shown = tracker.time
+        bar = "#" * round(_METER_WIDTH * (1 - tracker.level / _METER_FLOOR))
+        text = f"{self.name}: [{bar:{_METER_WIDTH}}] {tracker.level:4.0f} dB, gate {tracker.gate:4.0f} dB"
+        return ("level", text) if tracker.pitch is None else ("heard", f"{text}, {_described(tracker.pitch)}")
+
+
 class _Doctor:
     def __init__(self, config: Config, undo: contextlib.ExitStack) -> None:
         self.config = config
@@ -47,6 +89,7 @@ class _Doctor:
         self.faults = 0
         self.heard = 0
         self.inputs: list[Port] = []
+        self.meters: list[_Meter] = []
 
     def say(self, verdict: str, text: object) -> None:
         self.faults += verdict == "FAULT"
@@ -113,6 +156,44 @@ class _Doctor:
                 if (message := mido.parse(data)) and message.type != "clock":
                     self.say("heard", f"{port.name}: {str(message).removesuffix(' time=0')}")
 
+    def audio(self) -> None:
+        """It opens only the microphones that it is asked to."""
+        wanted = self.config.audio.sources
+        try:
+            system = self.undo.enter_context(contextlib.closing(AudioSystem()))
+        except AudioError as error:
+            self.say("FAULT" if wanted else "note", f"Audio: {error}. The page's Microphone button works without")
+            return
+        devices = [str(each) + ", the default" * each.is_default for each in system.devices()]
+        advice = ". --audio-in NAME shows the level and the pitch" * bool(devices and not wanted)
+        self.say("ok", f"Audio inputs: {'; '.join(devices) or 'none'}{advice}")
+        for source in wanted:
+            self.microphone(system, source)
+
+    def microphone(self, system: AudioSystem, source: AudioSource) -> None:
+        if not (device := system.find(source.name)):
+            self.say("FAULT", f"there is no audio input named {source.name!r}: plug it in, or name one of the above")
+            return
+        meter = _Meter(device)
+        try:
+            self.undo.enter_context(system.capture(device, source.channel, meter.blocks.append))
+        except AudioError as error:
+            self.say("FAULT", error)
+        else:
+            self.meters.append(meter)
+
+    def show_meters(self) -> None:
+        for meter in self.meters:
+            if reading := meter.reading():
+                self.say(*reading)
+
+    def judge_meters(self) -> None:
+        for meter in self.meters:
+            if not meter.has_sound:
+                self.say("FAULT", f"{meter.name}: {TROUBLES['silent']}")
+            elif meter.has_clipped:
+                self.say("FAULT", f"{meter.name}: {TROUBLES['clipping']}")
+
     def broker(self) -> None:
         if broker := self.config.broker:
             try:
@@ -136,6 +217,7 @@ class _Doctor:
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             self.show_midi()
+            self.show_meters()
             if not osc:
                 time.sleep(min(left, 0.02))
             elif select.select([osc], [], [], min(left, 0.02))[0]:
@@ -144,12 +226,13 @@ class _Doctor:
                         self.say("heard", f"OSC {address} {arguments}")
                 except RipienoError as error:
                     self.say("FAULT", error)
+        self.judge_meters()
         if not self.heard:
             self.say("note", f"Nothing came in. OSC goes by UDP to port {self.config.osc.port}; --listen waits longer")
 
 
 def run(args: Namespace) -> int:
-    config = load_config(args.config, overrides(args))
+    config = load_config(args.config, overrides(args) | audio_overrides(args))
     with contextlib.ExitStack() as undo:
         doctor = _Doctor(config, undo)
         osc = doctor.port("OSC in", config.osc.port, socket.SOCK_DGRAM, "--osc-port")
@@ -160,5 +243,7 @@ def run(args: Namespace) -> int:
             doctor.midi()
         doctor.broker()
         doctor.patterns()
+        with _no_stderr():
+            doctor.audio()
         doctor.listen(osc, args.listen)
     return int(doctor.faults > 0)
