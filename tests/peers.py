@@ -192,6 +192,44 @@ def jack(period=256):
         yield env
 
 
+class JackSinger:
+    """A JACK program whose outputs stand for a microphone's channels. The last of them sings, at 48 kHz."""
+
+    def __init__(self, name="Singer", channels=1):
+        import jack
+
+        self._client = jack.Client(name, no_start_server=True)
+        self._port = [self._client.outports.register(f"out_{n}") for n in range(channels)][-1]
+        self._left = []
+        self.periods = []  # for each one of the latest sound: when it was handed over, and the samples left after it
+        self._client.set_process_callback(self._process)
+        self._client.activate()
+
+    def _process(self, frames):
+        out = self._port.get_array()
+        out.fill(0)
+        if len(left := self._left):
+            out[: len(left)] = left[:frames]
+            if self._left is left:
+                self._left = left[frames:]
+                self.periods.append((time.perf_counter(), len(left) - frames))
+
+    def sing(self, samples):
+        self.periods = []
+        self._left = samples
+
+    @property
+    def is_singing(self):
+        return len(self._left) > 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self._client.deactivate()
+        self._client.close()
+
+
 @contextlib.contextmanager
 def namespace():
     """A network of its own with only loopback. Yields the words that run a command there."""
