@@ -24,7 +24,6 @@ function showMeter(level, gate, pitch) {
 
 function showOn(on) {
   $("microphone").ariaPressed = on;
-  $("hearing").hidden = !on;
   $("level").value = $("level").min;
   $("heard").textContent = "…";
 }
