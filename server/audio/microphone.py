@@ -6,7 +6,7 @@ from typing import Any
 
 from ...agent import events_of
 from ...agent.events import LetGo
-from ...music.audio import Change, Sung
+from ...models.hearing import Change, Sung
 from ..children.child import Child
 from ..controls import Controls
 from .band import BandNews

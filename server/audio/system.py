@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...music.audio.frames import HOP
+from ...models.hearing.frames import HOP
 from ..jack import JackWatch
 from ..libraries import cannot_load
 from ..midi.system import find_port

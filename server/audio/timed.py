@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...music.audio import Sung, Tracker
+from ...models.hearing import Sung, Tracker
 
 TROUBLES = {
     "silent": "nothing but digital silence is coming in: check that the input is not muted, that this is the right "

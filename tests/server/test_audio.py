@@ -22,8 +22,8 @@ from rigs import Rig
 from sounds import Heard, tones
 
 from ripieno.agent import NoteOut
+from ripieno.models.hearing import Change
 from ripieno.music import RipienoError
-from ripieno.music.audio import Change
 from ripieno.server.audio.band import BandNews
 from ripieno.server.audio.timed import Block, TimedTracker
 from ripieno.server.config import AudioSource, load_config
