@@ -19,8 +19,9 @@ from peers import JackSinger, Server, jack
 from pythonosc.osc_message import OscMessage
 from recordings import tunes
 from song_loading import TEMPO, Listener
-from sounds import RATE, noise
 from timing import SO_TIMESTAMPNS, delivery
+
+from ripieno.models.hearing.training.sound import RATE, noise
 
 JACK_RATE = 48000
 _ROOM_NOISE = 0.002  # of full scale

@@ -19,10 +19,10 @@ import pytest
 from peers import RIPIENO, JackSinger, Osc, Process, Server, jack, need, until
 from playwright.sync_api import expect, sync_playwright
 from rigs import Rig
-from sounds import Heard, tones
 
 from ripieno.agent import NoteOut
 from ripieno.models.hearing import Change
+from ripieno.models.hearing.training.sound import Heard, tones
 from ripieno.music import RipienoError
 from ripieno.server.audio.band import BandNews
 from ripieno.server.audio.timed import Block, TimedTracker
