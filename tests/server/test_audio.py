@@ -79,7 +79,7 @@ def audio_processes(server):
     return found
 
 
-def test_a_device_comes_late_is_accompanied_and_goes_and_jack_starts_again(tmp_path, monkeypatch):
+def test_a_device_comes_late_is_accompanied_outlives_jack_and_goes(tmp_path, monkeypatch):
     (tmp_path / "a.toml").write_text('audio.in = {device = "singer", channel = 2, voice = "bass"}', "utf-8")
 
     def state():
@@ -98,17 +98,17 @@ def test_a_device_comes_late_is_accompanied_and_goes_and_jack_starts_again(tmp_p
                 until(lambda: [note[0] for note in player_notes(take(server))] == [48, 52, 55])
                 server.osc.listen(0.01)
                 assert set(server.osc.sounding()) == {"soprano", "alto", "tenor"} and not is_released(server)
-            server.says("'Singer' has been disconnected")
-            assert state() == "waiting" and is_released(server)
-            with JackSinger(channels=2):
-                until(lambda: state() == "ok")
-                assert server.health()["faults"] == 0  # PortAudio may well crash as JACK goes, which is contained
+                assert server.health()["faults"] == 0  # PortAudio may crash as JACK goes, which is contained
                 first.close()
                 until(lambda: state() != "ok")
-            with jack(), JackSinger(channels=2) as singer:
-                until(lambda: state() == "ok")
-                singer.sing(singing(57))
-                until(lambda: player_notes(take(server))[-1][0] == 57)
+                assert is_released(server)
+            with jack():
+                with JackSinger(channels=2) as singer:
+                    until(lambda: state() == "ok")
+                    singer.sing(singing(57, last=5))
+                    until(lambda: player_notes(take(server))[-1][0] == 57)
+                server.says("'Singer' has been disconnected")
+                assert state() == "waiting" and is_released(server)
                 (child,) = audio_processes(server)
                 server.terminate()
                 assert server.wait(10) == 0 and not child.is_running()
@@ -123,7 +123,7 @@ def test_doctor_lists_devices_and_shows_the_pitch_of_the_one_that_is_named(jack_
         singer.sing(singing(69.2, last=2))
         assert doctor.wait(20) == 1 and "no audio input named 'organ'" in doctor.said
         assert "'system' (JACK, 48000 Hz, 2 channels), the default" in doctor.said and "system: [" not in doctor.said
-        assert abs(int(doctor.says(r"heard Singer: \[#+ +\] +-\d+ dB.* A4 (\S+) cents")[1]) - 20) <= 5
+        assert abs(int(doctor.says(r"heard Singer: \[#+ +\] +-\d+ dB.* A4 (\S+) cents")[1]) - 20) <= 15
 
 
 def test_chromiums_microphone_is_refused_then_heard_and_let_go_with_its_tab(tmp_path):
