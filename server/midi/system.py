@@ -28,7 +28,7 @@ def find_port(wanted: str, ports: Sequence[str]) -> str | None:
     """
 
     def stem(name: str) -> str:
-        return re.sub(r"\s+\d+:\d+$", "", name).strip().lower()
+        return " ".join(re.sub(r"\s+\d+:\d+$", "", name).split()).lower()
 
     if not (part := stem(wanted)):
         return None

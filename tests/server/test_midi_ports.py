@@ -33,6 +33,7 @@ def test_a_port_is_never_just_the_first_one():
     ports = ["Through 14:0", "Keys II 20:0", "Keys 24:0", "Port 10"]
     names = ("keys", "Keys 20:0", "II", "Organ", "", "Port 1", "port")
     assert [find_port(name, ports) for name in names] == [ports[2], ports[2], ports[1], None, None, None, ports[3]]
+    assert find_port("keys\N{NO-BREAK SPACE}ii", ports) == ports[1]
 
 
 def test_windows_indexes_never_choose_the_cable_or_interrupt_it(winmm):
