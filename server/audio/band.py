@@ -18,14 +18,14 @@ class BandNews(Output):
         super().__init__("")
         self._conductor = conductor
         self._listeners: list[Send] = []
-        self._sounding: dict[int, int] = {}  # pitch: velocity
+        self._sounding: dict[int, tuple[int, int]] = {}  # by voice, its pitch and velocity
         self._hints: tuple[int, int] | None = None
         self._lines: list[bytes] = []
         conductor.add(self)
 
     def subscribe(self, send: Send) -> None:
         now = self._conductor.now()
-        send(b"".join(line_of("own", now, *note) for note in self._sounding.items()))
+        send(b"".join(line_of("own", now, *note) for note in self._sounding.values()))
         self._listeners.append(send)
         self._hints = None
         self.tell()
@@ -35,11 +35,9 @@ class BandNews(Output):
 
     def note(self, time: float, voice: int, pitch: int, velocity: int) -> None:
         if velocity:
-            self._sounding[pitch] = velocity
-        elif pitch in self.ledger.values():  # another voice has it too
-            return
+            self._sounding[voice] = (pitch, velocity)
         else:
-            del self._sounding[pitch]
+            del self._sounding[voice]
         if self._listeners:
             self._lines.append(line_of("own", time, pitch, velocity))
 

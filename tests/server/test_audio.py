@@ -238,7 +238,7 @@ def test_a_microphone_is_told_what_the_band_sounds_even_if_it_began_before():
         play(*note)
     band.silence(rig.time)
     own = [tuple(line[2:]) for line in lines if line[0] == "own"]
-    assert own == [(43, 70), (62, 60), (62, 61), (62, 0), (59, 60), (43, 0), (59, 0)]
+    assert own == [(43, 70), (62, 60), (62, 61), (62, 0), (62, 0), (59, 60), (43, 0), (59, 0)]
     assert [line for line in lines if line[0] == "expect"] == [["expect", 0b1010_1101_0101, 0]]
 
 
