@@ -63,6 +63,7 @@ class Listener:
     def _capture(self, system: AudioSystem, name: str, channel: int) -> None:
         if not (device := system.find(name)):
             raise AudioError("waiting", f"waiting for an input named {name!r}; `ripieno doctor` lists the devices")
+        self._forget_blocks()
         with system.capture(device, channel, self._take) as is_connected:
             try:
                 self._listen(device.rate, str(device), is_connected, has_meter=False)
@@ -87,7 +88,6 @@ class Listener:
         timed = TimedTracker(rate)
         trouble = None
         self._news.clear()
-        self._forget_blocks()
         for number in count():
             if not (block := self._next_block(_STALLED if number else _FIRST_BLOCK)):
                 return
