@@ -37,6 +37,7 @@ _STALLED = 1.0  # seconds with no block, after which it has gone
 _SHUTTING_DOWN = 0.25  # seconds in which a JACK server that is ending, and so has disconnected it, stops the sound
 _LOOK_EVERY = 64  # blocks
 _METER_EVERY = 8
+_USUAL_RATE = 48000
 _FULL_SCALE = np.float32(1 << 15)
 
 
@@ -156,6 +157,7 @@ class Listener:
 
 if __name__ == "__main__":
     link, (origin, *arguments) = join_server()
+    TimedTracker(_USUAL_RATE)  # the first is slow to make, and an open device would have to wait
     threadpool_limits(1)  # idle BLAS threads spin
     listener = Listener(link)
     set_realtime(True)  # a driver's thread may be waiting for Python's lock, which this one holds

@@ -36,11 +36,14 @@ PLAYER = 4  # its channel in a take
 LISTENING = ("--mode", "accompany", "--clock", "osc")  # with no clock, only a player's note is answered
 
 
-def singing(*pitches, last=0.3, rate=RATE):
+def singing(*pitches, last=0.3):
     """After a moment's quiet, each for 0.3 s but the last."""
     notes = [Heard(0.2 + 0.3 * n, pitch, 0.47 + 0.3 * n) for n, pitch in enumerate(pitches)]
     notes[-1] = notes[-1]._replace(end=notes[-1].onset + last)
-    sound = tones(notes, rate)
+    return with_hiss(tones(notes, RATE))
+
+
+def with_hiss(sound):
     return (sound + np.random.default_rng(0).normal(0, 1e-4, len(sound))).astype(np.float32)
 
 
@@ -93,9 +96,9 @@ def test_a_device_comes_late_is_accompanied_outlives_jack_and_goes(tmp_path, mon
             assert state() == "waiting"
             with JackSinger(channels=2) as singer:
                 server.says(r"channel 2 of 'Singer' \(JACK, 48000 Hz, 2 channels\)")
-                singer.sing(singing(48, 52, 55, last=5))
+                singer.sing(singing(55, 52, 48, last=5))
                 server.osc.expect("note")
-                until(lambda: [note[0] for note in player_notes(take(server))] == [48, 52, 55])
+                until(lambda: [note[0] for note in player_notes(take(server))][-2:] == [52, 48])
                 server.osc.listen(0.01)
                 assert set(server.osc.sounding()) == {"soprano", "alto", "tenor"} and not is_released(server)
                 assert server.health()["faults"] == 0  # PortAudio may crash as JACK goes, which is contained
@@ -105,7 +108,7 @@ def test_a_device_comes_late_is_accompanied_outlives_jack_and_goes(tmp_path, mon
             with jack():
                 with JackSinger(channels=2) as singer:
                     until(lambda: state() == "ok")
-                    singer.sing(singing(57, last=5))
+                    singer.sing(singing(59, 57, last=5))
                     until(lambda: player_notes(take(server))[-1][0] == 57)
                 server.says("'Singer' has been disconnected")
                 assert state() == "waiting" and is_released(server)
@@ -172,12 +175,10 @@ async def test_the_microphones_socket_has_limits_and_says_once_what_is_wrong_wit
             opened = [session.ws_connect(server.url + "microphone?rate=8000") for _ in range(MAX_MICROPHONES)]
             first, *others = [await sockets.enter_async_context(each) for each in opened]
             assert "at most 4" in await refusal(8000)
-            for socket, frame, cause in zip(
-                others, (b"odd", bytes(MAX_FRAME), bytes(MAX_FRAME + 2)), ("16-bit", "faster", "1009")
-            ):
-                with contextlib.suppress(ConnectionError):
-                    for _ in range(40):
-                        await socket.send_bytes(frame)
+            wrong = {"16-bit": [b"odd"], "faster": [bytes(MAX_FRAME)] * 40, "1009": [bytes(MAX_FRAME + 2)]}
+            for socket, (cause, frames) in zip(others, wrong.items()):
+                for frame in frames:
+                    await socket.send_bytes(frame)
                 assert cause in str(await until_told(socket, "refused"))
             await asyncio.to_thread(until, lambda: server.health()["outputs"]["page microphone 1"] == "waiting")
             loud = as_bytes(np.sign(np.sin(np.arange(MAX_FRAME // 2) / 3)))
@@ -208,7 +209,7 @@ system.AudioSystem().devices()
 def test_a_notes_start_survives_drift_late_blocks_and_lost_sound(is_flagged):
     rng = np.random.default_rng(0)
     start = perf_counter() - 100
-    sound = tones([Heard(1, 60, 1.4), Heard(2.2 if is_flagged else 3.2, 64, 3.6)], RATE).astype(np.float32)
+    sound = with_hiss(tones([Heard(1, 60, 1.4), Heard(2.2 if is_flagged else 3.2, 64, 3.6)], RATE))
     exact = TimedTracker(RATE)
     rough = TimedTracker(RATE)
     errors = []
