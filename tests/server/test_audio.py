@@ -157,39 +157,45 @@ def test_chromiums_microphone_is_refused_then_heard_and_let_go_with_its_tab(tmp_
 
 
 async def test_the_microphones_socket_has_limits_and_says_once_what_is_wrong_with_the_sound():
-    async def until_told(socket, kind):
+    notices = []
+
+    async def last_word(socket):
         async for message in socket:
-            if message.json()[0] == kind:
-                return message.json()[1]
-        return socket.close_code
+            kind, text, *_ = message.json()
+            if kind == "refused":
+                return text
+            notices.extend([text] * (kind == "notice"))
+        return str(socket.close_code)
 
     async def refusal(rate):
         async with session.ws_connect(f"{server.url}microphone?rate={rate}") as socket:
-            return await until_told(socket, "refused")
+            return await last_word(socket)
+
+    def is_waiting():
+        return server.health()["outputs"]["page microphone 1"] == "waiting"
 
     with Server(*LISTENING) as server:
-        async with asyncio.timeout(40), aiohttp.ClientSession() as session, contextlib.AsyncExitStack() as sockets:
+        async with asyncio.timeout(60), aiohttp.ClientSession() as session, contextlib.AsyncExitStack() as sockets:
             with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
                 await session.ws_connect(server.url + "microphone?rate=8000", origin="http://example.test")
             assert "8000 to 192000" in await refusal(100) and not audio_processes(server)
             opened = [session.ws_connect(server.url + "microphone?rate=8000") for _ in range(MAX_MICROPHONES)]
             first, *others = [await sockets.enter_async_context(each) for each in opened]
+            reading = asyncio.create_task(last_word(first))
             assert "at most 4" in await refusal(8000)
             wrong = {"16-bit": [b"odd"], "faster": [bytes(MAX_FRAME)] * 40, "1009": [bytes(MAX_FRAME + 2)]}
             for socket, (cause, frames) in zip(others, wrong.items()):
                 for frame in frames:
                     await socket.send_bytes(frame)
-                assert cause in str(await until_told(socket, "refused"))
-            await asyncio.to_thread(until, lambda: server.health()["outputs"]["page microphone 1"] == "waiting")
+                assert cause in await last_word(socket)
+            await asyncio.to_thread(until, is_waiting, 40)
             loud = as_bytes(np.sign(np.sin(np.arange(MAX_FRAME // 2) / 3)))
-            for frame in [loud, *[bytes(MAX_FRAME)] * 7] * 2:
+            for frame in [loud, *[bytes(MAX_FRAME)] * 7] * 2 + [loud]:
                 await first.send_bytes(frame)
-            await first.send_bytes(loud)
-            notices = [await until_told(first, "notice") for _ in range(2)]
-            assert "clipping" in notices[0] and "digital silence" in notices[1]
-            await asyncio.to_thread(until, lambda: server.health()["outputs"]["page microphone 1"] == "waiting")
+            await asyncio.to_thread(until, lambda: len(notices) > 1 and is_waiting())  # as it is once the sound stops
             await first.send_str("text")
-            assert all(message[0] != "notice" for message in [each.json() async for each in first])
+            assert "binary frames" in await reading
+            assert len(notices) == 2 and "clipping" in notices[0] and "digital silence" in notices[1]
         assert server.health()["faults"] == 0
 
 
