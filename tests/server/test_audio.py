@@ -16,7 +16,7 @@ import mido
 import numpy as np
 import psutil
 import pytest
-from peers import RIPIENO, JackSinger, Osc, Process, Server, jack, need, until
+from peers import RIPIENO, WINDOWS, JackSinger, Osc, Process, Server, jack, linux, need, until
 from playwright.sync_api import expect, sync_playwright
 from rigs import Rig
 
@@ -156,6 +156,7 @@ def test_chromiums_microphone_is_refused_then_heard_and_let_go_with_its_tab(tmp_
         assert not audio_processes(server) and not errors
 
 
+@pytest.mark.skipif(WINDOWS, reason="its processes take half a minute to start under Wine")
 async def test_the_microphones_socket_has_limits_and_says_once_what_is_wrong_with_the_sound():
     notices = []
 
@@ -199,6 +200,7 @@ async def test_the_microphones_socket_has_limits_and_says_once_what_is_wrong_wit
         assert server.health()["faults"] == 0
 
 
+@linux
 def test_no_audio_library_is_loaded_unless_it_is_asked_for_and_a_missing_one_is_named():
     code = """
 import ctypes.util, sys, ripieno.cli.serve, ripieno.server.audio.system as system
