@@ -30,7 +30,8 @@ class Replier:
 
     @property
     def _free_at(self) -> float:
-        return max(self._stages.performer.last_attack + FLAM, self._replied + THINK)
+        gap = MIN_GAP if self._listener.delay else FLAM  # a sung note may yet be corrected
+        return max(self._stages.performer.last_attack + gap, self._replied + THINK)
 
     def prepare(self) -> None:
         self._timekeeper.prepare()
@@ -75,8 +76,7 @@ class Replier:
 
     def think_again(self, time: float) -> None:
         """About the last note, once the voices are free to move."""
-        free = self._stages.performer.last_attack + MIN_GAP
-        self.waiting = self.waiting or mend(max(time, free), self._timekeeper.last_place)
+        self.waiting = self.waiting or mend(max(time, self._free_at), self._timekeeper.last_place)
 
     def take_new_chord(self, time: float) -> None:
         """One that is given just after a beat was meant for it."""

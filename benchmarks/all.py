@@ -24,6 +24,7 @@ for name in (
     "following",
     "songs",
     "microphone",
+    "microphone_live",
     "hmm",
     "novelty",
     "clocks",

@@ -25,6 +25,7 @@ from ripieno.music import Chord
 from ripieno.music.score import in_force
 
 INSTRUMENTS = ("sax", "voice")
+RACED = 5  # tunes, since pYIN is slow
 AFTER = 12  # seconds of the room alone
 
 
@@ -143,9 +144,16 @@ def main():
         sys.exit()
     threadpool_limits(1)
     sets = {name: list(tunes(args.data, name, held_out=not args.tuning)) for name in (*INSTRUMENTS, "singer")}
-    trackers = {"Ripieno": ours} | (PEERS if args.peers else {})
-    rows = [[name, kind, *race(track, played)] for kind, played in sets.items() for name, track in trackers.items()]
-    table(["", "", "note F", "median delay, ms", "% of a core"], rows)
+    header = ["note F", "median delay, ms", "% of a core"]
+    table(["all the tunes", *header], [[kind, *race(ours, played)] for kind, played in sets.items()])
+    trackers = {"Ripieno": ours} | PEERS
+    rows = [
+        [kind, name, *race(track, sets[kind][:RACED])]
+        for kind in sets
+        for name, track in trackers.items()
+        if args.peers
+    ]
+    table([f"the first {RACED}", "", *header], rows)
     rows = [[name, 100 * told_rightly(sets[name]), *with_the_band(sets[name])] for name in INSTRUMENTS]
     table(["", "right at first, %", "note F", "to the chord, ms", "sheet's chord over MIDI, %", "by ear"], rows)
     cases = {"no loudspeaker": {}, "10 dB under": {"under": 10}, "not told its notes": {"under": 10, "is_told": False}}

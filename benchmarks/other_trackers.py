@@ -7,6 +7,7 @@ import numpy as np
 from ripieno.models.hearing.training.sound import RATE, Heard
 
 _HOP = 128
+_AUBIO_DELAY = 0.07
 _SHORTEST = 8  # frames
 
 
@@ -33,7 +34,7 @@ def pyin(samples):
 
 
 def aubio(samples):
-    """It gives no onset but the time at which it tells, so its median delay is taken off, in its favour."""
+    """It gives no onset but the time at which it tells, so about its usual delay is taken off, in its favour."""
     import aubio
 
     tracker = aubio.notes("default", 4 * _HOP, _HOP, RATE)
@@ -42,5 +43,4 @@ def aubio(samples):
     return [Heard(time - _AUBIO_DELAY, pitch, time) for time, pitch in told], [time for time, _ in told]
 
 
-_AUBIO_DELAY = 0.07
 PEERS = {"SwiftF0": swift_f0, "pYIN": pyin, "aubio": aubio}

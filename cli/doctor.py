@@ -27,7 +27,6 @@ from ..server.osc.receiver import bind
 from ..server.osc.sender import OscOut
 from ..server.output import Output
 from .display import printable
-from .flags import audio_overrides
 from .options import overrides
 
 _NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
@@ -232,7 +231,7 @@ class _Doctor:
 
 
 def run(args: Namespace) -> int:
-    config = load_config(args.config, overrides(args) | audio_overrides(args))
+    config = load_config(args.config, overrides(args))
     with contextlib.ExitStack() as undo:
         doctor = _Doctor(config, undo)
         osc = doctor.port("OSC in", config.osc.port, socket.SOCK_DGRAM, "--osc-port")

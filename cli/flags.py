@@ -70,11 +70,6 @@ def _addresses(command: argparse.ArgumentParser) -> None:
     add("--mqtt", metavar="HOST:PORT", help="a broker")
 
 
-def audio_overrides(args: argparse.Namespace) -> dict[str, Any]:
-    """`--audio-in`, laid out as the config file is."""
-    return {"audio": {"in": args.audio_in}} if args.audio_in else {}
-
-
 def serve(command: argparse.ArgumentParser) -> None:
     _addresses(command)
     add = command.add_argument

@@ -106,6 +106,7 @@ def overrides(args: Namespace) -> dict[str, Any]:
             "osc": present({"port": args.osc_port, "out": args.osc_out}),
             "web": present({"port": args.web_port}),
             "midi": present(midi | {"virtual": False if flags.get("no_midi") else None}),
+            "audio": present({"in": args.audio_in}),
             "mqtt": present({"broker": args.mqtt}),
             "parameters": given_parameters(args),
         }

@@ -11,7 +11,6 @@ from ..music import RipienoError
 from ..server.run import run as serve
 from ..server.songs.folder import CHART, name_of
 from ..server.songs.opening import SongFlags
-from .flags import audio_overrides
 from .options import band_of, overrides, priming, seeded
 
 
@@ -39,5 +38,5 @@ def run(args: Namespace) -> None:
     song = _song_flags(args)
     # From here on it goes by its name, as any other song does.
     args.song = name_of(song.file) if song.file else CHART if song.chart else args.song
-    flags = overrides(args) | audio_overrides(args)
+    flags = overrides(args)
     serve(args.config, flags, make_agent, preset=args.preset, song=song, browser=browser)

@@ -29,6 +29,7 @@ _USUAL = np.array([-25, 60, 0.8, 0.15, 0.15, 0.3], np.float32)
 _SPREADS = np.array([25, 18, 0.25, 0.15, 0.2, 0.3], np.float32)
 _PEAK_FALL = 3 * HOP  # decibels
 _RATE = 8000
+_SURE = 0.15  # semitones of doubt
 _FAINTEST = -45
 SIZE = Size(COLUMNS + len(_AGO) * len(_COMPARED), 72, DOUBT + 1)
 
@@ -78,6 +79,10 @@ class Opinion(NamedTuple):
         odds = list(accumulate(map(math.exp, logits[:OFFSET])))
         younger = [each / odds[-1] for each in odds]
         return cls(younger, younger[OLD], logits[OFFSET], math.exp(logits[DOUBT]))
+
+    @classmethod
+    def of_a_held_note(cls, age: int) -> "Opinion":
+        return cls([float(each >= min(age, OLD)) for each in range(OFFSET)], 1.0, 0.0, _SURE)
 
 
 class Ear:

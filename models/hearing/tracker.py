@@ -18,16 +18,18 @@ _BEGUN = 0.6
 _SURELY_BEGUN = 0.8  # for the pitch that was sounding
 _GONE = 0.3
 # Semitones.
-_DOUBT = 0.39  # under which a pitch is told at once
-_PATIENCE = 0.045  # more of that for each hop that it has waited
+_DOUBT = 0.45  # under which a pitch is told at once
+_PATIENCE = 0.055  # more of that for each hop that it has waited
 _ARRIVED = 0.4
 _FIRST_DOUBT = 0.15  # and the same for a note after a silence, which has no beat to be late for but sets the key
 _FIRST_PATIENCE = 0.02
+_STEADY = 0.2
 _SAME = 0.7
 _MISTAKEN = 0.3  # from the note, under which no other is thought of
 # Hops.
 _SHORTEST = 8
 _FRESH_START = 500
+_PLAIN = 8
 _LOST = 5
 _CORRECTING = 4  # between second thoughts
 _SWELLING = 20
@@ -37,10 +39,12 @@ _SCOOP = 30  # and within which of the start that is the same note
 _GLIDE = 6
 # Decibels.
 _PEAK_FALL = 0.1  # in a hop
+_AS_LOUD = 4.0
 _SWELL = 3.0
 _FORTE = -16.0
 _FORTE_VELOCITY = 96
 _VELOCITY_SLOPE = 1.5
+_CLEAR = 0.9
 _CLIPPED = 0.999
 _CLIPPING = 1.0  # seconds
 
@@ -82,6 +86,8 @@ class Tracker:
         self._clipped = -math.inf
         self._note: Held | None = None
         self._last = Held(-AGES - _SHORTEST, -AGES, 0.0, 0, SILENCE)  # that began, even if it has ended
+        self._pitch = 0.0  # of the last frame
+        self._plain = 0  # hops for which it has been steady and loud
         self._waited = 0  # hops, for a new note's pitch
         self._out: list[Sung] = []
         self.level = SILENCE
@@ -135,6 +141,8 @@ class Tracker:
     def _step(self, frame: list[float], opinion: Opinion) -> None:
         time = self._now * self._hop
         self.level = frame[LEVEL]
+        if self._is_plain(frame) and opinion.has_note < _BEGUN:
+            opinion = Opinion.of_a_held_note(AGES if self._note else self._plain + _GLIDE // 2)
         pitch = min(max(frame[PITCH] + opinion.offset, LOWEST), HIGHEST)
         self._gate.watch(time, self.level, pitch, frame[CLARITY], has_note=self._note is not None)
         is_there = opinion.has_note > _GONE and self._gate.passes(time, self.level, pitch, frame[CLARITY])
@@ -147,6 +155,15 @@ class Tracker:
             self._go_on(self._note, pitch, opinion)
         elif self._note and self._now > self._note.heard + _LOST:
             self._end(self._note.heard)
+
+    def _is_plain(self, frame: list[float]) -> bool:
+        """A steady tone that is as loud as the player is a note, though the network may take a low one for a band's."""
+        is_steady = frame[CLARITY] > _CLEAR and abs(frame[PITCH] - self._pitch) < _STEADY
+        is_recent = self._now < self._last.heard + _FRESH_START
+        is_loud = self.level > (self._last.peak if is_recent else self._gate.player) - _AS_LOUD
+        self._plain = self._plain + 1 if is_steady and is_loud else 0
+        self._pitch = frame[PITCH]
+        return self._plain > (0 if self._note else _PLAIN)
 
     def _start_of(self, pitch: float, opinion: Opinion) -> int | None:
         """The hop at which a note began, once that is sure enough, and its pitch too."""

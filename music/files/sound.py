@@ -29,6 +29,7 @@ class SoundFile:
             self._file = soundfile.SoundFile(path)
         except self._failure as error:
             raise RipienoError(f"it is not WAV, FLAC, MP3 or Ogg, or is damaged: {error.error_string}") from error
+        self._file.seekable = lambda: False  # or it seeks after each block, which in an MP3 drops some sound
         self.rate: int = self._file.samplerate
         self.seconds = 0.0  # that have been read
         self.is_cut_off = bool(_CUT_OFF.search(self._file.extra_info))

@@ -14,6 +14,7 @@ TROUBLES = {
     "clipping": "the input is clipping: turn its gain down, or move back from the microphone",
 }
 _SILENT = 3.0  # seconds of zeros, which no room gives
+_DOZING = 0.1  # seconds of sound under the gate that are heard in one go, which costs a quarter as much
 _READINGS = 128  # about a second of blocks
 
 
@@ -32,17 +33,25 @@ class TimedTracker:
     def __init__(self, rate: int) -> None:
         self.tracker = Tracker(rate)
         self._gaps: deque[float] = deque(maxlen=_READINGS)
-        self._last_sound = 0.0
+        self._rate = rate
+        self._unheard: list[np.ndarray] = []
+        self._time = self._last_sound = 0.0  # on the tracker's clock
 
     def hear(self, block: Block) -> list[Sung]:
         """Each is dated now, so that its delay counts every buffer on the way."""
         tracker = self.tracker
-        found = tracker.hear(block.samples)
+        self._unheard.append(block.samples)
+        self._time += len(block.samples) / self._rate
         if block.follows_gap:
             self._gaps.clear()
-        self._gaps.append(block.time - tracker.time)
-        if block.samples.any():
-            self._last_sound = tracker.time
+        self._gaps.append(block.time - self._time)
+        power = float(block.samples @ block.samples) / max(len(block.samples), 1)
+        if power:
+            self._last_sound = self._time
+        if tracker.pitch is None and power < 10 ** (tracker.gate / 10) and self._time < tracker.time + _DOZING:
+            return []
+        found = tracker.hear(np.concatenate(self._unheard))
+        self._unheard.clear()
         if not found:
             return found
         gap = min(self._gaps)
@@ -56,6 +65,6 @@ class TimedTracker:
     @property
     def trouble(self) -> str | None:
         """A key of `TROUBLES`."""
-        if self.tracker.time - self._last_sound > _SILENT:
+        if self._time - self._last_sound > _SILENT:
             return "silent"
         return "clipping" if self.tracker.is_clipping else None

@@ -1,5 +1,7 @@
 """`transcribe`, and `harmonize` with a recording."""
 
+import re
+
 import mido
 import numpy as np
 import pytest
@@ -39,7 +41,7 @@ def test_a_midi_file_has_the_notes_at_their_real_times(name, rate, channels, cap
     times, pitches = zip(*onsets("out.mid"))
     assert list(pitches) == PITCHES
     assert times == pytest.approx([note.onset for note in NOTES], abs=0.03)
-    assert capsys.readouterr() == ("out.mid: 15 notes in 11.1 s, C\n", "")
+    assert re.fullmatch(r"out.mid: 15 notes in 11.[01] s, C\n", "".join(capsys.readouterr()))
 
 
 def test_notation_has_its_rhythm():

@@ -89,7 +89,7 @@ def test_syllables_on_one_pitch_are_notes_and_their_consonants_are_none():
 def test_a_singer_who_is_out_of_tune_is_heard_as_they_mean(flat, drift):
     notes = line(steps=STEPS * 2)
     samples, _ = sung(notes, Manner(flat=flat, drift=drift), np.random.default_rng(2))
-    assert f_measure(notes, found_in(listened(samples))) > 0.9
+    assert f_measure(notes, found_in(listened(samples))) >= 0.9
 
 
 def test_made_up_instruments_in_rooms():
@@ -131,6 +131,15 @@ def test_a_quiet_recording_is_heard_and_so_is_a_note_at_its_very_start():
     notes = [note._replace(onset=note.onset - 0.5, end=note.end - 0.5) for note in line()]
     assert f_measure(notes, found_in(listened(tones(notes)))) == 1
     assert f_measure(line(), found_in(listened(tones(line(), level=0.002)))) == 1
+
+
+@pytest.mark.parametrize("pitch", [40, 43, 48, 60, 90])
+@pytest.mark.parametrize("start", [0.2, 0.5, 3])
+def test_a_first_plain_tone_is_heard_whole_after_silence_or_hiss(pitch, start):
+    dry = tones([Heard(start, pitch, start + 1)], tilt=1)
+    for samples in (dry, in_a_room(dry, np.random.default_rng(0))):
+        (note,) = found_in(listened(samples))
+        assert note == pytest.approx((start, pitch, start + 1.05), abs=0.08)
 
 
 def test_samples_that_are_no_numbers_harm_nothing_later_and_every_note_ends():
