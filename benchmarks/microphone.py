@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -146,14 +147,10 @@ def main():
     sets = {name: list(tunes(args.data, name, held_out=not args.tuning)) for name in (*INSTRUMENTS, "singer")}
     header = ["note F", "median delay, ms", "% of a core"]
     table(["all the tunes", *header], [[kind, *race(ours, played)] for kind, played in sets.items()])
-    trackers = {"Ripieno": ours} | PEERS
-    rows = [
-        [kind, name, *race(track, sets[kind][:RACED])]
-        for kind in sets
-        for name, track in trackers.items()
-        if args.peers
-    ]
-    table([f"the first {RACED}", "", *header], rows)
+    if args.peers:
+        racing = product(INSTRUMENTS, ({"Ripieno": ours} | PEERS).items())
+        rows = [[kind, name, *race(track, sets[kind][:RACED])] for kind, (name, track) in racing]
+        table([f"the first {RACED}", "", *header], rows)
     rows = [[name, 100 * told_rightly(sets[name]), *with_the_band(sets[name])] for name in INSTRUMENTS]
     table(["", "right at first, %", "note F", "to the chord, ms", "sheet's chord over MIDI, %", "by ear"], rows)
     cases = {"no loudspeaker": {}, "10 dB under": {"under": 10}, "not told its notes": {"under": 10, "is_told": False}}

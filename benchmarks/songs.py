@@ -80,7 +80,7 @@ def row(name, results):
 
 
 def main():
-    args = arguments(__doc__, folder="songs", live=1)
+    args = arguments(__doc__, folder="songs", live=1, virtual=1)
     threadpool_limits(1)
     paths = sorted((args.data / "lead-sheets" / args.folder).iterdir())
     chosen = paths[:: len(paths) // SHEETS][:SHEETS]
@@ -90,6 +90,8 @@ def main():
             results = list(pool.map(over_osc, chosen))
         replies = 1000 * np.percentile(np.concatenate([result[2] for result in results]), [50, 99])
         table(["", *header, "median reply, ms", "99th"], [[*row("over OSC", results), *replies.tolist()]])
+    if not args.virtual:
+        return
     rows = [row(player, [virtual(path, player) for path in paths]) for player in PLAYERS]
     rows.append(row("rubato, with no song loaded", [virtual(path, "rubato", has_song=False) for path in chosen]))
     table(["on the virtual clock", *header], rows)

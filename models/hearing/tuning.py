@@ -9,17 +9,17 @@ import math
 import numpy as np
 
 # Semitones.
-_OFFSETS = np.arange(-0.7, 0.65, 0.1)
+_OFFSETS = np.arange(-0.7, 0.45, 0.1)
 _USUAL_OFFSET = -0.1  # most who are out are flat
 _OFFSET_SPREAD = 0.25
-_DRIFT = 0.05  # in a note
-_SPREAD = 0.22  # of a note about its aim
+_DRIFT = 0.035  # in a note
+_SPREAD = 0.26  # of a note about its aim
 _SETTLED = 0.2  # the doubt of a note that has come to rest
 _FURTHEST = 0.75  # from what was sung, since the band plays in tune
 # Chances, at each note.
 _AFRESH = 0.01  # that this is another singer, or another key
 # And odds.
-_FOREIGN = 0.12  # of a note outside the scale
+_FOREIGN = 0.2  # of a note outside the scale
 _OUT_OF_KEY = 0.4  # that the band has
 _COMING = 5.0
 _AS_BEFORE = 1.6

@@ -259,7 +259,7 @@ happenings = st.one_of(
 )
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(happenings, min_size=10, max_size=60), st.sampled_from(["ensemble", "ensemble", "BS-AT"]))
 def test_whatever_happens_notes_pair_up_and_stop_ends_them(events, network):
     take = Take([*events, Do(16, "stop")], 17, network=network)

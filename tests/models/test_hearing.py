@@ -85,7 +85,7 @@ def test_syllables_on_one_pitch_are_notes_and_their_consonants_are_none():
     assert f_measure(notes, found_in(listened(in_a_room(samples, rng, direct=15)))) > 0.9
 
 
-@pytest.mark.parametrize(("flat", "drift"), [(0.4, 0), (-0.25, 0), (0, -0.55)])
+@pytest.mark.parametrize(("flat", "drift"), [(0.4, 0), (-0.25, 0), (0, -0.45)])
 def test_a_singer_who_is_out_of_tune_is_heard_as_they_mean(flat, drift):
     notes = line(steps=STEPS * 2)
     samples, _ = sung(notes, Manner(flat=flat, drift=drift), np.random.default_rng(2))

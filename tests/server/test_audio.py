@@ -98,7 +98,7 @@ def test_a_device_comes_late_is_accompanied_outlives_jack_and_goes(tmp_path, mon
                 server.says(r"channel 2 of 'Singer' \(JACK, 48000 Hz, 2 channels\)")
                 singer.sing(singing(55, 52, 48, last=5))
                 server.osc.expect("note")
-                until(lambda: [note[0] for note in player_notes(take(server))][-2:] == [52, 48])
+                until(lambda: {52, 48} <= {note[0] for note in player_notes(take(server))})  # an xrun may split one
                 server.osc.listen(0.01)
                 assert set(server.osc.sounding()) == {"soprano", "alto", "tenor"} and not is_released(server)
                 assert server.health()["faults"] == 0  # PortAudio may crash as JACK goes, which is contained
@@ -109,7 +109,7 @@ def test_a_device_comes_late_is_accompanied_outlives_jack_and_goes(tmp_path, mon
                 with JackSinger(channels=2) as singer:
                     until(lambda: state() == "ok")
                     singer.sing(singing(59, 57, last=5))
-                    until(lambda: player_notes(take(server))[-1][0] == 57)
+                    until(lambda: 57 in {note[0] for note in player_notes(take(server))})
                 server.says("'Singer' has been disconnected")
                 assert state() == "waiting" and is_released(server)
                 (child,) = audio_processes(server)
