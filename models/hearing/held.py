@@ -2,6 +2,7 @@
 
 _MEMORY = 0.995  # in a hop
 _AWAY = 0.75  # semitones from the centre, past which a frame may be of another note
+_NO_PITCH = 2.0  # semitones of doubt, as in a consonant
 _SETTLED = 12  # hops
 
 
@@ -19,6 +20,8 @@ class Held:
 
     def hear(self, pitch: float, doubt: float) -> None:
         """A frame counts for more, the surer it is."""
+        if doubt > _NO_PITCH and self._weight:
+            return
         is_settled = self.heard > self.began + _SETTLED and doubt > self.doubt / 2
         if is_settled and abs(pitch - self.centre) > _AWAY + self.doubt / 2:
             self.away.append((pitch, doubt))

@@ -196,7 +196,7 @@ class Tracker:
         was = note.pitch
         if now >= note.corrected + _CORRECTING and abs(note.centre - self._tuning.offset - was) > _MISTAKEN:
             note.corrected = now
-            note.pitch = self._tuning.note_for(note.centre, note.doubt, was)
+            note.pitch = self._tuning.note_for(note.centre, note.doubt * (now < note.began + _SHORTEST), was)
         if note.pitch != was:
             self._tell(Change.CORRECT, note.peak, was)
         elif abs(note.peak - note.told_level) > _SWELL and now > note.swelled + _SWELLING:

@@ -15,7 +15,7 @@ _OFFSET_SPREAD = 0.25
 _DRIFT = 0.035  # in a note
 _SPREAD = 0.26  # of a note about its aim
 _SETTLED = 0.2  # the doubt of a note that has come to rest
-_FURTHEST = 0.75  # from what was sung, since the band plays in tune
+_FURTHEST = 0.72  # from what was sung, since the band plays in tune
 # Chances, at each note.
 _AFRESH = 0.01  # that this is another singer, or another key
 # And odds.
