@@ -21,9 +21,11 @@ from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Do
 from ripieno.models.hearing import Change, Tracker
+from ripieno.models.hearing.frames import PITCH, Analyser
 from ripieno.models.hearing.training.sound import RATE, loudness, noise
 from ripieno.music import Chord
 from ripieno.music.score import in_force
+from ripieno.music.theory.chords import mask_of
 
 INSTRUMENTS = ("sax", "voice")
 RACED = 5  # tunes, since pYIN is slow
@@ -60,6 +62,20 @@ def told_rightly(played):
     """The share of notes that need no correction."""
     changes = [each for tune in played for each in listened(tune.samples) if each.change in (Change.START, Change.END)]
     return float(np.mean([start.pitch == end.pitch for start, end in zip(changes[::2], changes[1::2])]))
+
+
+def with_its_key(tune):
+    tracker = Tracker(RATE)
+    tracker.expect(mask_of(tune.score.key.transposed(tune.shift).scale), 0)
+    return tune.notes, found_in(tracker.hear(tune.samples) + tracker.finish())
+
+
+def as_sung(tune):
+    """With the pitch that each note has, by the median of its frames, in place of the one that was meant."""
+    pitches = Analyser(RATE).frames(tune.samples)[:, PITCH]
+    spans = (slice(int((note.onset + 0.06) * RATE / HOP), int(note.end * RATE / HOP) + 2) for note in tune.notes)
+    notes = [note._replace(pitch=np.median(pitches[span])) for note, span in zip(tune.notes, spans)]
+    return notes, found_in(listened(tune.samples))
 
 
 def counted_in(tune):
@@ -146,7 +162,11 @@ def main():
     threadpool_limits(1)
     sets = {name: list(tunes(args.data, name, held_out=not args.tuning)) for name in (*INSTRUMENTS, "singer")}
     header = ["note F", "median delay, ms", "% of a core"]
-    table(["all the tunes", *header], [[kind, *race(ours, played)] for kind, played in sets.items()])
+    rows = [
+        [kind, *race(ours, played), f_of(map(with_its_key, played)), f_of(map(as_sung, played))]
+        for kind, played in sets.items()
+    ]
+    table(["all the tunes", *header, "F with the key given", "F against the sung pitch"], rows)
     if args.peers:
         racing = product(INSTRUMENTS, ({"Ripieno": ours} | PEERS).items())
         rows = [[kind, name, *race(track, sets[kind][:RACED])] for kind, (name, track) in racing]

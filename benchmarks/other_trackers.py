@@ -7,7 +7,7 @@ import numpy as np
 from ripieno.models.hearing.training.sound import RATE, Heard
 
 _HOP = 128
-_AUBIO_DELAY = 0.07
+_AUBIO_DELAY = 0.09
 _SHORTEST = 8  # frames
 
 

@@ -27,18 +27,8 @@ _ATTACK = 12  # hops before a note is known, which may already be of it
 _LEARNT = 25  # hops of the band alone, after which its level is known
 _PITCHED = 0.6  # clarities
 _PLAIN = 0.88
-_RELATED = (
-    -24,
-    -19,
-    -12,
-    0,
-    12,
-    19,
-    24,
-    28,
-    31,
-    36,
-)  # semitones from a pitch that is heard to an own note that makes it
+# Semitones from a pitch that is heard to an own note that could make it.
+_RELATED = (-24, -19, -12, 0, 12, 19, 24, 28, 31, 36)
 
 
 class Gate:

@@ -16,6 +16,7 @@ _DRIFT = 0.035  # in a note
 _SPREAD = 0.26  # of a note about its aim
 _SETTLED = 0.2  # the doubt of a note that has come to rest
 _FURTHEST = 0.72  # from what was sung, since the band plays in tune
+_BEYOND_OFFSET = 0.45  # or from where this singer would have put it
 # Chances, at each note.
 _AFRESH = 0.01  # that this is another singer, or another key
 # And odds.
@@ -62,7 +63,7 @@ class Tuning:
             fit = self._by_class[note % 12] @ _fit(pitch - note - _OFFSETS, _SPREAD + more)
             return fit * self._hint(note) * (_AS_BEFORE if note == before else 1)
 
-        reach = _FURTHEST + more
+        reach = max(_FURTHEST, abs(self.offset) + _BEYOND_OFFSET) + more
         return max(range(math.ceil(pitch - reach), math.floor(pitch + reach) + 1), key=odds)
 
     def learn(self, pitch: float) -> None:
