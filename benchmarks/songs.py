@@ -15,7 +15,7 @@ from ripieno.agent import NoteOut, prepare_song
 from ripieno.music import VOICES, read_full
 
 SHEETS = 20
-AT_ONCE = 4  # servers
+AT_ONCE = 5  # servers
 PLAYERS = {
     "rubato": lambda notes, song, clock, rng: notes,
     "and 5% wrong notes": lambda notes, song, clock, rng: with_faults(notes, rng, missing=0, added=0),
