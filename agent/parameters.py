@@ -72,7 +72,7 @@ def number_of(value: Any) -> float:
     """NaN for anything that is not a number, so that it fails every range check."""
     try:
         return float(value) if isinstance(value, int | float | str) else math.nan
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return math.nan
 
 

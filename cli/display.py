@@ -19,7 +19,7 @@ def report_skipped(causes: Sequence[str]) -> None:
 
 
 @contextlib.contextmanager
-def progress() -> Iterator["Progress"]:
+def progress() -> Iterator[Progress]:
     """Bars in a terminal; a line for each quarter in a log."""
     if not sys.stderr.isatty():
 

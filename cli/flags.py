@@ -49,7 +49,7 @@ def _parameters(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
         group.add_argument(flag, metavar=metavar, help=f"{p.help} ({span}{default})", **switch)
 
 
-def _default_config() -> "Config":
+def _default_config() -> Config:
     from ..server.config import Config  # here, since the file commands need no server
 
     return Config()

@@ -45,7 +45,7 @@ class Recurrent:
         self.entry, self.entry_bias, self.loop, self.exit, self.exit_bias = map(np.reshape, parts, size.shapes)
 
     @classmethod
-    def random(cls, size: Size, rng: np.random.Generator) -> "Recurrent":
+    def random(cls, size: Size, rng: np.random.Generator) -> Recurrent:
         net = cls(size, rng.standard_normal(size.ends[-1]))
         net.entry *= 0.15
         net.loop *= size.hidden**-0.5

@@ -31,7 +31,7 @@ class Grid:
         return np.flatnonzero(self.place % np.array([m.beat for m in self.metres], int) == 0)
 
     @classmethod
-    def of(cls, score: Score, *, legato: int = 0, span: tuple[float, float] | None = None) -> "Grid":
+    def of(cls, score: Score, *, legato: int = 0, span: tuple[float, float] | None = None) -> Grid:
         """From the first note to the last, or over a wider `span`. Gaps of up to `legato` steps are articulation."""
         first, last = map(step_of, span or (score.start, score.end))
         steps = max(last, first + 1)
@@ -57,7 +57,7 @@ class Grid:
         return cls(pitch[first:], onset[first:], place[first:], metres[first:], first)
 
     @classmethod
-    def of_pitches(cls, pitch: np.ndarray) -> "Grid":
+    def of_pitches(cls, pitch: np.ndarray) -> Grid:
         """From bare pitches in 4/4, where a repeated pitch is a held one."""
         onset = (np.diff(pitch, axis=0, prepend=REST) != 0) & (pitch != REST)
         return cls(pitch, onset, np.arange(len(pitch)) % 16, [Metre()] * len(pitch))

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, SupportsFloat, TypeVar
+from typing import NamedTuple, SupportsFloat
 
 from .theory.chords import Chord
 from .theory.key import Key
@@ -15,10 +15,9 @@ BASS = 3
 PIANO = 1  # the General MIDI program that sounds where none is named
 TOGETHER = 0.06  # seconds within which played notes are one chord
 TINY = 1e-4  # times closer than this are the same time
-T = TypeVar("T")
 
 
-def in_force(marks: Sequence[tuple[SupportsFloat, T]], time: SupportsFloat, before_any: T) -> T:
+def in_force[T](marks: Sequence[tuple[SupportsFloat, T]], time: SupportsFloat, before_any: T) -> T:
     """The last of some timed marks, such as keys or chords, that has come by this time."""
     passed = bisect_right(marks, float(time) + TINY, key=lambda mark: float(mark[0]))
     return marks[passed - 1][1] if passed else before_any
@@ -105,7 +104,7 @@ class Score:
     def key_at(self, time: float) -> Key:
         return in_force(self.key_changes, time, self.key)
 
-    def transposed(self, semitones: int) -> "Score":
+    def transposed(self, semitones: int) -> Score:
         voices = {
             name: tuple(n._replace(pitch=n.pitch + semitones, spelling=None) for n in line)
             for name, line in self.voices.items()

@@ -66,7 +66,7 @@ class Log(logging.Handler):
             self._file.handleError = self._raise
             self._writers.append(_Writer(self._write_file))
 
-    def __enter__(self) -> "Log":
+    def __enter__(self) -> Log:
         logging.getLogger().addHandler(self)
         logging.raiseExceptions = False
         log.setLevel(logging.INFO)

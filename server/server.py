@@ -64,7 +64,7 @@ class Server:
         self._mqtt: Mqtt | None = None
         self._undo = contextlib.AsyncExitStack()
 
-    async def __aenter__(self) -> "Server":
+    async def __aenter__(self) -> Server:
         try:
             await self._open()
         except BaseException:

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-A = TypeVar("A")
-B = TypeVar("B")
 Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 
@@ -17,13 +15,13 @@ def quiet(task: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-def _within(folder: str, work: Callable[[A], B], job: A) -> B:
+def _within[A, B](folder: str, work: Callable[[A], B], job: A) -> B:
     """A worker is kept from one call to the next, and may have started in another folder."""
     os.chdir(folder)
     return work(job)
 
 
-def spread(
+def spread[A, B](
     work: Callable[[A], B],
     jobs: Sequence[A],
     task: str,

@@ -122,7 +122,7 @@ class Osc:
         self.socket.settimeout(max(seconds, 0))
         try:
             data = self.socket.recv(65536)
-        except (TimeoutError, BlockingIOError):
+        except TimeoutError, BlockingIOError:
             return []
         now = time.perf_counter()
         new = [

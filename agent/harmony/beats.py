@@ -27,7 +27,7 @@ class OpenBeat:
     moved: bool = False  # the chord has changed in it
 
     @classmethod
-    def at(cls, moment: Moment, held: int | None) -> "OpenBeat":
+    def at(cls, moment: Moment, held: int | None) -> OpenBeat:
         return cls(moment.metre, moment.beat, _start_of(moment), held)
 
     def is_before(self, moment: Moment) -> bool:

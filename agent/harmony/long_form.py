@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from .piece import Piece, Scene
 from .square import square_piece
 from .themes import Themes
 
-T = TypeVar("T")
 _INITIALS = "SATB"
 _TUNELESS = ("chorale", "pad", "imitation")  # the first has its own, and the others need none
 _MODES = (Mode.DORIAN, Mode.DORIAN, Mode.MIXOLYDIAN, Mode.MIXOLYDIAN, Mode.LYDIAN, Mode.PHRYGIAN)
@@ -36,7 +35,7 @@ class Request(NamedTuple):
     texture: str
 
 
-def _one_of(choices: tuple[T, ...], rng: np.random.Generator) -> T:
+def _one_of[T](choices: tuple[T, ...], rng: np.random.Generator) -> T:
     return choices[rng.integers(len(choices))]
 
 

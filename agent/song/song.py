@@ -1,7 +1,5 @@
 """A song as it is played from: its bars, chords and tune, ready to be looked up at any step."""
 
-from __future__ import annotations  # arrays take no type until Python 3.12
-
 from array import array
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass

@@ -87,7 +87,7 @@ class Timing:
     def usual_period(self) -> float:
         return self._tempo.usual_period
 
-    def copy(self) -> "Timing":
+    def copy(self) -> Timing:
         self._learn()
         twin = copy(self)
         twin._tempo = self._tempo.copy()

@@ -31,7 +31,7 @@ class Line(NamedTuple):
     move: int = 0  # that brought it there
     is_passing: bool = False  # whether that note was outside its chord
 
-    def to(self, pitch: int, now: Situation) -> "Line":
+    def to(self, pitch: int, now: Situation) -> Line:
         return Line(pitch, 0 if self.pitch is None else pitch - self.pitch, not now.chord.has(pitch))
 
     def motion(self, pitch: int) -> float:

@@ -22,10 +22,10 @@ class Motif(NamedTuple):
     degrees: tuple[int, ...]  # from each note to the next, as far as they are known
     steps: int
 
-    def inverted(self) -> "Motif":
+    def inverted(self) -> Motif:
         return self._replace(degrees=tuple(-move for move in self.degrees))
 
-    def with_move(self, before: int, pitch: int, scale: int) -> "Motif":
+    def with_move(self, before: int, pitch: int, scale: int) -> Motif:
         return self._replace(degrees=(*self.degrees, _degrees(before, pitch, scale)))
 
 

@@ -56,7 +56,7 @@ class Tempo:
         self._shares = ODDS / ODDS.sum()
         self._sum_up()
 
-    def copy(self) -> "Tempo":
+    def copy(self) -> Tempo:
         twin = copy(self)
         twin._means = self._means.copy()
         twin._covariances = self._covariances.copy()

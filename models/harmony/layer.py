@@ -53,11 +53,11 @@ class ChordLayer:
     forms: np.ndarray  # counts of sevenths and inversions, by the chord before and the chord
 
     @classmethod
-    def blank(cls) -> "ChordLayer":
+    def blank(cls) -> ChordLayer:
         return cls(**{name: np.zeros(shape, np.float32) for name, shape in SHAPES.items()})
 
     @classmethod
-    def unpack(cls, read: Callable[[str], bytes]) -> "ChordLayer":
+    def unpack(cls, read: Callable[[str], bytes]) -> ChordLayer:
         """From the members that `pack` gave. Raises ValueError if they are not a layer."""
         arrays = {name: np.frombuffer(read(name), "<f2").astype(np.float32).reshape(s) for name, s in SHAPES.items()}
         for name, array in arrays.items():
@@ -131,7 +131,7 @@ class ChordLayer:
         chords = np.divide(chords, chords @ self.usual[:, :, None], order="C")
         return Evidence(chances[:, :, CHORDS:].reshape(BRANCHES, PLACES), chords.reshape(BRANCHES, CHORDS))
 
-    def ready(self) -> "ChordLayer":
+    def ready(self) -> ChordLayer:
         """Build the tables now, so that the first beat does not wait for them."""
         for name in ("model", "_factors", "_weights", "form_chances"):
             getattr(self, name)

@@ -21,7 +21,7 @@ class Report(NamedTuple):
     hymn: bool = True
     beats: int = 0  # heard with a note in them
 
-    def after(self, keys: np.ndarray) -> "Report":
+    def after(self, keys: np.ndarray) -> Report:
         """The report once the belief (branches) has heard another beat."""
         settled = self.beats >= _SETTLING
         return Report(

@@ -75,13 +75,13 @@ class Opinion(NamedTuple):
     doubt: float
 
     @classmethod
-    def of(cls, logits: list[float]) -> "Opinion":
+    def of(cls, logits: list[float]) -> Opinion:
         odds = list(accumulate(map(math.exp, logits[:OFFSET])))
         younger = [each / odds[-1] for each in odds]
         return cls(younger, younger[OLD], logits[OFFSET], math.exp(logits[DOUBT]))
 
     @classmethod
-    def of_a_held_note(cls, age: int) -> "Opinion":
+    def of_a_held_note(cls, age: int) -> Opinion:
         return cls([float(each >= min(age, OLD)) for each in range(OFFSET)], 1.0, 0.0, _SURE)
 
 

@@ -6,13 +6,9 @@ state also carries what was learnt along the likeliest way into it. With nothing
 
 from collections.abc import Callable, Hashable, Iterable
 from operator import itemgetter
-from typing import Generic, TypeVar
-
-State = TypeVar("State", bound=Hashable)
-Carried = TypeVar("Carried")
 
 
-class Beam(Generic[State, Carried]):
+class Beam[State: Hashable, Carried]:
     def __init__(self, width: int, floor: float) -> None:
         """It keeps up to `width` states, with at least `floor` times the chance of the likeliest."""
         self._width = width

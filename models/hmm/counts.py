@@ -14,7 +14,7 @@ class Counts:
     values: np.ndarray
 
     @classmethod
-    def of(cls, counts: Tables | None) -> "Counts":
+    def of(cls, counts: Tables | None) -> Counts:
         assert counts is not None, "the model has been fitted"
         flat = np.concatenate([table.ravel() for table in counts])
         cells = np.flatnonzero(flat > 1e-9)

@@ -35,7 +35,7 @@ class HHMM:
         self.counts: Tables | None = None  # expected in the last EM step
 
     @classmethod
-    def random(cls, shape: Shape, symbols: int, inputs: int = 1, seed: Seed = None) -> "HHMM":
+    def random(cls, shape: Shape, symbols: int, inputs: int = 1, seed: Seed = None) -> HHMM:
         """`shape` is nested lists (see `parents_of`). Random, since EM cannot part identical states."""
         even = Hierarchy.uniform(shape, symbols, inputs)
         rng = np.random.default_rng(seed)
@@ -66,7 +66,7 @@ class HHMM:
         iterations: int = 50,
         tolerance: float = 1e-4,
         smoothing: float = 0.0,
-    ) -> "HHMM":
+    ) -> HHMM:
         """EM, until a step gains less than `tolerance` nats a symbol; then Lidstone smoothing.
 
         Sequences that the starting model cannot produce are left out.

@@ -8,13 +8,13 @@ input: that of the step at which it arrives.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ...music import RipienoError
 
-Shape: TypeAlias = Sequence["int | Shape"]
+type Shape = Sequence["int | Shape"]
 ROOT = -1
 
 
@@ -66,7 +66,7 @@ class Hierarchy:
     tables: Tables
 
     @classmethod
-    def uniform(cls, shape: Shape, symbols: int, inputs: int = 1) -> "Hierarchy":
+    def uniform(cls, shape: Shape, symbols: int, inputs: int = 1) -> Hierarchy:
         parent, production = parents_of(shape)
         states = len(parent)
         possible = Tables(
@@ -81,7 +81,7 @@ class Hierarchy:
     def production(self) -> int:
         return self.tables.emission.shape[1]
 
-    def with_counts(self, counts: Tables, smoothing: float = 0.0) -> "Hierarchy":
+    def with_counts(self, counts: Tables, smoothing: float = 0.0) -> Hierarchy:
         """Counts normalised for each input. Smoothing goes only to what these tables allow.
 
         A row with no counts stays empty: an unsmoothed model rejects what it has not seen.
@@ -156,7 +156,7 @@ class Hierarchy:
 
         return Tables(begun + passed(reached), crossed, passed(climbed), emitted)
 
-    def to_min_sr(self) -> "Hierarchy":
+    def to_min_sr(self) -> Hierarchy:
         """The same model with no loops on internal states."""
         vertical, horizontal, end = (table.copy() for table in self.tables[:3])
         # From the top down, since a loop pushed into a state's children may land on an internal child.
@@ -170,7 +170,7 @@ class Hierarchy:
             end[:, state] = _share(end[:, state], 1 - loop[:, 0])
         return replace(self, tables=Tables(vertical, horizontal, end, self.tables.emission))
 
-    def to_max_sr(self, share: float = 1.0) -> "Hierarchy":
+    def to_max_sr(self, share: float = 1.0) -> Hierarchy:
         """The same model, with `share` of the greatest possible loop on each internal state."""
         vertical, horizontal, end, emission = self.to_min_sr().tables
         for state in reversed(range(self.production, len(self.parent))):

@@ -31,10 +31,10 @@ class Belief(NamedTuple):
     logits: np.ndarray  # (OUTPUTS,)
 
     @classmethod
-    def before_any(cls, net: Recurrent) -> "Belief":
+    def before_any(cls, net: Recurrent) -> Belief:
         return cls(np.full((HISTORY + 2, 3), np.nan), np.zeros(SIZE.hidden, np.float32), net.exit_bias)
 
-    def after(self, net: Recurrent, time: float, pitch: int, velocity: int) -> "Belief":
+    def after(self, net: Recurrent, time: float, pitch: int, velocity: int) -> Belief:
         notes = np.vstack([self.notes[1:], (time, pitch, velocity)])
         state = net.step(self.state, net.drive(features(notes)[0])).state
         return Belief(notes, state, net.logits(state))

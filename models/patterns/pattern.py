@@ -54,7 +54,7 @@ class Pattern:
     @classmethod
     def of(
         cls, texture: str, metre: Metre, rows: Mapping[str, str], use: str = "groove", weight: float = 1.0
-    ) -> "Pattern":
+    ) -> Pattern:
         """Raises PlacedError, under the part whose row is at fault."""
         cells = {}
         for part, row in rows.items():

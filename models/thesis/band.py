@@ -58,7 +58,7 @@ class _Ready(NamedTuple):
         network: Network,
         layer: Layer,
         context: str,
-    ) -> "_Ready":
+    ) -> _Ready:
         slot = Slot.of(network, layer, context)
         together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
         chain = layer_model(layers[str(slot)], slot, network.smoothing).chain

@@ -32,7 +32,7 @@ class Slot(NamedTuple):
     context: str
 
     @classmethod
-    def of(cls, network: Network, layer: Layer, context: str) -> "Slot":
+    def of(cls, network: Network, layer: Layer, context: str) -> Slot:
         return cls(layer, network.rate, 0 if layer.table == "passing" else network.phrases, context)
 
     def __str__(self) -> str:

@@ -23,7 +23,7 @@ class Cadence(NamedTuple):
     def chord(self) -> Chord:
         return Chord.on(self.root, "m" * self.minor)
 
-    def transposed(self, semitones: int) -> "Cadence":
+    def transposed(self, semitones: int) -> Cadence:
         return self._replace(root=(self.root + semitones) % 12)
 
 

@@ -5,7 +5,6 @@ row of integer registers, so that each input is the difference of two registers 
 """
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +15,6 @@ HELD = 256
 STRUCK = 512
 UNKNOWN = 768
 _PITCH_BITS = HELD - 1
-_Token = TypeVar("_Token", int, np.ndarray)
 RESTING = SILENT + 64
 UNHEARD = UNKNOWN + 64
 LAGS = (1, 2, 4, 6, 8, 12, 16)
@@ -71,7 +69,7 @@ def tokens_of(grid: Grid) -> np.ndarray:
     return np.where(grid.pitch == REST, RESTING, grid.pitch + np.where(grid.onset, STRUCK, HELD))
 
 
-def pitch_of(token: _Token) -> _Token:
+def pitch_of[Token: (int, np.ndarray)](token: Token) -> Token:
     """Of one token, or of an array of them."""
     return token & _PITCH_BITS
 
@@ -91,7 +89,7 @@ class Memory:
     chroma: np.ndarray  # (rows, 3, 12): pitch classes heard, fading at three speeds
 
     @classmethod
-    def blank(cls, rows: int = 1) -> "Memory":
+    def blank(cls, rows: int = 1) -> Memory:
         registers = np.zeros((rows, REGISTERS), np.intp)
         registers[:, NOW] = UNHEARD
         registers[:, SPAN["notes"]] = CENTRES * 5
@@ -103,22 +101,22 @@ class Memory:
             np.zeros((rows, len(_FADE), 12), np.float32),
         )
 
-    def rows(self, which: np.ndarray) -> "Memory":
+    def rows(self, which: np.ndarray) -> Memory:
         return Memory(self.registers[which], self.past[which], self.runs[which], self.chroma[which])
 
-    def fresh(self) -> "Memory":
+    def fresh(self) -> Memory:
         """For a new piece: the voices stay where they are, and all else is forgotten."""
         memory = Memory.blank(len(self.registers))
         memory.registers[:, SPAN["notes"]] = np.tile(self.registers[:, LAST], 5)
         return memory
 
-    def recent(self) -> "Memory":
+    def recent(self) -> Memory:
         """For a new strain: only the last bar is kept, so there is no earlier tune to fall back into."""
         past = self.past.copy()
         past[:, LAGS[-1] :] = RESTING
         return Memory(self.registers, past, np.zeros_like(self.runs), self.chroma)
 
-    def after(self, now: np.ndarray) -> "Memory":
+    def after(self, now: np.ndarray) -> Memory:
         """One step on, given each row's tokens (rows, 4)."""
         rows = len(now)
         registers = self.registers.copy()

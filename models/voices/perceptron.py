@@ -46,7 +46,7 @@ class Perceptron:
         self.first, self.second, self.second_bias, self.last, self.last_bias = _views(self.weights)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Perceptron":
+    def random(cls, rng: np.random.Generator) -> Perceptron:
         net = cls(rng.standard_normal(size()))
         net.first *= 0.04
         net.second *= HIDDEN[0] ** -0.5

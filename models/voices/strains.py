@@ -76,7 +76,7 @@ class Tune(NamedTuple):
     onsets: np.ndarray  # the same shape
 
     @classmethod
-    def of(cls, score: Score) -> "Tune | None":
+    def of(cls, score: Score) -> Tune | None:
         """None unless its bars, after any upbeat, are a multiple of eight."""
         if score.metre_changes:
             return None

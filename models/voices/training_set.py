@@ -55,7 +55,7 @@ class TrainingSet:
         self.steps, self.voices = np.nonzero(present)
 
     @classmethod
-    def of(cls, scores: Sequence[Score], *, told: bool = True) -> "TrainingSet":
+    def of(cls, scores: Sequence[Score], *, told: bool = True) -> TrainingSet:
         """If `told`, each step knows the piece's key and the cadence ahead. If not, only the past and the metre."""
         grids = [Grid.of(score, legato=1) for score in scores]
         if not told:

@@ -19,12 +19,12 @@ class Recall(NamedTuple):
     matches: np.ndarray  # (kinds, NOTES), from 0 to 1
 
     @classmethod
-    def of_first(cls, pitch: int) -> "Recall":
+    def of_first(cls, pitch: int) -> Recall:
         pitches = np.full(NOTES, np.nan)
         pitches[0] = pitch
         return cls(pitches, np.full(NOTES, np.nan), np.zeros((2, NOTES)))
 
-    def after(self, gap: float, pitch: int) -> "Recall":
+    def after(self, gap: float, pitch: int) -> Recall:
         pitches = np.concatenate([[pitch], self.pitches[:-1]])
         gaps = np.concatenate([[math.log(max(gap, 1e-3))], self.gaps[:-1]])
         in_rhythm = np.fmax(1 - np.square(np.square((gaps - gaps[0]) / _SAME_GAP)), 0)

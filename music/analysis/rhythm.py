@@ -67,12 +67,12 @@ class Rhythms(NamedTuple):
     syncopation: np.ndarray  # (guesses,): the share of recent notes that began off the beat and lasted over it
 
     @classmethod
-    def starting(cls, metre: Metre, places: np.ndarray) -> "Rhythms":
+    def starting(cls, metre: Metre, places: np.ndarray) -> Rhythms:
         heard = np.zeros((len(places), _BARS * metre.bar), np.float32)
         heard[:, 0] = 1
         return cls(metre, places, heard, np.zeros((len(places), NOTES), np.int16), np.zeros(len(places)))
 
-    def after(self, parent: np.ndarray, value: np.ndarray) -> "Rhythms":
+    def after(self, parent: np.ndarray, value: np.ndarray) -> Rhythms:
         """Some of these guesses, each with one more note so many steps on."""
         metre = self.metre
         length = self.heard.shape[1]

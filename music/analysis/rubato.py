@@ -106,7 +106,7 @@ class Fits(NamedTuple):
     lingering: np.ndarray  # the part of that variance which is from bar lines
     chance: np.ndarray  # of the manner, with this note
 
-    def only(self, which: np.ndarray | slice) -> "Fits":
+    def only(self, which: np.ndarray | slice) -> Fits:
         return Fits(*(each[..., which] for each in self))
 
 
@@ -116,7 +116,7 @@ class Timing(NamedTuple):
     chance: np.ndarray  # (manners, guesses)
 
     @classmethod
-    def starting(cls, time: float, steps: np.ndarray, doubt: float) -> "Timing":
+    def starting(cls, time: float, steps: np.ndarray, doubt: float) -> Timing:
         """From a note at `time`, with each guess's length of a step wrong by a share of about `doubt`."""
         mean = np.zeros((len(MANNERS), len(steps), 4))
         mean[..., _TIME] = time
@@ -140,7 +140,7 @@ class Timing(NamedTuple):
         """(guesses,): when the last note truly was."""
         return (self.chance * self.mean[..., _TIME]).sum(axis=0)
 
-    def only(self, which: np.ndarray) -> "Timing":
+    def only(self, which: np.ndarray) -> Timing:
         return Timing(*(each[:, which] for each in self))
 
     def forecast(self) -> tuple[np.ndarray, np.ndarray]:
@@ -149,7 +149,7 @@ class Timing(NamedTuple):
         variance += self.mean[..., _HOME, None] ** 2 * _NOISES[:, None, :, _TIME, _TIME] + _JITTERS[:, None]
         return self.mean @ _REACH, variance
 
-    def after(self, time: float, fits: Fits) -> "Timing":
+    def after(self, time: float, fits: Fits) -> Timing:
         """With a guess for each reading of a note at `time`."""
         error = fits.error
         before = self.mean[:, fits.guess]

@@ -74,7 +74,7 @@ def load_corpus(name: str = "bach", progress: Progress = quiet) -> list[Score]:
     path = folder / f"{name}-{_CACHE_VERSION}.json"
     try:
         return [_unpack(*row) for row in json.loads(path.read_bytes())]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         scores = _parse(name, progress)
         with contextlib.suppress(OSError):  # a cache that cannot be kept costs only time
             write_atomically(path, json.dumps([_pack(score) for score in scores]).encode())

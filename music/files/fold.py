@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, pairwise
-from typing import TypeVar
 
 from ..score import Score, in_force
 from ..theory.chords import Chord
@@ -16,7 +15,6 @@ from .sheet import Sign
 from .spans import Span, writable
 
 _LONGEST_ENDING = 32  # crotchets, unless what it ends is longer still
-T = TypeVar("T")
 
 
 @dataclass
@@ -41,7 +39,7 @@ class PageBar:
         return self.end - self.start == Fraction(self.metre.bar, STEPS)
 
 
-def marks_within(
+def marks_within[T](
     marks: Sequence[tuple[Fraction, T]],
     start: Fraction,
     end: Fraction,

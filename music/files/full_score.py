@@ -13,14 +13,14 @@ class FullScore(NamedTuple):
     bar_numbers: tuple[int, ...]  # for each of `score.bars()`. An upbeat is bar 0, and a repeat has its numbers again
 
     @classmethod
-    def of(cls, score: Score) -> "FullScore":
+    def of(cls, score: Score) -> FullScore:
         """With no page to go by, a first bar that is at least half empty is an upbeat."""
         first = int(2 * score.start < score.metre.crotchets - TINY or score.start > score.metre.crotchets - TINY)
         numbers = range(first, first + sum(1 for _ in score.bars()))
         return cls(score, _in_order(score.notes), (), tuple(numbers))
 
     @classmethod
-    def of_draft(cls, draft: Draft, score: Score) -> "FullScore":
+    def of_draft(cls, draft: Draft, score: Score) -> FullScore:
         notes = _in_order([note for part in draft.parts for note in part.notes])
         numbers = _printed(draft.written_bars, score) if draft.barred and draft.written_bars else None
         return cls(score, notes, tuple(draft.graces), numbers or cls.of(score).bar_numbers)

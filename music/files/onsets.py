@@ -23,7 +23,7 @@ class Onsets(NamedTuple):
     spread: float  # seconds within which notes were taken for one chord
 
     @classmethod
-    def of(cls, draft: Draft) -> "Onsets":
+    def of(cls, draft: Draft) -> Onsets:
         rows = ((n.start, n.end, n.pitch, n.velocity) for part in draft.parts for n in part.notes)
         notes = np.array(sorted(rows))
         starts, ends = draft.seconds(notes[:, :2]).T
@@ -42,7 +42,7 @@ class Onsets(NamedTuple):
         relative = weight[on_grid] / weight.mean()
         return cls(np.array(times)[on_grid], tones[on_grid], lowest[on_grid], relative, spread)
 
-    def first(self, count: int) -> "Onsets":
+    def first(self, count: int) -> Onsets:
         columns = (self.times, self.tones, self.lowest, self.weight)
         times, tones, lowest, weight = (column[:count] for column in columns)
         return Onsets(times, tones, lowest, weight, self.spread)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from ...support.errors import RipienoError
 from ...support.workers import Progress, quiet, spread
@@ -29,7 +28,6 @@ _READERS: dict[str, Callable[[Path], Drafts]] = {
     ".abc": read_abc,
 }
 SUFFIXES = frozenset(_READERS)
-T = TypeVar("T")
 
 
 @contextmanager
@@ -122,7 +120,7 @@ def scores_in(paths: Iterable[Path]) -> Iterator[Path]:
     return (path for path in known if not path.name.startswith("._"))
 
 
-def _or_why_not(read: Callable[[], T]) -> T | str:
+def _or_why_not[T](read: Callable[[], T]) -> T | str:
     try:
         return read()
     except RipienoError as error:

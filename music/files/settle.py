@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from dataclasses import replace
 from itertools import groupby
-from typing import TypeVar
 
 from ...support.errors import RipienoError
 from ..analysis.structure import find_metre, find_phrases
@@ -19,7 +18,6 @@ from .voices import find_programs, find_voices, pick_part
 _USUAL_TEMPO = 80.0
 _LONGEST_PHRASE = 20  # crotchets, on average, if fermatas are to mark them all
 _MAX_KEYS = 200  # that are found from the notes; later signatures stand as written
-T = TypeVar("T")
 
 
 def settle(
@@ -76,13 +74,13 @@ def settle(
     return replace(score, phrase_ends=find_phrases(score, marked))
 
 
-def _in_order(marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
+def _in_order[T](marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
     """The first is moved to time 0. Of two at one time, the later stands."""
     ordered = list(dict(sorted(marks, key=lambda mark: mark[0])).items())
     return [(0.0, ordered[0][1]), *ordered[1:]] if ordered else []
 
 
-def _changes(marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
+def _changes[T](marks: list[tuple[float, T]]) -> list[tuple[float, T]]:
     """Without those that change nothing."""
     return [next(run) for _, run in groupby(_in_order(marks), key=lambda mark: mark[1])]
 

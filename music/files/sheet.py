@@ -69,7 +69,7 @@ class Bar:
     stops_ending: bool = False
     double: bool = False  # whether it closes with a double bar
 
-    def add(self, other: "Bar", shift: int = 0) -> None:
+    def add(self, other: Bar, shift: int = 0) -> None:
         """Take in what another part has in this bar, from `shift` ticks on.
 
         Where they differ, the first stands.
@@ -90,7 +90,7 @@ class Bar:
         self.stops_ending |= other.stops_ending
         self.double |= other.double
 
-    def split(self, cut: int) -> tuple["Bar", "Bar"]:
+    def split(self, cut: int) -> tuple[Bar, Bar]:
         """Two short bars. A note belongs to the one that it starts in."""
         first = Bar(cut, time=self.time, key=self.key, section=self.section, ending=self.ending)
         first.starts_repeat = self.starts_repeat

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, groupby, takewhile
-from typing import TypeVar
 
 from ...support.errors import RipienoError
 from ..score import Note, Repeat, Syllable
@@ -12,8 +11,6 @@ from .draft import Draft, Part
 from .limits import MAX_BARS, MAX_NOTES, refuse_over
 from .order import playing_order
 from .sheet import CROTCHET, Bar, Head, Line, Sheet
-
-T = TypeVar("T")
 
 
 def unfold(sheet: Sheet, *, repeats: bool = True) -> Draft:
@@ -61,7 +58,7 @@ def _add_marks(draft: Draft, bars: list[Bar], placed: list[Placed]) -> None:
     draft.keys = [(each.start / CROTCHET, key) for each in placed if (key := keys[each.index])]
 
 
-def _as_played(marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[tuple[float, T]]:
+def _as_played[T](marks: list[list[tuple[int, T]]], placed: list[Placed]) -> list[tuple[float, T]]:
     """From each bar's marks. Going back brings back the one that was in force there."""
     # Of two at one time, the upper part's stands.
     marks = [sorted(dict(reversed(own)).items()) for own in marks]

@@ -61,20 +61,20 @@ class Chord:
     written: tuple[int, int] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def on(cls, root: int, quality: str = "", bass: int | None = None) -> "Chord":
+    def on(cls, root: int, quality: str = "", bass: int | None = None) -> Chord:
         root %= 12
         bass = root if bass is None else bass % 12
         pitch_classes = [(root + 7 * tone) % 12 for tone in _tones(quality)]
         return cls(mask_of([root, bass, *pitch_classes]), root, bass, quality)
 
     @classmethod
-    def spelt(cls, root: int, quality: str, bass: int) -> "Chord":
+    def spelt(cls, root: int, quality: str, bass: int) -> Chord:
         """From a root and a bass on the line of fifths."""
         chord = cls.on(7 * root, quality, 7 * bass)
         return cls(chord.mask, chord.root, chord.bass, quality, (root, bass))
 
     @classmethod
-    def parse(cls, text: str) -> "Chord":
+    def parse(cls, text: str) -> Chord:
         """Read a symbol such as `C`, `F#m7`, `B♭7(#9)`, `C6/9` or `Bb/D`."""
         match = _SYMBOL.fullmatch(text.strip()) if len(text) <= _MAX_NAME else None
         quality = quality_of(match[3]) if match else None
@@ -86,7 +86,7 @@ class Chord:
         return cls.spelt(root, str(quality), bass)
 
     @classmethod
-    def of(cls, pitches: Iterable[int]) -> "Chord":
+    def of(cls, pitches: Iterable[int]) -> Chord:
         """What some sounding pitches make. There must be at least one."""
         sounding = [int(p) for p in pitches if p >= 0]
         mask = mask_of(sounding)
@@ -109,7 +109,7 @@ class Chord:
         ranked = dict.fromkeys([self.bass, *above[:2], self.root, *above])
         return tuple(pitch for pitch in ranked if self.mask >> pitch & 1)
 
-    def transposed(self, semitones: int) -> "Chord":
+    def transposed(self, semitones: int) -> Chord:
         if semitones % 12 == 0:
             return self
         mask = mask_of(n + semitones % 12 for n in range(12) if self.mask >> n & 1)

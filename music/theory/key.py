@@ -52,7 +52,7 @@ class Mode(IntEnum):
     LOCRIAN = 6
 
     @classmethod
-    def named(cls, text: str) -> "Mode | None":
+    def named(cls, text: str) -> Mode | None:
         """From `m`, `M`, nothing, or three or more of a name's first letters."""
         if len(text) < 3:
             return {"": cls.MAJOR, "M": cls.MAJOR, "m": cls.MINOR}.get(text)
@@ -76,7 +76,7 @@ class Key:
         object.__setattr__(self, "mode", Mode(self.mode))  # True is minor
 
     @classmethod
-    def parse(cls, text: str) -> "Key":
+    def parse(cls, text: str) -> Key:
         """Read `G`, `Bb`, `F#m`, `e minor`, `Edor` or `G mixolydian`."""
         match = re.fullmatch(ROOT + r"[\s-]*([A-Za-z]*)", text.strip())
         mode = Mode.named(match[3]) if match else None
@@ -85,7 +85,7 @@ class Key:
         return cls.from_signature(spelling_of(match[1], match[2]) - mode.fifths, mode)
 
     @classmethod
-    def from_signature(cls, sharps: int, mode: Mode = Mode.MAJOR) -> "Key":
+    def from_signature(cls, sharps: int, mode: Mode = Mode.MAJOR) -> Key:
         tonic = (sharps + mode.fifths) * 7 % 12
         return cls(tonic, mode, sharps if abs(sharps) <= MAX_SHARPS else None)
 
@@ -104,7 +104,7 @@ class Key:
         return self.mode in (Mode.MAJOR, Mode.MINOR, Mode.DORIAN, Mode.MIXOLYDIAN)
 
     @property
-    def tonal(self) -> "Key":
+    def tonal(self) -> Key:
         """The major or minor key with this tonic and third."""
         return Key(self.tonic, Mode(self.minor))
 
@@ -141,7 +141,7 @@ class Key:
         flattest = self.sharps - (2 if self.minor else 3)
         return (pitch * 7 - flattest) % 12 + flattest
 
-    def transposed(self, semitones: int) -> "Key":
+    def transposed(self, semitones: int) -> Key:
         return Key((self.tonic + semitones) % 12, self.mode) if semitones % 12 else self
 
     def __str__(self) -> str:

@@ -19,14 +19,14 @@ class Metre:
             raise RipienoError(f"the metre {self} is not playable: a bar takes 2 to 64 sixteenths")
 
     @classmethod
-    def parse(cls, text: str) -> "Metre":
+    def parse(cls, text: str) -> Metre:
         match = re.fullmatch(r"\s*(\d{1,2})\s*/\s*(\d{1,2})\s*", text)
         if not match:
             raise RipienoError(f"{quoted(text)} is not a metre: write one such as 4/4, 3/4 or 6/8")
         return cls(int(match[1]), int(match[2]))
 
     @classmethod
-    def playable(cls, count: int, unit: int) -> "Metre | None":
+    def playable(cls, count: int, unit: int) -> Metre | None:
         """A file's time signature, or None if its bar is too short, too long or not in sixteenths."""
         if unit > 16 and count * 16 % unit == 0:
             count = count * 16 // unit

@@ -3,15 +3,12 @@
 import asyncio
 import contextlib
 from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
 
 from ..log import log
 from .child import PATIENCE, Child
 
-Wanted = TypeVar("Wanted", bound=Hashable)
 
-
-class Devices(Generic[Wanted]):
+class Devices[Wanted: Hashable]:
     def __init__(self, kind: str) -> None:
         self._kind = kind
         self._children: dict[Wanted, Child] = {}

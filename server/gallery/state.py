@@ -38,7 +38,7 @@ class State:
         configured: dict[str, Value],
         controllers: dict[int, str],
         borrowed: Mapping[str, Value] | None = None,
-    ) -> "State":
+    ) -> State:
         # Not the seed: the same music would then start again after every power cut.
         settings = {name: agent.settings[name] for name in changed - {"seed"}}
         return cls(settings, dict(configured), dict(controllers), agent.snapshot(), dict(borrowed or {}))
@@ -60,7 +60,7 @@ class Store:
         self._previous = folder / "state.previous.npz"
         self._lock = FileLock(folder / "state.lock", blocking=False, thread_local=False)
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Store:
         # A disk that cannot be written to is reported at each save.
         with contextlib.suppress(OSError):
             self._claim()
@@ -94,7 +94,7 @@ class Store:
         for path in (self._latest, self._previous):
             try:
                 return _read(path)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except (_Newer, PermissionError) as error:
                 raise RipienoError(f"{path}: {getattr(error, 'strerror', error)}") from error

@@ -46,7 +46,7 @@ class OscOut(Output):
         self._unrefused = 0
         try:
             self._connect(socket.AI_NUMERICHOST)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             self.state = "looking for the host"
             threading.Thread(target=self._look_up, daemon=True).start()
 

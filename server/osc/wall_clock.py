@@ -6,8 +6,7 @@ import time
 class WallClock:
     """The offset between the two clocks, which moves only as far as a reading proves it wrong.
 
-    On Windows before Python 3.13 the wall clock moves in ticks of 15.6 ms, which would otherwise
-    jitter every tag.
+    A wall clock that moves in ticks, or a reading that is held up, would otherwise jitter a tag.
     """
 
     def __init__(self) -> None:

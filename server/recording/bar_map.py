@@ -81,7 +81,7 @@ class BarMap:
         if self.places:
             del self.metres[: self.metre_at(self.places[0])]
 
-    def copy(self) -> "BarMap":
+    def copy(self) -> BarMap:
         twin = BarMap()
         twin.times = self.times[:]
         twin.places = self.places[:]

@@ -66,7 +66,7 @@ def _warm_up() -> None:
     prepare_song(Score({"soprano": (Note(60, 0, 4),)}, phrase_ends=(4,)))
 
 
-def _answer(job: Job) -> "Song | str":
+def _answer(job: Job) -> Song | str:
     """The cause never names a file, since it goes to every client."""
     from ...agent import prepare_song
     from ...models import load_style

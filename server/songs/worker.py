@@ -23,7 +23,7 @@ class Worker:
         self._started: asyncio.Task[tuple[BaseProcess, Any]] | None = None
         self._ready = False
 
-    def start(self) -> "asyncio.Task[tuple[BaseProcess, Any]]":
+    def start(self) -> asyncio.Task[tuple[BaseProcess, Any]]:
         """Unless it has been started. The task gives the process, and the connection to it."""
         if not self._started:
             self._ready = False

@@ -135,7 +135,7 @@ class Stage(Output):
     def receive(self, text: str, source: str) -> None:
         try:
             message = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             message = None
         try:
             if not (isinstance(message, list) and message and isinstance(message[0], str)):

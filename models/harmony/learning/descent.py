@@ -5,14 +5,13 @@ has too few examples of, it learns from the others.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from ....support.workers import Progress
 from ..levels import CONTEXTS, IDIOM_OF, IS_BLUES, IS_MINOR, MODE_OF, MODES
 
-T = TypeVar("T")
 Tables = dict[str, np.ndarray]  # each with the contexts as its first axis
 _GROUPS = {  # the blues has both thirds, and a scale of its own
     "all": np.zeros(len(CONTEXTS), int),
@@ -63,7 +62,7 @@ class _Parameters:
         self._values -= rate / (1 - 0.8**step) * self._mean / scale
 
 
-def descend(
+def descend[T](
     base: Tables,
     terms: Sequence[Term],
     examples: Sequence[T],

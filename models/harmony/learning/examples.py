@@ -35,7 +35,7 @@ class Example(NamedTuple):
     def beats(self) -> int:
         return len(self.positions)
 
-    def cut(self, start: int, stop: int) -> "Example":
+    def cut(self, start: int, stop: int) -> Example:
         arrays = (self.whole, self.onset, self.positions, self.places, self.chords, self.forms)
         return Example(self.context, self.weight, *(array[start:stop] for array in arrays))
 
@@ -48,7 +48,7 @@ class Tune(NamedTuple):
     keys: list[Key]
     bars: list[int]  # from the last bar that is known to start a strain; an upbeat is in bar -1
 
-    def cut(self, start: int, stop: int) -> "Tune":
+    def cut(self, start: int, stop: int) -> Tune:
         return Tune(self.beats[start:stop], self.chords[start:stop], self.keys[start:stop], self.bars[start:stop])
 
 

@@ -27,7 +27,7 @@ class Manner(NamedTuple):
     glide: float = 0.1  # seconds
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Manner":
+    def random(cls, rng: np.random.Generator) -> Manner:
         vibrato = rng.uniform(0.2, 1.1) if rng.random() < 0.5 else rng.uniform(0, 0.2)
         scoops, falls, slurs = rng.uniform(0, [0.7, 0.7, 0.45]).tolist()
         if rng.random() < 0.1:  # with no words
