@@ -2,11 +2,14 @@ import asyncio
 import os
 
 import pytest
-from peers import WINDOWS, jack
+from peers import jack
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
-if WINDOWS:  # the loop that the server runs on
-    asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
+
+
+def pytest_asyncio_loop_factories(config, item):
+    """The loop that the server runs on, which on Windows is not the default."""
+    return {"selector": asyncio.SelectorEventLoop}
 
 
 @pytest.fixture(autouse=True, scope="session")

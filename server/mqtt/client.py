@@ -23,6 +23,7 @@ from ..controls import Controls
 from ..log import log
 from ..mappings import Mapper
 from ..output import Output
+from .connection import Connection
 
 MAX_PAYLOAD = 1 << 16
 MAX_QUEUED = 1024
@@ -142,7 +143,7 @@ class Mqtt(Output):
         tls = None
         if broker.tls:
             tls = await asyncio.to_thread(ssl.create_default_context, cafile=broker.ca_file)
-        async with aiomqtt.Client(
+        async with Connection(
             broker.address.host,
             broker.address.port,
             username=broker.username,

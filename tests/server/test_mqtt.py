@@ -1,10 +1,14 @@
+import asyncio
 import contextlib
 import json
+import socket
 import subprocess
 
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 from peers import Server, free_port, mosquitto, need, until
+
+from ripieno.server.mqtt.connection import Connection
 
 
 class Peer:
@@ -149,3 +153,12 @@ def test_tls_and_a_password_that_never_shows(tmp_path):
                 server.says(outcome)
                 server.osc.expect("beat")
                 assert "sesame" not in server.said + str(server.health())
+
+
+async def test_a_socket_that_closes_just_after_a_publish_is_not_watched():
+    errors = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: errors.append(context))
+    with socket.socket() as closing:
+        Connection("127.0.0.1")._on_socket_register_write(None, None, closing)
+    await asyncio.sleep(0)
+    assert errors == []
