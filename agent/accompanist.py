@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from ..music import VOICES, Chord, Key
+from ..music import VOICES, Chord
 from ..music.score import SOPRANO, TOGETHER
-from .dice import Purpose
+from .answering.conversation import Conversation
 from .events import Out, Played
-from .harmony.answers import Answers
 from .replier import Replier
 from .soloist import Soloist
 from .stages import Stages
@@ -40,7 +39,7 @@ class Accompanist:
         self._announcer = stages.announcer
         self._asked_to_end = -math.inf
         self._in_a_rest = False  # whether a player has broken off over a given chord, and may come back
-        self.answers = Answers()
+        self.conversation = Conversation(stages, soloist, settings)
 
     @property
     def role(self) -> Role:
@@ -72,15 +71,14 @@ class Accompanist:
         if not listening:
             return []
         joining = not listener.parts
-        if joining:
-            self._join(note)
+        out = self._join(note) if joining else []
         if not listener.note(time, note.pitch, note.velocity, voice):
-            return []
+            return out
         new_onset = joining or (not note.bent and self._timekeeper.is_new_onset(note.began))
         ahead = self._replier.locate(note.began, note.pitch) if new_onset else None
         if voice == min(listener.parts):
             listener.melody(note.began, note.pitch, bent=note.bent)
-        return self._replier.reply_to(note, ahead, joining)
+        return out + self._replier.reply_to(note, ahead, joining)
 
     def correct(self, time: float, was: int, pitch: int, voice: int) -> None:
         """The voices may move for it only if it was on the beat, so that the chord was chosen for the wrong note."""
@@ -123,17 +121,20 @@ class Accompanist:
         elif listener.parts:
             self.free_left_hand(time)
 
-    def _join(self, note: Played) -> None:
+    def _join(self, note: Played) -> list[Out]:
+        """An answer that is interrupted ends there and then."""
         key = self._harmonist.key
-        in_key = self._soloist.playing and key and note.pitch % 12 in key.scale
+        in_key = (self._soloist.playing or self._soloist.speaker.active) and key and note.pitch % 12 in key.scale
         is_vamping = self.role is Role.VAMPING
         self._soloist.give_way()
         self._stages.take_up_changes()
-        if note.time - self._timekeeper.last_note > _NEWCOMER:
+        spoke = self._stages.performer.last_attack if self._replier.only_listens else -math.inf  # they waited for it
+        if note.time - max(self._timekeeper.last_note, spoke) > _NEWCOMER:
             self._listener.meet(note.velocity)
             self._harmonist.meet()
             if not is_vamping:  # in which case they are joining in
                 self._stages.meet(is_new_music=not in_key)
+        return self._stages.release(note.time) if self._replier.only_listens else []
 
     def give(self, time: float, chord: Chord | None, *, left_hand: bool = False) -> None:
         """A chord to play over; None frees the harmony."""
@@ -164,17 +165,13 @@ class Accompanist:
         silence = listener.silence(time)
         if self._harmonist.is_ending and self._is_over(time, silence):
             return self._finish(time)
-        if not pulse.on_beat:
+        if not pulse.on_beat or self._replier.only_listens:
             return []
         beat = pulse.beat_seconds
         waited = pulse.count - self._timekeeper.last_step
-        if self._replier.only_listens:
-            if silence > max(0.9 * beat, 0.5) or waited > 5 * pulse.metre.beat:
-                self._answer()
-            return []
         out: list[Out] = []
         if len(listener.phrase) > 3 and (silence > 0.6 * beat or waited > max(2 * self._timekeeper.spacing, 5)):
-            self.answers.learn([pitch for pitch, _ in listener.take_phrase()])
+            self.conversation.answers.learn([pitch for pitch, _ in listener.take_phrase()])
             out.append(self._announcer.end_phrase(time, False))
             self._stages.suiter.end_phrase()
             self._stages.take_up_changes()
@@ -251,14 +248,10 @@ class Accompanist:
     def _silent(self) -> tuple[int, ...]:
         return self._stages.texture.silent_under(self._listener.heard(self._pulse.at, self._pulse.place))
 
-    def _answer(self) -> None:
-        pulse = self._pulse
-        call = self._listener.take_phrase()
+    def answer(self, time: float) -> list[Out]:
+        """The call is over."""
+        call = self.conversation.take_call()
         self.forget_players()
         if call:
-            for pitch, step in call:
-                self._stages.curious.hear(pitch, step)
-            wait = (call[0][1] - pulse.count) % pulse.metre.beat  # an off-beat start stays off the beat
-            key = self._harmonist.key or Key()
-            rng = self._stages.dice.roll(Purpose.ANSWER)
-            self._soloist.perform(self.answers.reply(call, key, pulse.metre, pulse.place + wait, rng), wait)
+            self.conversation.answer(call, time)
+        return []

@@ -55,6 +55,7 @@ class Agent:
         self._replier = Replier(self.stages, self.settings)
         self._accompanist = Accompanist(self.stages, self.soloist, self._replier, self.settings)
         self._transport = Transport(self.stages, self.soloist, self._replier, self._accompanist, self.settings)
+        self._conversation = self._accompanist.conversation
         self._listener = self.stages.listener
         self._timekeeper = self.stages.listener.timekeeper
         self._pulse = self.stages.pulse
@@ -91,11 +92,11 @@ class Agent:
         )
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(list(self._accompanist.answers.motifs), self.stages.curious.improviser.state())
+        return Snapshot(list(self._conversation.answers.motifs), self.stages.curious.improviser.state())
 
     def restore(self, snapshot: Snapshot) -> None:
         self.stages.curious.improviser.restore(snapshot.novelty)
-        self._accompanist.answers.motifs.extend(snapshot.motifs)
+        self._conversation.answers.motifs.extend(snapshot.motifs)
 
     def due(self) -> float:
         """When it next has something to do."""
@@ -265,7 +266,8 @@ class Agent:
         elif action == "tick" and self.settings["clock"] == "osc" and self._pulse.tick(time):
             self._transport.jump()
         elif action == "forget":
-            self._accompanist.answers.motifs.clear()
+            self._conversation.forget()
+            self.stages.textures.duet.take_ups.forget()
             self.stages.curious.forget(self.settings["weighting"])
             self.stages.rethink()
         return []

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..music import STEPS, Key
 from ..music.grid import step_of
+from .answering.speaker import Speaker
 from .dice import Purpose
 from .events import Out
 from .harmony.composer import closing
@@ -32,6 +33,7 @@ class Soloist:
         self._listener = stages.listener
         self._timekeeper = stages.listener.timekeeper
         self._harmonist = stages.harmonist
+        self.speaker = Speaker(stages)  # has an answer's line
         self.piece: Piece | None = None
         self.at = 0.0  # the piece's next step, in its own time
         self.resting = 0  # steps of silence before the piece starts
@@ -49,6 +51,7 @@ class Soloist:
 
     def drop(self, *, at_once: bool) -> None:
         self._take(None)
+        self.speaker.stop()
         self._at_once = at_once
         self.think = None
         self._stages.rethink()
@@ -168,6 +171,8 @@ class Soloist:
     def step(self, time: float) -> list[Out]:
         piece = self.piece
         voicing = self.skip()
+        if self.speaker.active:
+            self._last_step = time
         if not (voicing and piece):
             return self._stages.release(time)
         self._last_step = time

@@ -111,16 +111,17 @@ class Stages:
         self.texture.prepare(self.pulse.moment(), step.heard, SOPRANO, lambda heard: step.harmony)
 
     def take_texture(self, name: str, scene: Scene, key: Key | None) -> None:
+        """A duet's one line takes the place of the chorale's three."""
+        name = "duet" if name == "chorale" and self._settings["mode"] == "duet" else name
         self.textures.set_scene(scene)
         if name != self.textures.name:
             self.textures.name = name
             self.texture.meet(self.pulse.metre, key)
 
     def _wanted(self, moment: Moment, heard: Heard, harmony: KeyAndChord, manner: Manner) -> str:
-        """A duet is one moving line, which only the chorale has."""
         name = self._settings["texture"]
         if self._settings["mode"] == "duet":
-            return "chorale"
+            return "duet"
         return self.suiter.choose(moment, heard, harmony, manner) if name == "auto" else name
 
     def _for_backing(self, moment: Moment, heard: Heard, harmony: KeyAndChord) -> KeyAndChord:
@@ -225,6 +226,11 @@ class Stages:
             out += self.announcer.outlook(time, self.harmonist.key, piece.chord_after(at))
         return out
 
+    def speak(self, time: float, position: float, voice: int, pitch: int, velocity: int) -> list[Out]:
+        """One note of a line that keeps its own time, or its end. `position` is in steps."""
+        notes = self.performer.play_one(time, position, voice, pitch, velocity)
+        return [*self._say_texture(time), *notes, *self.announcer.key(time, self.harmonist.key)]
+
     def release(self, time: float, early: float = 0.0) -> list[Out]:
         """End every note, `early` crotchets before the next step."""
         return [*self.performer.release(time, self.pulse.position - early)]
@@ -272,5 +278,9 @@ class Stages:
         """`chord` is the one that the voices were held to, if any."""
         self._sounding = chord
         notes = self.performer.play(time, moment, voicing, level, swell)
-        texture = self.announcer.say(time, "texture", self.textures.name)  # first, since it picks the instruments
-        return [*texture, *notes, *self.announcer.harmony(time, moment, self.harmonist.key, chord, voicing)]
+        harmony = self.announcer.harmony(time, moment, self.harmonist.key, chord, voicing)
+        return [*self._say_texture(time), *notes, *harmony]
+
+    def _say_texture(self, time: float) -> list[Out]:
+        """This goes before the notes, since it picks the instruments."""
+        return self.announcer.say(time, "texture", self.textures.public_name)

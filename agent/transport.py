@@ -7,6 +7,7 @@ from typing import Any
 
 from ..music.grid import step_of
 from .accompanist import Accompanist
+from .answering.call import ends_at
 from .events import Hush, Out, Sync
 from .parameters import PARAMETERS
 from .replier import Replier
@@ -77,8 +78,14 @@ class Transport:
             agenda.append((soloist.breath - self.lead, lambda now: soloist.breathe()))
         if soloist.think is not None:
             agenda.append((soloist.think, soloist.plan))
+        if soloist.speaker.active:
+            agenda.append((soloist.speaker.due() - self.lead, soloist.speaker.play))
+        if self._replier.only_listens and self._listener.parts and not self.song:
+            over = max(ends_at(self._listener), self.heard_at)
+            agenda.append((over, lambda now: self._accompanist.answer(over)))
         if self._pulse.stalled:
-            agenda.append((math.inf if self._stages.performer.is_silent else time + _CLOCK_LOST, self.fall_silent))
+            may_stay = self._stages.performer.is_silent or soloist.speaker.active
+            agenda.append((math.inf if may_stay else time + _CLOCK_LOST, self.fall_silent))
         elif self.song:
             agenda.append((self.song.due(self.lead), self._song_step))
         elif self._listener.parts:
@@ -95,6 +102,7 @@ class Transport:
 
     def _wake(self, now: float) -> None:
         self._announcer.take_held_beat()
+        self._soloist.speaker.stop()
         self._timekeeper.lose_pulse()
         self._pulse.free(now, self.has_outside_clock)  # an outside clock will say where it has got to
         if self.song:
@@ -102,6 +110,7 @@ class Transport:
 
     def fall_silent(self, now: float) -> list[Out]:
         self._soloist.breathe_no_more()
+        self._soloist.speaker.stop()
         return self._stages.release(now)
 
     def _beat(self, now: float) -> list[Out]:

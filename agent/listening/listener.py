@@ -20,6 +20,7 @@ _QUICK = 0.26  # seconds between notes, which no congregation keeps up
 _SLOW = 0.4
 _LONGEST_DELAY = 0.08  # that is waited for. A slur may take longer to be known, but most notes do not
 _RUN = 12  # notes
+_PHRASE = 64  # notes
 _DRONE = 2.0  # seconds after which a key that has outlasted the melody is the note to play under
 
 
@@ -39,6 +40,15 @@ class Part:
         return self.pitch - self.shift
 
 
+@dataclass
+class Touch:
+    """How a note of the melody was played. Times are seconds."""
+
+    began: float
+    ended: float  # or when it was last known to sound
+    velocity: int
+
+
 class Listener:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._settings = settings
@@ -54,7 +64,8 @@ class Listener:
         self.parts: dict[int, Part] = {}
         self.loudness = 80.0
         self.delay = 0.0  # seconds that the players' notes take to be known, lately
-        self.phrase: deque[tuple[int, int]] = deque(maxlen=64)  # the pitch and step of each note so far
+        self.phrase: deque[tuple[int, int]] = deque(maxlen=_PHRASE)  # the pitch and step of each note so far
+        self.touches: deque[Touch] = deque(maxlen=_PHRASE)  # of the same notes
 
     @property
     def level(self) -> float:
@@ -70,6 +81,8 @@ class Listener:
 
     def swell(self, level: float) -> None:
         self.loudness += 0.5 * (level - self.loudness)
+        if self.touches:  # a sung or blown note is as loud as it becomes
+            self.touches[-1].velocity = max(self.touches[-1].velocity, round(level))
 
     def hear_delay(self, delay: float) -> None:
         self.delay += 0.3 * (min(delay, _LONGEST_DELAY) - self.delay) if self.delay and delay else delay - self.delay
@@ -104,10 +117,17 @@ class Listener:
         if together and not bent:
             self.timekeeper.correct(pitch)
         self._melody_time = time
+        if len(self.touches) == len(self.phrase):  # and not a note in place of the last
+            self._touch(time)
         self.phrase.append((pitch, self.timekeeper.last_step))
         self._onsets.append(Onset(pitch, self.timekeeper.last_step / STEPS))
         self._recent.append(pitch)
         self.hands.melody(time, pitch, self.timekeeper.last_step, together=together)
+
+    def _touch(self, time: float) -> None:
+        if self.touches and len(self.keyboard.sounding(min(self.parts))) > 1:  # the last note is slurred to it
+            self.touches[-1].ended = time
+        self.touches.append(Touch(time, time, self._velocity))
 
     def is_left_hand(self, time: float, pitch: int) -> bool:
         return SOPRANO in self.parts and self.hands.is_left(time, pitch, self.keyboard.pitches_down())
@@ -123,12 +143,13 @@ class Listener:
         """It is over, and the next note starts another."""
         phrase = list(self.phrase)
         self.phrase.clear()
+        self.touches.clear()
         return phrase
 
     def forget_players(self) -> None:
         self.timekeeper.part()
         self.parts = {}
-        self.phrase.clear()
+        self.take_phrase()
         self._onsets.clear()
 
     def forget_keys(self) -> None:
@@ -237,6 +258,8 @@ class Listener:
         for voice, part in self.parts.items():
             if self.keyboard.sounding(voice):
                 part.heard = now
+                if self.touches and voice == min(self.parts):
+                    self.touches[-1].ended = now
         return now - max((part.heard for part in self.parts.values()), default=-1e9)
 
     def drop_silent(self, now: float, patience: float) -> None:

@@ -57,9 +57,12 @@ class Announcer:
         self._said[topic] = values
         return [Report(time, topic, values)]
 
+    def key(self, time: float, key: Key | None) -> list[Out]:
+        return self.say(time, "key", str(key.transposed(self._settings["transpose"]))) if key else []
+
     def harmony(self, time: float, moment: Moment, key: Key | None, chord: Chord | None, voicing: Voicing) -> list[Out]:
         """The key, and the chord that the voices are held to, or else on a beat the one that they make."""
-        out = self.say(time, "key", str(key.transposed(self._settings["transpose"]))) if key else []
+        out = self.key(time, key)
         if (chord is None or chord.quality is None) and not moment.offset and any(voicing.tones):
             chord = Chord.of(tone.pitch for tone in voicing.tones if tone)
         if chord and chord.quality is not None:

@@ -30,6 +30,7 @@ class Performer:
         self.last_attack = -math.inf
         self.attacks = [-math.inf] * 4  # the last of each voice
         self.struck = False  # whether the last voicing struck any note
+        self.lent: int | None = None  # a voice that keeps its own time, and is left alone by `play` and `release`
         self.rethink()
 
     def rethink(self) -> None:
@@ -41,13 +42,13 @@ class Performer:
 
     def play(self, time: float, moment: Moment, voicing: Voicing, level: float, swell: float = 0.0) -> list[NoteOut]:
         """Releases first, then attacks. `level` is the velocity at which `dynamics` 0.5 plays."""
-        settings = self._settings
         position = moment.position * STEPS
-        level *= 0.35 + 1.3 * settings["dynamics"]
-        level += _ACCENT[moment.weight] + swell
+        level = self._scaled(level) + (_ACCENT[moment.weight] + swell)
         releases = []
         attacks = []
         for voice, tone in enumerate(voicing.tones):
+            if voice == self.lent:
+                continue
             before = self._sounding[voice]
             pitch = None if voice in voicing.silent else self._pitch(voice, tone)
             # A held note that is not sounding, or not where it should be, waits for the next beat.
@@ -56,18 +57,39 @@ class Performer:
             if before is not None:
                 releases.append(NoteOut(time, voice, before, 0, position))
             if tone and pitch is not None:
-                velocity = min(max(level + _BALANCE[voice] + tone.accent, _SOFTEST), 127) * settings["volume"]
-                attacks.append(NoteOut(time, voice, pitch, max(round(velocity), 1), position))
-                self.last_attack = self.attacks[voice] = time
+                attacks.append(self._attack(time, position, voice, pitch, level + _BALANCE[voice] + tone.accent))
             self._sounding[voice] = pitch
         self.struck = bool(attacks)
         return releases + attacks
 
+    def play_one(self, time: float, position: float, voice: int, pitch: int, velocity: int) -> list[NoteOut]:
+        """In a voice that is lent from now on. Velocity 0 only ends its note. `position` is in steps."""
+        self.lent = voice
+        notes = self._end(time, position, [voice])
+        if velocity and (sent := self._pitch(voice, Tone(pitch, True, exact=True))) is not None:
+            notes.append(self._attack(time, position, voice, sent, self._scaled(velocity)))
+            self._sounding[voice] = sent
+        return notes
+
     def release(self, time: float, position: float) -> list[NoteOut]:
         """End every note. `position` is in crotchets."""
-        sounding = [(voice, pitch) for voice, pitch in enumerate(self._sounding) if pitch is not None]
-        self._sounding = [None] * 4
-        return [NoteOut(time, voice, pitch, 0, position * STEPS) for voice, pitch in sounding]
+        return self._end(time, position * STEPS, [voice for voice in range(4) if voice != self.lent])
+
+    def _end(self, time: float, position: float, voices: list[int]) -> list[NoteOut]:
+        notes = []
+        for voice in voices:
+            if (pitch := self._sounding[voice]) is not None:
+                notes.append(NoteOut(time, voice, pitch, 0, position))
+            self._sounding[voice] = None
+        return notes
+
+    def _scaled(self, level: float) -> float:
+        return level * (0.35 + 1.3 * self._settings["dynamics"])
+
+    def _attack(self, time: float, position: float, voice: int, pitch: int, level: float) -> NoteOut:
+        self.last_attack = self.attacks[voice] = time
+        velocity = min(max(level, _SOFTEST), 127) * self._settings["volume"]
+        return NoteOut(time, voice, pitch, max(round(velocity), 1), position)
 
     def _pitch(self, voice: int, tone: Tone | None) -> int | None:
         settings = self._settings

@@ -13,7 +13,7 @@ from ...models.voices.memory import HELD, RESTING, STRUCK, UNHEARD, held, pitch_
 from ...models.voices.steering import Steering
 from ...music import STEPS, Chord, Key, Metre
 from ...music.grid import step_of
-from ...music.score import BASS, SOPRANO
+from ...music.score import SOPRANO
 from ..dice import Purpose
 from ..harmony.chooser import LIKELY
 from ..harmony.piece import Piece
@@ -28,8 +28,6 @@ _HORIZON = 8  # steps before a cadence from which the way to it is chosen as a w
 _STAY = {Timing.ON_TIME: 1.0, Timing.LATE: 30.0, Timing.MENDING: 300.0}  # how much held notes are preferred
 _RESTLESS = 0.003  # the same, after two beats with no move: the style takes a long note for a fermata
 _CALMER = 0.92  # of the density under a player, since a quick note before the beat may collide with an early one
-_DUET_NOVELTY = 0.6  # at the least
-_DUET_DENSITY = 0.15  # added, since one line must fill the gaps
 _DRONE = 6  # beats of a player's note, after which there is no tune to make sense of a discord
 _NO_DISCORD = 1e-7
 
@@ -121,17 +119,12 @@ class Chorale:
         tokens = self._choose(cue, manner._replace(still=True) if lingers or would_stumble else manner)
         self._harmony = harmony
         self._unstruck = 0 if heard.onsets else self._unstruck + 1
-        duet = self._settings["mode"] == "duet"
         theirs = tuple(voice for voice, part in enumerate(heard.parts) if part)
-        leaning = self._settings["novelty"] or duet
+        leaning = self._settings["novelty"]
         self._commit(moment, cue, tokens, self._free_voice(cue.given) if leaning else min(theirs, default=None))
         return Voicing(tones_of(tokens, cue.given), self.silent_under(heard))
 
     def silent_under(self, heard: Heard) -> tuple[int, ...]:
-        """The players' own voices; in a duet, all but one."""
-        if self._settings["mode"] == "duet":
-            free = self._free_voice(tuple(map(token_of, heard.parts)))
-            return tuple(voice for voice in range(4) if voice != free)
         return heard.voices
 
     def hold(self, moment: Moment, key: Key | None) -> None:
@@ -171,18 +164,13 @@ class Chorale:
         return bool(chord) and all(chord.has(pitch_of(token)) for token in self._tokens if token >= HELD)
 
     def _free_voice(self, given: Tokens) -> int | None:
-        """The voice that the novelty layers attend to: in a duet the outer one, else the top free one."""
-        free = [voice for voice in sorted(self.band.voices) if given[voice] == UNHEARD]
-        duet = self._settings["mode"] == "duet" and given[SOPRANO] != UNHEARD and BASS in free
-        return BASS if duet else min(free, default=None)
+        """The voice that the novelty layers attend to: the top free one."""
+        return min((voice for voice in self.band.voices if given[voice] == UNHEARD), default=None)
 
     def _with_novelty(self, given: Tokens) -> Steering:
         steering = self._steering
         amount = self._settings["novelty"]
         voice = self._free_voice(given)
-        if self._settings["mode"] == "duet" and given != FREE:
-            amount = max(amount, _DUET_NOVELTY)
-            steering = replace(steering, density=min(steering.density + _DUET_DENSITY, 1))
         if not amount or voice is None:
             return steering
         return replace(steering, curiosity=self._curious.lean(voice, amount))
@@ -213,11 +201,10 @@ class Chorale:
     def _replying(self, cue: Cue) -> Steering:
         on_beat = cue.place % cue.metre.beat == 0
         steering = self._with_novelty(cue.given)
-        answer = on_beat and self._settings["mode"] != "duet"
         stay = _RESTLESS if on_beat and self._still >= 2 * cue.metre.beat - 1 else steering.stay
         if self._unstruck > _DRONE * cue.metre.beat:
             steering = replace(steering, discord=steering.discord / 20)
-        return replace(steering, answer=answer, density=_CALMER * steering.density, stay=stay)
+        return replace(steering, answer=on_beat, density=_CALMER * steering.density, stay=stay)
 
     def _choose(self, cue: Cue, manner: Manner) -> Tokens:
         if manner.still and all(self._tokens[voice] >= HELD for voice in self.band.voices):

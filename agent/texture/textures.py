@@ -14,6 +14,7 @@ from ..parameters import ranges_of
 from .backed import Backed
 from .chorale import Chorale
 from .curiosity import Curious
+from .duet import Duet
 from .figuration import Figuration
 from .imitation import Imitation
 from .melody import Melody
@@ -50,16 +51,21 @@ class Textures:
         self.chorale = Chorale(means, network, band)
         self._singer = Singer(means, style, network)
         backings = {name: Imitation(means) if name == "imitation" else Figuration(name, means) for name in TEXTURES}
+        self.duet = Duet(means)
         self._all: dict[str, Texture] = {"chorale": self.chorale}
-        self._all |= {
-            name: Backed(means, each, self._singer) for name, each in (backings | {"pad": Pad(means)}).items()
-        }
+        for name, each in (backings | {"pad": Pad(means), "duet": self.duet}).items():
+            self._all[name] = Backed(means, each, self._singer)
         self.name = "chorale"
         self.scene = Scene()
 
     @property
     def current(self) -> Texture:
         return self._all[self.name]
+
+    @property
+    def public_name(self) -> str:
+        """A duet is a mode, and has the chorale's instruments."""
+        return "chorale" if self.name == "duet" else self.name
 
     @property
     def keeps_time(self) -> bool:
