@@ -113,7 +113,11 @@ def counterpoint(tune, line, scale, beats):
     counts["leaps"] = sum(abs(after.pitch - note.pitch) for note, after in pairwise(line))
     for n in range(len(line) - 4):
         lately = [note for note in tune if -4 < note.time - line[n].time < TOGETHER]
-        counts["taken up"] += bool(contours(line[n : n + 5]) & contours(lately))
+        (figure,) = contours(line[n : n + 5])
+        theirs = contours(lately)
+        turned = tuple(-move for move in figure)
+        counts["same"] += figure in theirs
+        counts["turned"] += figure not in theirs and bool({turned, turned[::-1], figure[::-1]} & theirs)
     return counts
 
 
@@ -134,5 +138,6 @@ def qualities(counts):
         "Clashes %": share("clashes", "beats"),
         "Parallels %": share("parallels", "moves together"),
         "Mean leap": share("leaps", "notes", 1),
-        "Motifs a minute": share("taken up", "seconds", 60),
+        "Motifs a minute, as played": share("same", "seconds", 60),
+        "Upside down or backwards": share("turned", "seconds", 60),
     }

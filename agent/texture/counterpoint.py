@@ -8,6 +8,7 @@ from ...music.score import BASS, SOPRANO
 from .backing import Situation
 from .lines import Line, onward
 from .melody import Melody
+from .pace import Pace
 
 # Costs, in nats at temperature 1. By the semitones from the lower line to the upper, less any octaves:
 _INTERVAL = (1.2, 14.0, 10.0, 0.0, 0.0, 3.5, 10.0, 0.5, 0.0, 0.0, 10.0, 14.0)
@@ -22,6 +23,7 @@ _UNHEARD = 1.0  # for one that is in the key, which may be only a guess
 _CROSS_RELATION = 3.0  # and more, if the player has used that degree's other form
 _NOT_THE_BASS = 1.0  # for the lower line, on a new chord
 _RESTLESS = 4.0  # for a note outside the chord, where the line should hold
+_WANDERING = 1.0  # for leaving a scale, where the line is heard alone
 _CROSSING = 1.0  # a semitone, for an upper line that goes under the player
 
 
@@ -68,20 +70,21 @@ class Counterpoint:
         if not now.moment.offset:
             self._on_beat = self._last
 
-    def is_discord(self, now: Situation) -> bool:
-        pair = self._pair(self.line.pitch, now)
+    def is_discord(self, pitch: int, now: Situation) -> bool:
+        pair = self._pair(pitch, now)
         return pair is not None and _INTERVAL[pair.interval] >= _DISCORD
 
-    def costs(self, now: Situation, span: tuple[int, int], *, is_exposed: bool, will_hold: bool) -> dict[int, float]:
+    def costs(self, now: Situation, pace: Pace, span: tuple[int, int]) -> dict[int, float]:
         """Of each pitch that it might go on to."""
         is_new_bass = self.voice == BASS and now.chord != self.chord
         foreign = self._foreignness(now)
         return {
             pitch: cost
             + foreign[pitch % 12]
-            + self.against(pitch, now, is_exposed=is_exposed)
+            + self.against(pitch, now, is_exposed=pace.is_strong or pace.is_new)
             + _NOT_THE_BASS * (is_new_bass and pitch % 12 != now.chord.bass)
-            + _RESTLESS * (will_hold and not now.chord.has(pitch))
+            + _RESTLESS * (pace.is_running and not now.chord.has(pitch))
+            + _WANDERING * (pace.is_holding and not self._runs_on(pitch))
             for pitch, cost in onward(self.line, now, span, (), may_pass=True).items()
         }
 
@@ -93,6 +96,11 @@ class Counterpoint:
         earlier = filter(None, (self._last, None if now.moment.offset else self._on_beat))
         crossing = _CROSSING * max(pair.theirs - pitch + 1, 0) * (self.voice == SOPRANO)
         return pair.cost(earlier, is_exposed=is_exposed) + crossing
+
+    def _runs_on(self, pitch: int) -> bool:
+        """By a step, and not back along the last one."""
+        move = pitch - (self.line.pitch or pitch)
+        return 0 < abs(move) <= 2 and (move * self.line.move >= 0 or abs(self.line.move) > 2)
 
     def _foreignness(self, now: Situation) -> list[float]:
         """For each pitch class."""

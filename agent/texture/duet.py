@@ -22,7 +22,7 @@ from .texture import Means
 _LONGEST_HOLD = 2.4
 _PHRASE = (5.0, 9.0)  # for which it plays
 _REST = 2.0  # at the usual `density`
-_BETWEEN_TAKE_UPS = 4.0
+_BETWEEN_TAKE_UPS = 3.0
 _UNDER_A_RUN = 0.5  # between a motif's notes, at the least
 
 _FIRST_NOTES = 4  # of a quick tune, which it listens to before it comes in
@@ -30,7 +30,10 @@ _OVERDUE = 1.6  # times a phrase's length, after which it rests even if the play
 _WITH_THEM = 0.6  # the chance of moving with a slow note when it need not, at the usual `density`
 _BETWEEN_THEM = 0.3  # and between two of them
 _ACCENT = 8  # velocity, for a motif
-_MOST_FOR_A_MOTIF = 6.0  # the cost against the melody at which its next note is given up
+
+# Costs, in nats at temperature 1.
+_MOST_FOR_A_MOTIF = 6.0  # that is paid to keep to one
+_MISFIT = 1.5  # for each of its notes that is likely to be bent
 
 
 class _Due(NamedTuple):
@@ -95,7 +98,7 @@ class Duet:
             self._turn = now.moment.time
             return None
         is_free = pace.is_on_unit and self._steps_held(now) >= pace.unit
-        if is_free and pace.is_long and self._take_up(now, pace):
+        if is_free and pace.is_long and pace.is_strong and self._take_up(now, pace):
             return self._next_pitch(now, pace)
         moves = self._must_move(now, pace, pitch) or (is_free and self._may_move(now, pace))
         return self._next_pitch(now, pace) if moves else None
@@ -130,7 +133,7 @@ class Duet:
 
     def _must_move(self, now: Situation, pace: Pace, pitch: int) -> bool:
         """From a passing note, or one that the chord or the player has left behind."""
-        if pace.is_exposed and self._phrase.is_discord(now):
+        if pace.is_exposed and self._phrase.is_discord(pitch, now):
             return True
         may_resolve = not now.moment.offset or (pace.is_on_unit and not pace.is_running)
         return may_resolve and self._steps_held(now) >= pace.unit and not now.chord.has(pitch)
@@ -163,30 +166,27 @@ class Duet:
         return True
 
     def _go_on(self, now: Situation, pace: Pace, pitch: int) -> int | None:
-        """With the motif, unless that would be sour."""
-        if self._steps_held(now) >= self._motif[0].wait:
-            wanted = stepped(pitch, self._motif.popleft().move, now.chord, now.key)
-            low, high = self._ranges[self._phrase.voice]
-            cost = self._phrase.against(wanted, now, is_exposed=pace.is_exposed or pace.is_new)
-            if low <= wanted <= high and cost < _MOST_FOR_A_MOTIF:
-                return wanted
-        elif not (pace.is_exposed and self._phrase.is_discord(now)):
+        """With the motif, whose next note comes early or is bent if that saves a discord."""
+        if self._steps_held(now) < self._motif[0].wait and not (pace.is_exposed and self._phrase.is_discord(pitch, now)):
             return None
-        self._motif.clear()
-        return self._next_pitch(now, pace)
+        wanted = stepped(pitch, self._motif.popleft().move, now.chord, now.key)
+        low, high = self._ranges[self._phrase.voice]
+        cost = self._phrase.against(wanted, now, is_exposed=pace.is_exposed)
+        return wanted if low <= wanted <= high and cost < _MOST_FOR_A_MOTIF else self._next_pitch(now, pace)
 
     def _next_pitch(self, now: Situation, pace: Pace) -> int:
         costs = self._costs(now, pace)
         if self._motif:
-            costs = {pitch: cost + self._misfit(pitch, now) for pitch, cost in costs.items()}
+            least = min(costs.values())
+            near = {pitch: cost for pitch, cost in costs.items() if cost < least + _MOST_FOR_A_MOTIF}
+            costs = {pitch: cost + _MISFIT * self._misfit(pitch, now, pace) for pitch, cost in near.items()}
         return self._chance.pitch(costs, now)
 
     def _costs(self, now: Situation, pace: Pace) -> dict[int, float]:
-        span = self._ranges[self._phrase.voice]
-        return self._phrase.costs(now, span, is_exposed=pace.is_exposed or pace.is_new, will_hold=pace.is_running)
+        return self._phrase.costs(now, pace, self._ranges[self._phrase.voice])
 
-    def _misfit(self, pitch: int, now: Situation) -> float:
-        """Of the motif's notes if it starts here, with the range and with the chords that are expected."""
+    def _misfit(self, pitch: int, now: Situation, pace: Pace) -> float:
+        """Of the motif's notes if it starts here, with the range, the chords that are expected and a held note."""
         low, high = self._ranges[self._phrase.voice]
         steps = accumulate(due.wait for due in self._motif)
         heights = accumulate(due.move for due in self._motif)
@@ -196,6 +196,7 @@ class Duet:
             is_on_beat = (now.moment.place * STEPS + step) % now.moment.metre.beat == 0
             cost += max(low - note, note - high, 0)
             cost += is_on_beat and not now.chord_at(now.moment.position + step / STEPS).has(note)
+            cost += is_on_beat and pace.is_holding and self._phrase.is_discord(note, now)
         return cost
 
     def _cadence(self, now: Situation, pace: Pace) -> int | None:

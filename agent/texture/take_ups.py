@@ -14,6 +14,7 @@ from .scales import scale_of
 
 _NOTES = 5
 _FEWEST = 4
+_LATELY = 8  # notes, among which it is found
 _SLOTS = 10
 _NEAR = 0.02  # the change that the layer likes best at novelty 0
 _FAR = 0.55
@@ -41,9 +42,15 @@ class TakeUps:
         return forms[int(np.argmax([reward + _WHIM * self._random() for reward in rewards]))]
 
     def _last_motif(self, now: Situation) -> Motif | None:
-        notes = list(self._melody.notes)[-_NOTES:]
+        """One that began a whole number of beats ago, if there is one, so that it keeps its accents."""
+        beat = now.moment.metre.beat
+        notes = list(self._melody.notes)[-_LATELY:]
+        starts = range(max(len(notes) - _NOTES, 0), -1, -1)
+        ago = [step_of(now.moment.position - note.position) for note in notes]
+        start = next((n for n in starts if notes and ago[n] % beat == 0), starts[0])
+        notes = notes[start : start + _NOTES]
         gaps = [step_of(after.position - before.position) for before, after in pairwise(notes)]
-        while gaps and not 0 < min(gaps) <= max(gaps) <= _LONGEST_GAP * now.moment.metre.beat:
+        while gaps and not 0 < min(gaps) <= max(gaps) <= _LONGEST_GAP * beat:
             del notes[0], gaps[0]
         if len(notes) < _FEWEST:
             return None
