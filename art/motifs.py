@@ -17,6 +17,7 @@ _CELLS = _STRUCK + 2
 _APART = 6  # cells that differ in a slot where two motifs have nothing in common
 _SAME = 0.03  # the change within which two playings are one motif
 _ECHO = 0.02  # the change in an exact copy, which another player at another time makes a little new
+_CURVE = 1.2  # the first changes to a motif are heard most, so novelty brings them slowly
 _CAPACITY = 64
 
 
@@ -52,7 +53,8 @@ class MotifLayer:
         is_related = trial.category[1:] == trial.category[0]
         # A short motif may have no variation as near as is wanted.
         nearest = float(change[is_related].min()) if is_related.any() else 0.0
-        return reward(change, is_related, max(self._near + novelty * (self._far - self._near), nearest))
+        ideal = self._near + novelty**_CURVE * (self._far - self._near)
+        return reward(change, is_related, max(ideal, nearest))
 
     def _coded(self, shapes: Sequence[Shape]) -> np.ndarray:
         """(shapes, slots * cells), each 0 or 1."""

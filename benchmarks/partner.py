@@ -9,6 +9,7 @@ from accompanying import opening
 from common import arguments, measures_table
 from partners import (
     answer_to,
+    answers_to,
     counterpoint,
     distance,
     duet_with,
@@ -29,6 +30,7 @@ from ripieno.music.files.read import read_many
 NOVELTIES = (0, 0.25, 0.5, 0.75, 1)
 CALLS = 10  # among which an answer is matched
 CALL_NOTES = (8, 16)
+TOUCHES = ((40, 0.95), (110, 0.4))  # velocity, and the share of each gap that sounds
 START = 1.0  # seconds
 REWARDS = {"ART": lambda seed: nullcontext(), "Random rewards": random_rewards}
 
@@ -64,7 +66,7 @@ def answers_by_novelty(scores, seeds):
             for seed in range(seeds):
                 _, calls = drawn(scores, seed)
                 with rewards(seed):
-                    answers = [answer_to(call, novelty=novelty, seed=CALLS * seed + n) for n, call in enumerate(calls)]
+                    answers = answers_to(calls, novelty=novelty, seed=seed)
                 far += map(distance, calls, answers)
                 found += matched(calls, answers)
             distances[name][f"Distance at {novelty}"] = float(np.mean(far))
@@ -83,10 +85,7 @@ def manner(scores, seeds):
     found = []
     for seed in range(seeds):
         for score, call in list(zip(*drawn(scores, seed)))[:3]:
-            soft, loud = (
-                [note for note in answer_to(touched(call, *touch), novelty=0.5, seed=seed)]
-                for touch in ((40, 0.95), (110, 0.4))
-            )
+            soft, loud = (answer_to(touched(call, *touch), novelty=0.5, seed=seed) for touch in TOUCHES)
             keyed = answer_to(call, novelty=0.5, seed=seed, key=str(score.key))
             found.append(
                 {

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from unittest.mock import patch
 
 import numpy as np
@@ -11,6 +11,7 @@ from listening_in import notes_of
 from players import Struck, events_of
 from rigs import Take
 
+from ripieno.agent import Corrected, Do, Played, Set
 from ripieno.music.analysis.measures import motifs
 
 TOGETHER = 0.07  # seconds
@@ -42,9 +43,16 @@ def heard(take, end=1e9):
     return [Struck(note.start, note.pitch, None, note.end, note.velocity) for note in notes_of(take, end)]
 
 
+def answers_to(calls, **settings):
+    """In one conversation. Each call is put off until the last has had time for its answer."""
+    starts = list(accumulate((2.6 * length_of(call) + 5 for call in calls), initial=0))
+    notes = [n._replace(time=n.time + at, end=n.end + at) for call, at in zip(calls, starts) for n in call]
+    line = heard(Take(events_of(notes), starts[-1] + calls[-1][0].time, mode="answer", **settings))
+    return [[n for n in line if at < n.time - call[0].time < end] for call, (at, end) in zip(calls, pairwise(starts))]
+
+
 def answer_to(call, **settings):
-    length = call[-1].end - call[0].time
-    return heard(Take(events_of(call), call[-1].end + 1.6 * length + 6, mode="answer", **settings))
+    return answers_to([call], **settings)[0]
 
 
 def duet_with(tune, **settings):
@@ -141,3 +149,34 @@ def qualities(counts):
         "Motifs a minute, as played": share("same", "seconds", 60),
         "Upside down or backwards": share("turned", "seconds", 60),
     }
+
+
+def chaos(rng, mode, seconds=14):
+    """Notes from keys and a microphone, and all that may cut across an answer or a duet, but no `stop`."""
+    changes = {
+        "mode": ["answer", "duet", "auto", mode, mode],
+        "clock": ["follow", "internal", "midi"],
+        "texture": ["auto", "chorale", "oompah"],
+        "given": ["soprano", "tenor", "bass"],
+        "metre": ["3/4", "6/8", "7/8"],
+        "tempo": [30, 280],
+        "transpose": [-24, 7],
+        "soprano_mute": [0, 1],
+        "soprano_low": [21, 108],
+        "bass_high": [21, 108],
+        "novelty": [0, 1],
+        "swing": [0, 1],
+    }
+    events = []
+    time = 0.5
+    while time < seconds:
+        pitch = int(rng.choice([rng.integers(128), rng.integers(60, 76)], p=[0.1, 0.9]))
+        sung = pitch + int(rng.random() < 0.1 and pitch < 127)
+        events.append(Played(time, pitch, int(rng.integers(1, 128)), delay=float(rng.choice([0, 0.05]))))
+        events += [Corrected(time + 0.01, pitch, sung)] * (sung != pitch)
+        events.append(Played(time + rng.uniform(0.02, 0.5), sung, 0))
+        time += rng.choice([0.01, 0.25, 0.5, 2.5], p=[0.1, 0.4, 0.35, 0.15])
+    for name in rng.choice(list(changes), 4):
+        events.append(Set(rng.uniform(0, seconds), str(name), changes[name][rng.integers(len(changes[name]))]))
+    events += [Do(rng.uniform(0, seconds), str(name)) for name in rng.choice(["cadence", "tap", "forget", "panic"], 2)]
+    return [*events, Set(seconds + 1, "mode", mode), Set(seconds + 1, "tempo", 200)]

@@ -23,6 +23,7 @@ _LATER = 1.5  # times its usual gap, from the start of its last note
 # A gap is on the grid if it is this near.
 _SLIP = 0.04  # seconds
 _SLIP_SHARE = 0.07
+_DRIFT = 0.04  # the share by which all of them together may be longer or shorter
 _SHORTEST = 0.04  # seconds for which a note sounds
 
 
@@ -51,9 +52,7 @@ def ends_at(listener: Listener) -> float:
     return min(max(let_go + max(silences), struck + _LATER * usual), let_go + _MOST_SILENCE)
 
 
-def read_call(
-    pitches: Sequence[int], touches: Sequence[Touch], key: Key, pulse: Pulse, last_step: int | None
-) -> Call:
+def read_call(pitches: Sequence[int], touches: Sequence[Touch], key: Key, pulse: Pulse, last_step: int | None) -> Call:
     """`last_step` is that of the last note, if it belonged to the pulse."""
     seconds = [max(after.began - before.began, _SHORTEST) for before, after in pairwise(touches)]
     steps = None if last_step is None else _on_grid(seconds, pulse, last_step - pulse.count)
@@ -70,9 +69,10 @@ def read_call(
     return Call(notes, key, scale, pulse.metre, pulse.step, steps is not None, touches[0].began)
 
 
-def _on_grid(gaps: Sequence[float], pulse: Pulse, ahead: int) -> list[float] | None:
-    """In whole steps, back from the last note's; or None if that would not be the rhythm that was played."""
+def _on_grid(gaps: Sequence[float], pulse: Pulse, last: int) -> list[float] | None:
+    """In whole steps, back from the `last` note's; or None if that would not be the rhythm that was played."""
     found: list[float] = []
+    ahead = last
     for gap in reversed(gaps):
         guess = round(gap / pulse.step)
         slip, steps = min(
@@ -83,4 +83,5 @@ def _on_grid(gaps: Sequence[float], pulse: Pulse, ahead: int) -> list[float] | N
             return None
         found.append(steps)
         ahead -= steps
-    return found[::-1]
+    drift = pulse.time_of(last) - pulse.time_of(ahead) - sum(gaps)
+    return found[::-1] if abs(drift) <= _SLIP + _DRIFT * sum(gaps) else None

@@ -79,7 +79,7 @@ class Conversation:
             began = pulse.count + (call.began - pulse.at) / pulse.step
         first = pulse.count + max((soonest - pulse.at) / pulse.step, 0)
         wait = (began - first) % (metre.bar // 2 if metre.beats == 4 else metre.bar)
-        if wait * pulse.step > _LONGEST_WAIT:
+        if wait * pulse.step > _LONGEST_WAIT or not call.in_time:
             wait %= metre.beat
         return round(first + wait) if call.in_time else pulse.at + (first + wait - pulse.count) * pulse.step
 

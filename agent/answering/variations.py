@@ -13,10 +13,10 @@ _NEW_RHYTHM = 0.8  # the chance of that in a figure, at the greatest depth
 _EXTENSION = 0.2  # the chance of a figure more
 _LONGEST_EXTENSION = 0.35  # of the call
 _SHORT_CALL = 4  # notes, of which none can be spared for a close
-_NOTE_MORE = 0.5  # the chance that such a call is given one
 _MOVED_HOME = 0.4  # the chance that the last figure is moved whole
 _QUESTION = 0.5  # the chance of leaving open what the player has closed, at the greatest depth
 _OPEN = (2, 4)  # degrees to do so on
+_MOST_BENT = 2  # notes before the last
 _TO_CLOSE = (1, -1, 2, -3, 4)  # degrees from the last note, from which it is reached
 
 # Costs, in the same measure.
@@ -26,6 +26,7 @@ _MARGIN = 1
 _UNSTABLE = (0.0, 0.3, 0.0, 0.8, 0.0, 0.5, 1.0)  # for a figure's longest note, by its degree
 _WHIM = 0.8
 _LEAP = (0.5, 0.0, 0.0, 0.1, 0.1, 0.5, 3.0, 0.7, 1.5, 1.5, 4.0, 5.0, 1.5)  # by semitones, unless the call has it too
+_ELSEWHERE = 0.7  # for starting on another note than the call, which the reward cannot hear
 _TOO_FAR = 6.0
 _AUGMENTED = 2.0  # for a step of three semitones
 
@@ -60,13 +61,12 @@ class Variations:
         return self._closed(made, rng.choice(_OPEN) if asks_back else 0)
 
     def with_a_note_more(self) -> Figure:
-        notes = self._call.notes
-        return _bent([*notes, notes[-1]], 0)
+        return _with_last_note(self._call.notes, 0)
 
     def awkwardness(self, answer: Figure) -> float:
         """What a singer would find harder in it than in the call."""
         degrees = [note.degree for note in answer]
-        cost = self._beyond(min(degrees), max(degrees))
+        cost = self._beyond(min(degrees), max(degrees)) + _ELSEWHERE * (degrees[0] != self._call.notes[0].degree)
         for move, leap in zip(moves_of(degrees), map(abs, moves_of(self._call.scale.pitches(answer)))):
             if leap not in self._leaps:
                 cost += _LEAP[leap] if leap < len(_LEAP) else _TOO_FAR
@@ -141,9 +141,9 @@ class Variations:
     def _closed(self, made: list[Figure], goal: int) -> Figure:
         """The last figure is moved whole so as to end on this degree, or bent there, or given a note more."""
         *earlier, last = made
-        if len(self._call.notes) <= _SHORT_CALL and (len(last) < 3 or self._rng.random() < _NOTE_MORE):
-            last = [*last, last[-1]]
-        elif self._rng.random() < _MOVED_HOME:
+        if len(self._call.notes) <= _SHORT_CALL:
+            return _with_last_note(last, goal)
+        if self._rng.random() < _MOVED_HOME:
             last = shifted(last, _nearest(goal, last[-1].degree) - last[-1].degree)
         return _bent([note for figure in (*earlier, last) for note in figure], goal)
 
@@ -151,6 +151,13 @@ class Variations:
 def _nearest(goal: int, degree: int) -> int:
     """The octave of the goal that is nearest to a degree."""
     return goal + OCTAVE * round((degree - goal) / OCTAVE)
+
+
+def _with_last_note(notes: Figure, goal: int) -> Figure:
+    """On the goal. If they are there already, they go round by the degree above."""
+    last = notes[-1]
+    end = last._replace(degree=_nearest(goal, last.degree), sharps=0)
+    return [*notes, last.on(end.degree + 1), end] if last == end else [*notes, end]
 
 
 def _bent(notes: Figure, goal: int) -> Figure:
@@ -161,7 +168,7 @@ def _bent(notes: Figure, goal: int) -> Figure:
     if notes[-2].degree - end in _TO_CLOSE:
         return notes
     after = end
-    for n in range(len(notes) - 2, 0, -1):
+    for n in range(len(notes) - 2, 0, -1)[:_MOST_BENT]:
         before = notes[n - 1].degree
         step = 1 if before >= after else -1
         after += -step if after + step == before else step

@@ -85,7 +85,7 @@ class Counterpoint:
             + _NOT_THE_BASS * (is_new_bass and pitch % 12 != now.chord.bass)
             + _RESTLESS * (pace.is_running and not now.chord.has(pitch))
             + _WANDERING * (pace.is_holding and not self._runs_on(pitch))
-            for pitch, cost in onward(self.line, now, span, (), may_pass=True).items()
+            for pitch, cost in onward(self.line, now, span, now.against[1:], may_pass=True).items()
         }
 
     def against(self, pitch: int, now: Situation, *, is_exposed: bool) -> float:

@@ -22,6 +22,7 @@ from .texture import Means
 _LONGEST_HOLD = 2.4
 _PHRASE = (5.0, 9.0)  # for which it plays
 _REST = 2.0  # at the usual `density`
+_AWAY = 2.0  # with no step to play, after which it begins afresh
 _BETWEEN_TAKE_UPS = 3.0
 _UNDER_A_RUN = 0.5  # between a motif's notes, at the least
 
@@ -50,6 +51,7 @@ class Duet:
         self._melody = means.melody
         self._chance = Chance(means)
         self.take_ups = TakeUps(means.melody, self._chance.random)
+        self._last_step = -math.inf
         self.rethink()
         self.restart()
 
@@ -69,8 +71,9 @@ class Duet:
         if not now.voices:
             return NO_TONES
         voice = BASS if BASS in now.voices and SOPRANO not in now.voices else min(now.voices)
-        if voice != self._phrase.voice:
+        if voice != self._phrase.voice or now.moment.time - self._last_step > _AWAY:
             self.restart(voice)
+        self._last_step = now.moment.time
         last = self._melody.notes[-1] if self._melody.notes else None
         pace = pace_of(self._melody, now.moment, is_new=last != self._heard)
         self._heard = last
@@ -133,10 +136,13 @@ class Duet:
 
     def _must_move(self, now: Situation, pace: Pace, pitch: int) -> bool:
         """From a passing note, or one that the chord or the player has left behind."""
-        if pace.is_exposed and self._phrase.is_discord(pitch, now):
+        if self._is_sour(now, pace, pitch):
             return True
         may_resolve = not now.moment.offset or (pace.is_on_unit and not pace.is_running)
         return may_resolve and self._steps_held(now) >= pace.unit and not now.chord.has(pitch)
+
+    def _is_sour(self, now: Situation, pace: Pace, pitch: int) -> bool:
+        return pace.is_exposed and self._phrase.is_discord(pitch, now)
 
     def _may_move(self, now: Situation, pace: Pace) -> bool:
         eagerness = 2 * self._settings["density"]
@@ -167,7 +173,7 @@ class Duet:
 
     def _go_on(self, now: Situation, pace: Pace, pitch: int) -> int | None:
         """With the motif, whose next note comes early or is bent if that saves a discord."""
-        if self._steps_held(now) < self._motif[0].wait and not (pace.is_exposed and self._phrase.is_discord(pitch, now)):
+        if self._steps_held(now) < self._motif[0].wait and not self._is_sour(now, pace, pitch):
             return None
         wanted = stepped(pitch, self._motif.popleft().move, now.chord, now.key)
         low, high = self._ranges[self._phrase.voice]

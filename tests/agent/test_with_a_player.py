@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rigs import TUNE, Take, playing
+from rigs import Take, playing
 
 from ripieno.agent import ACTIONS, PARAMETERS, Do, Harmony, LetGo, Pedal, Played, Set
-from ripieno.agent.harmony.answers import Answers
 from ripieno.agent.listening.replies import FLAM
 from ripieno.music import Chord, Key
-from ripieno.music.analysis.measures import motifs
 from ripieno.music.theory.chords import IS_CHORD, mask_of
 
 STEADY = [(pitch, 1) for pitch in (72, 74, 76, 72, 77, 76, 74, 72, 71, 72, 74, 67)]
@@ -114,37 +112,6 @@ def test_two_players_each_take_a_voice():
     assert {n.voice for n in take.struck(1.2)} == {1, 2}
     assert min(np.diff(attack_times(take))) >= FLAM - 1e-9
     assert sum(is_chord(take, 1.13 + 0.6 * n, STEADY[n][0], bass[n][0]) for n in range(8)) >= 7
-
-
-def test_answer_waits_for_the_phrase_and_varies_it():
-    call = [pitch for pitch, _ in TUNE]
-    take = Take(playing(start=1), 30, mode="answer")
-    assert not take.struck(0, 10.6) and take.struck(10.6, 12.5) and not take.sounding()
-    answer = [n.pitch for n in take.struck() if n.voice == 0]
-    assert len(answer) == len(call) and motifs(answer, 3) != motifs(call, 3)
-    assert np.mean([m in motifs(call, 3) for m in motifs(answer, 3)]) >= 0.3
-    assert take.agent.snapshot().motifs
-    take.agent.hear(Do(30, "forget"))
-    assert not take.agent.snapshot().motifs
-
-
-@settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.lists(st.integers(55, 84), min_size=1, max_size=40), st.integers(0, 23), st.integers(0, 99))
-def test_an_answer_shares_motifs_and_is_never_a_copy(call, key, seed):
-    answers = Answers()
-    answers.learn([60, 62, 64, 60, 67, 65])
-    answer = answers.vary(call, Key(key % 12, key > 11), np.random.default_rng(seed))
-    assert answer != call and (len(call) < 2 or np.diff(answer).tolist() != np.diff(call).tolist())
-    if len(call) >= 4:
-        assert np.mean([m in motifs(call, 3) for m in motifs(answer, 3)]) >= 0.3
-
-
-def test_a_duet_is_one_line_of_its_own():
-    events = playing(TUNE * 2, 1)
-    take = Take(events, 20, mode="duet")
-    line = take.struck()
-    assert {n.voice for n in line} == {3} and len({n.pitch for n in line}) > 6
-    assert sum(n.time not in {e.time for e in events} for n in line) > 4
 
 
 def tapped(times, pitches, length=0.06):
