@@ -1,5 +1,6 @@
 """A fuzzy ART over whole motifs, whose reward chooses among variations of one."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ from .fuzzy import FuzzyART
 from .layer import reward
 
 _WIDEST = 7  # a larger move counts as this one
-# Where each group of a slot's cells starts: the move to its note, that move's direction, and whether a note starts.
+# Where each group of a slot's cells starts: the move to its note, that move's direction, and the note's length.
 _MOVE = 0
 _DIRECTION = 2 * _WIDEST + 1
-_STRUCK = _DIRECTION + 3
-_CELLS = _STRUCK + 2
+_LENGTH = _DIRECTION + 3
+_LENGTHS = 16  # two to each halving, from the whole time down
+_SHORTEST = 2 ** ((1 - _LENGTHS) / 2)
+_CELLS = _LENGTH + _LENGTHS
 _APART = 6  # cells that differ in a slot where two motifs have nothing in common
 _SAME = 0.03  # the change within which two playings are one motif
 _ECHO = 0.02  # the change in an exact copy, which another player at another time makes a little new
@@ -59,13 +62,13 @@ class MotifLayer:
     def _coded(self, shapes: Sequence[Shape]) -> np.ndarray:
         """(shapes, slots * cells), each 0 or 1."""
         moves = np.zeros((len(shapes), self._slots), int)
-        struck = np.zeros_like(moves)
+        lengths = np.zeros_like(moves)
         for row, shape in enumerate(shapes):
-            for move, onset in zip((0, *shape.moves), shape.onsets):
+            for move, onset, end in zip((0, *shape.moves), shape.onsets, (*shape.onsets[1:], shape.onsets[-1] + 1)):
                 slot = min(round(onset * self._slots), self._slots - 1)
                 moves[row, slot:] = move
-                struck[row, slot] = 1
-        groups = (_MOVE + _WIDEST + moves.clip(-_WIDEST, _WIDEST), _DIRECTION + 1 + np.sign(moves), _STRUCK + struck)
+                lengths[row, slot:] = round(-2 * math.log2(min(max(end - onset, _SHORTEST), 1)))
+        groups = (_MOVE + _WIDEST + moves.clip(-_WIDEST, _WIDEST), _DIRECTION + 1 + np.sign(moves), _LENGTH + lengths)
         cells = np.zeros((*moves.shape, _CELLS), np.float32)
         np.put_along_axis(cells, np.stack(groups, axis=-1), 1, axis=-1)
         return cells.reshape(len(shapes), -1)

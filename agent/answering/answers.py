@@ -43,8 +43,10 @@ class Answers:
         self._layer.learn(theme)
         variations = Variations(call, rng, self._recall(call, novelty, rng))
         made = [variations.make((n + 0.5) / _VARIATIONS) for n in range(_VARIATIONS)]
-        made.append(variations.with_a_note_more())  # which is sure to differ
         options = [(notes, each) for notes in made if (each := _shape(notes, call)).moves != theme.moves]
+        if not options:
+            longer = variations.with_a_note_more()
+            options = [(longer, _shape(longer, call))]
         rewards = self._layer.rewards(theme, [each for _, each in options], novelty)
         costs = np.array([variations.awkwardness(notes) for notes, _ in options])
         answer, chosen = options[int((rewards - _AWKWARD * costs).argmax())]

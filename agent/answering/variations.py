@@ -14,6 +14,7 @@ _EXTENSION = 0.2  # the chance of a figure more
 _LONGEST_EXTENSION = 0.35  # of the call
 _SHORT_CALL = 4  # notes, of which none can be spared for a close
 _MOVED_HOME = 0.4  # the chance that the last figure is moved whole
+_MOST_MOVED = 2  # degrees
 _QUESTION = 0.5  # the chance of leaving open what the player has closed, at the greatest depth
 _OPEN = (2, 4)  # degrees to do so on
 _MOST_BENT = 2  # notes before the last
@@ -143,8 +144,9 @@ class Variations:
         *earlier, last = made
         if len(self._call.notes) <= _SHORT_CALL:
             return _with_last_note(last, goal)
-        if self._rng.random() < _MOVED_HOME:
-            last = shifted(last, _nearest(goal, last[-1].degree) - last[-1].degree)
+        away = _nearest(goal, last[-1].degree) - last[-1].degree
+        if abs(away) <= _MOST_MOVED and self._rng.random() < _MOVED_HOME:
+            last = shifted(last, away)
         return _bent([note for figure in (*earlier, last) for note in figure], goal)
 
 
