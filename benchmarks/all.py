@@ -27,6 +27,7 @@ for name in (
     "microphone_live",
     "hmm",
     "novelty",
+    "partner",
     "clocks",
     "replugs",
     "gallery",

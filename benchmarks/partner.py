@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 from contextlib import nullcontext
+from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from accompanying import opening
@@ -25,6 +27,7 @@ from rigs import bach
 from threadpoolctl import threadpool_limits
 
 from ripieno.agent import Agent, Do
+from ripieno.agent.texture.take_ups import TakeUps
 from ripieno.music.files.read import read_many
 
 NOVELTIES = (0, 0.25, 0.5, 0.75, 1)
@@ -81,7 +84,7 @@ def touched(call, velocity, share):
 
 
 def manner(scores, seeds):
-    """No reward bears on these, so the control is what the calls themselves give."""
+    """No reward bears on these."""
     found = []
     for seed in range(seeds):
         for score, call in list(zip(*drawn(scores, seed)))[:3]:
@@ -121,16 +124,16 @@ def diatonic(scores):
 
 def duets(scores, seeds):
     results = {}
-    for name, rewards in REWARDS.items():
-        for novelty in (0, 0.5, 1):
-            counts = Counter()
-            for seed in range(2 * seeds):
-                score = scores[seed * len(scores) // (2 * seeds)]
-                tune, beats = tune_from(score, seed)
-                with rewards(seed):
-                    line = duet_with(tune, novelty=novelty, seed=seed)
-                counts.update(counterpoint(tune, line, score.key.scale, beats))
-            results[f"{name}, novelty {novelty}"] = qualities(counts)
+    controls = REWARDS | {"No take-ups": lambda seed: patch.object(TakeUps, "choose", return_value=None)}
+    for (name, control), novelty in product(controls.items(), (0, 1)):
+        counts = Counter()
+        for seed in range(2 * seeds):
+            score = scores[seed * len(scores) // (2 * seeds)]
+            tune, beats = tune_from(score, seed)
+            with control(seed):
+                line = duet_with(tune, novelty=novelty, seed=seed)
+            counts.update(counterpoint(tune, line, score.key.scale, beats))
+        results[f"{name}, novelty {novelty}"] = qualities(counts)
     measures_table(results)
 
 

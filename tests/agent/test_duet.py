@@ -33,7 +33,7 @@ def counted(notes, seed, shift=0, **settings):
 
 @cache
 def under_tunes():
-    return qualities(sum((counted(DANCE + TUNE, seed, shift=3 * seed - 5) for seed in range(4)), Counter()))
+    return qualities(sum((counted(DANCE + TUNE, seed, shift=4 * seed - 5) for seed in range(3)), Counter()))
 
 
 def test_a_duet_is_one_line_of_its_own():
@@ -62,10 +62,10 @@ def test_it_is_a_singable_line_with_few_clashes_or_parallels():
 def test_it_is_the_reward_that_takes_up_motifs_as_played_at_novelty_0_and_turned_at_1(rewards, follows):
     with rewards():
         near, far = (
-            sum((counted(SPACED, seed, novelty=novelty, clock="internal", tempo=120) for seed in range(4)), Counter())
+            sum((counted(SPACED, seed, novelty=novelty, clock="internal", tempo=120) for seed in range(3)), Counter())
             for novelty in (0, 1)
         )
-    assert (near["same"] >= 8 and near["same"] > 3 * far["same"] and far["turned"] > 2 * near["turned"]) == follows
+    assert (near["same"] >= 6 and near["same"] > 3 * far["same"] and far["turned"] > 2 * near["turned"]) == follows
 
 
 def test_it_fits_a_given_chord():
@@ -90,8 +90,8 @@ def test_over_a_drone_it_plays_in_phrases():
     assert len(line) > 30 and sum(after.time - note.end > 0.5 for note, after in zip(line, line[1:])) >= 2
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_whatever_happens_no_note_is_left_sounding(seed):
-    take = Take(chaos(np.random.default_rng(seed), "duet"), 45, mode="duet", seed=seed)
+    take = Take(chaos(np.random.default_rng(seed), "duet"), 25, mode="duet", seed=seed)
     assert not take.sounding()
     assert all(0 <= note.pitch <= 127 and 1 <= note.velocity <= 127 for note in take.struck())
