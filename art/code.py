@@ -1,30 +1,52 @@
-"""The spatial code: a cell for each token, set to 1 when it occurs and fading by a fixed amount."""
+"""The spatial code of notes: a cell for each token, raised when it occurs and fading by a fixed amount."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 LOWEST = 36
 PITCHES = 48
 SILENCE = PITCHES  # the candidate after the 48 pitches
-FADE = 0.2  # so five notes are remembered
-# Where each group of cells starts: pitch or rest, pitch class, interval, interval class, octave.
-_EDGES = np.cumsum([0, PITCHES + 1, 12, 25, 7, 4])
+_OCTAVE = 12  # a wider leap counts as one
+
+
+class Group(NamedTuple):
+    cells: int
+    height: float  # to which a cell is raised, which is how much the group counts
+    fade: float  # the share of that which it loses at each note
+
+
+class Code(NamedTuple):
+    """For each cell."""
+
+    heights: np.ndarray
+    fades: np.ndarray
+
+    @classmethod
+    def of(cls, *groups: Group) -> Code:
+        cells, heights, fades = np.array(groups).T
+        return cls(*(np.repeat(each, cells.astype(int)).astype(np.float32) for each in (heights, heights * fades)))
+
+
+NOTE_GROUPS = (
+    Group(26, 1.0, 0.56),  # an interval or a rest, which is the same in any key
+    Group(8, 0.35, 0.56),  # its direction and size, so that a near miss is less new than a far one
+    Group(12, 0.7, 0.56),  # the pitch class
+    Group(12, 0.75, 0.125),  # and the same for longer, which is a sense of key
+)
+_EDGES = np.cumsum([0, *(group.cells for group in NOTE_GROUPS)])
 NOTE_CELLS = int(_EDGES[-1])
-
-
-def faded(cells: np.ndarray) -> np.ndarray:
-    return np.maximum(cells - FADE, 0)
 
 
 def _raised() -> np.ndarray:
     last, pitch = np.indices((PITCHES, PITCHES))
     move = pitch - last
-    interval = np.clip(move, -12, 12) + 12
-    interval_class = np.minimum(move % 12, -move % 12)
-    tokens = (pitch, pitch % 12, interval, interval_class, pitch // 12)
+    shape = 3 + np.sign(move) * np.digitize(np.abs(move), (0, 3, 6))
+    tokens = (np.clip(move, -_OCTAVE, _OCTAVE) + _OCTAVE, shape, pitch % 12, pitch % 12)
     table = np.zeros((PITCHES, PITCHES + 1, NOTE_CELLS), np.float32)
     for edge, token in zip(_EDGES, tokens):
         table[last, pitch, edge + token] = 1
-    table[:, SILENCE, SILENCE] = 1
+    table[:, SILENCE, _EDGES[1:3] - 1] = 1
     return table
 
 

@@ -24,15 +24,17 @@ class Curious:
         self._liking: np.ndarray | None = None
         self._struck = 0  # the step of the last note
         self._length = 0  # that the layers chose for it, when they lead
-        self._rewards: deque[float] = deque(maxlen=_LAST_NOTES)  # of the top layer, in this piece
+        self._rewards: deque[float] = deque(maxlen=_LAST_NOTES)  # in this piece
         self._usual_reward = 0.0
 
     @property
     def improviser(self) -> Improviser:
         """Up to date. Learning waits until now so that it never delays a note."""
         while self._unheard:
-            self._improviser.hear(*self._unheard.popleft())
-            self._rewards.append(self._improviser.stack.rewards[-1])
+            pitch, since_last = self._unheard.popleft()
+            self._improviser.hold(since_last)
+            self._improviser.hear(pitch)
+            self._rewards.append(sum(self._improviser.stack.rewards))
         return self._improviser
 
     def hear(self, pitch: int, step: int) -> None:
@@ -60,7 +62,7 @@ class Curious:
         return STRUCK + self.improviser.choose(rng, (span[0] <= _PITCHES) & (span[1] >= _PITCHES))
 
     def end_piece(self) -> bool:
-        """Whether the top layer is bored: it has had less reward from this piece than it is used to."""
+        """Whether the layers are bored: they have had less reward from this piece than they are used to."""
         reward = float(np.mean(self._rewards)) if self.improviser and self._rewards else self._usual_reward
         is_bored = reward < self._usual_reward
         self._usual_reward += (_HABIT if self._usual_reward else 1) * (reward - self._usual_reward)

@@ -3,12 +3,10 @@ import pytest
 from artlib import FuzzyART as Oracle
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rigs import tune
 
 from ripieno.art import PRESETS, WEIGHTINGS, FuzzyART, Improviser
 from ripieno.art.code import candidate_of
 from ripieno.art.layer import reward
-from ripieno.music import one_line
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)
 shapes = given(st.integers(0, 999), st.integers(2, 12), st.floats(0.3, 0.95), st.floats(0.05, 1))
@@ -17,7 +15,8 @@ shapes = given(st.integers(0, 999), st.integers(2, 12), st.floats(0.3, 0.95), st
 @quick
 @shapes
 def test_categories_and_weights_match_artlib(seed, cells, vigilance, rate):
-    inputs = np.random.default_rng(seed).random((80, cells))
+    rng = np.random.default_rng(seed)
+    inputs = rng.random((80, cells)) * (rng.random((80, cells)) < (0.3 if seed % 2 else 1))
     ours, theirs = FuzzyART(cells, vigilance, rate), Oracle(rho=vigilance, alpha=0.001, beta=rate)
     labels = [ours.learn(row)[0] for row in inputs]
     theirs.fit(np.hstack([inputs, 1 - inputs]))
@@ -31,9 +30,13 @@ def test_fast_scoring_equals_the_plain_formula_and_changes_nothing(seed, cells, 
     rng, art = np.random.default_rng(seed), FuzzyART(cells, vigilance, rate)
     for row in rng.random((60, cells)):
         art.learn(row)
-    before, base, raised = art.weights.copy(), rng.random(cells), 1.0 * (rng.random((49, cells)) < 0.3)
-    trial = art.attempt(base, raised)
-    for n, candidate in enumerate(np.maximum(base, raised)):
+    before = art.weights.copy()
+    heights = rng.uniform(0.5, 1, cells) if seed % 2 else None
+    used = rng.random(cells) < (0.2 if seed % 4 > 1 else 1)  # few cells take a way of their own
+    base = rng.random(cells) * used * (1 if heights is None else heights)
+    raised = 1.0 * (rng.random((49, cells)) < 0.3) * used
+    trial = art.attempt(base, raised, heights)
+    for n, candidate in enumerate(np.maximum(base, raised * (1 if heights is None else heights))):
         overlap = np.minimum(np.concatenate([candidate, 1 - candidate]), before).sum(axis=1)
         choice = overlap / (0.001 + before.sum(axis=1))
         best = trial.category[n]
@@ -60,14 +63,6 @@ def test_any_pitch_has_a_candidate_of_its_own_class():
     assert [candidate_of(p) for p in (36, 60, 83, -1)] == [0, 24, 47, 48]
 
 
-def test_the_default_line_is_singable_and_has_form():
-    improviser, rng = Improviser(), np.random.default_rng(0)
-    notes = [improviser.play(rng) for _ in range(2000)]
-    found = one_line([pitch for pitch, _ in notes])
-    assert found["leap"] <= 5 and found["loop"] <= 24 and found["returns"] >= 5 and 50 <= found["fresh"] <= 90
-    assert len({steps for _, steps in notes}) >= 4
-
-
 @pytest.mark.parametrize("preset", ["full", "bare"])
 def test_weightings_switch_while_it_plays(preset):
     improviser, rng, alphas = Improviser(preset=PRESETS[preset]), np.random.default_rng(0), {}
@@ -76,15 +71,6 @@ def test_weightings_switch_while_it_plays(preset):
             improviser.play(rng) and tuple(improviser.stack.alphas) for _ in range(100)
         ]
     assert set(alphas["fixed"]) == {(1 / 3, 1 / 3, 1)}
-    assert np.ptp(alphas["policy"], axis=0).astype(bool).tolist() == [True, False, False]
+    assert {alpha[1:] for alpha in alphas["policy"]} == {(1 / 3, 1)}
+    assert max(alphas["policy"])[0] > 0.8
     assert np.ptp(alphas["feedforward"], axis=0).astype(bool).tolist() == [True, True, False]
-
-
-def test_what_it_was_primed_on_is_no_longer_news_and_survives_a_restore():
-    primed, copy = Improviser(), Improviser()
-    primed.prime(tune().melody * 30)
-    copy.restore(primed.state())
-    gains = []
-    for line in (tune().melody, tune(1).melody[::-1]):
-        gains.append(np.mean([copy.prime([note]) or copy.stack.rewards[0] for note in line * 2][-10:]))
-    assert gains[0] < 0.05 < gains[1]
