@@ -17,8 +17,9 @@ from ...art import Improviser
 from ...music import RipienoError
 from ...support.atomic import write_atomically
 from ..log import log
+from .migration import novelty_from_format_1
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 16 << 20
 
 
@@ -118,6 +119,8 @@ def _read(path: Path) -> State:
         if manifest["format"] > FORMAT:
             raise _Newer("it was saved by a newer Ripieno: upgrade, or use another --state folder")
         learnt = {name: archive[name] for name in archive.files if name != "manifest"}
+    if manifest["format"] == 1:
+        learnt = novelty_from_format_1(learnt)
     Improviser().restore(learnt)  # proves that it fits
     controllers = {int(cc): parameter(name).name for cc, name in manifest["controllers"].items()}
     motifs = [tuple(map(int, motif)) for motif in manifest["motifs"]]

@@ -14,7 +14,9 @@ from rigs import Rig, playing
 from soak import soak
 
 from ripieno.agent import ACTIONS, PARAMETERS
+from ripieno.art import Improviser
 from ripieno.music import RipienoError
+from ripieno.music.analysis.measures import motifs
 from ripieno.server.config import Address, Broker, load_config
 from ripieno.server.gallery.day import Gallery
 from ripieno.server.gallery.state import State, Store
@@ -243,6 +245,21 @@ def test_state_of_format_1_still_opens(tmp_path):
     rig.agent.restore(state.learnt)
     assert state.settings == {"tempo": 80} and rig.agent.snapshot().motifs
     assert len(rig.agent.snapshot().novelty["art0"]) > 1
+
+
+def test_what_the_first_release_had_learnt_is_learnt_again_and_then_saved_whole(tmp_path):
+    (tmp_path / "state.npz").write_bytes((ROOT / "tests" / "server" / "state-of-0.1.0.npz").read_bytes())
+    store = Store(tmp_path)
+    state = store.load()
+    assert (state.settings, state.controllers) == ({"mode": "answer", "novelty": 0.4}, {21: "density"})
+    assert state.learnt.motifs[:2] == [(5, -1, 1), (-1, 1, 2)]
+    improviser = Improviser()
+    improviser.restore(state.learnt.novelty)
+    rng = np.random.default_rng(0)
+    figures = motifs([improviser.play(rng)[0] for _ in range(64)], 3)
+    assert np.mean([figure in state.learnt.motifs for figure in figures]) > 0.25
+    store.save(state)
+    np.testing.assert_equal(store.load().learnt, state.learnt)
 
 
 def test_settings_and_learning_come_back_after_a_kill(tmp_path):
