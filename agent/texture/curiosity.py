@@ -11,6 +11,7 @@ from ...models.voices.steering import Curiosity
 
 _PITCHES = np.arange(128)
 _LAST_NOTES = 256
+_CENTRING = 2.0
 _HABIT = 0.25  # how far a piece moves the reward that is usual
 
 
@@ -59,7 +60,10 @@ class Curious:
         waiting = step - self._struck < self._length or (phrase is not None and cue.step > phrase.arrival)
         if waiting and not marked and before >= HELD:
             return held(before)
-        return STRUCK + self.improviser.choose(rng, (span[0] <= _PITCHES) & (span[1] >= _PITCHES))
+        low, high = span
+        from_middle = np.abs(2 * _PITCHES - low - high) / max(high - low, 1)
+        # A line that kept to the foot of its range would be crossed by the others.
+        return STRUCK + self.improviser.choose(rng, (from_middle <= 1) * np.exp(-_CENTRING * from_middle**2))
 
     def end_piece(self) -> bool:
         """Whether the layers are bored: they have had less reward from this piece than they are used to."""
