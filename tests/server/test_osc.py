@@ -127,7 +127,7 @@ def test_nil_and_impulse_are_a_bare_message(osc):
     osc.raw(b"/ripieno/ping\0\0\0,I\0\0")
     osc.expect("pong")
     osc.raw(b"/ripieno/tempo\0\0,N\0\0")
-    assert osc.expect("param") == ("tempo", 200) and not osc.of("error")
+    assert osc.expect("param", "tempo") == ("tempo", 200) and not osc.of("error")
     assert decode(b"/a\0\0,iNiI\0\0\0" + struct.pack(">ii", 1, 2)) == [(None, "/a", [1, None, 2])]
 
 
