@@ -9,6 +9,7 @@ from ..models import Network, load_network
 from ..models.evaluation import Bits, layer_bits
 from ..models.hmm.counts import Counts
 from ..models.hmm.hierarchy import lidstone
+from ..models.thesis.comparison import compare
 from ..models.thesis.inspection import frequencies, transitions
 from ..models.thesis.layers import (
     CONTEXTS,
@@ -51,13 +52,23 @@ def _endings(lines: Sequence[np.ndarray]) -> list[float]:
 
 def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> list[float]:
     slots = [Slot.of(network, layer, _CONTEXT) for layer in network.layers[:2]]
-    metre, bass = (layer_model(layers[str(slot)], slot, 0) for slot in slots)
+    metre, bass = (layer_model(layers[str(slot)], slot) for slot in slots)
     rng = np.random.default_rng(0)
     lines = []
     for _ in range(300):
         beats = metre.walk(800, stop=END, seed=rng)
         lines.append(bass.sample(beats, seed=rng) if look_ahead else bass.walk(beats, seed=rng))
     return _endings(lines)
+
+
+def _print_comparison(training: Sequence[Score], held_out: Sequence[Score]) -> None:
+    networks = (load_network("B-S"), load_network("B-S-flat"))
+    whole, told = (compare(*networks, training, held_out, [_CONTEXT], told_marks=each) for each in (False, True))
+    table(
+        "B-S, cross-validated; held-out bits a symbol in its pitch layers (95% interval)",
+        ["", "bits", "less flat", "told the marks", "less flat"],
+        [[name, *whole[name].cells, *told[name].cells] for name in whole],
+    )
 
 
 def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
@@ -87,7 +98,7 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     print_transitions("Table 7.2: the bass, from C, given beat 4", from_c)
 
     def bits(name: str, rate: int, smoothing: float, scores: Sequence[Score]) -> dict[str, Bits]:
-        network = replace(load_network(name), rate=rate, smoothing=smoothing)
+        network = replace(load_network(name), rate=rate, smoothing=smoothing, backoff=0)
         return layer_bits(layers, network, scores, [_CONTEXT])
 
     def total(found: dict[str, Bits]) -> float:
@@ -102,11 +113,7 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
             ["layer", "crotchets, training", "held out", "quavers, training", "held out"],
             [*cells, ["total", *(_cell(total(column), 0) for column in columns)]],
         )
-    amounts = (0.01, 0.03, 0.1, 0.3)
-    compared = ("B-S", "S-B", "B-S-flat")
-    rows = [[name, *(total(bits(name, 4, a, held_out)) for a in amounts)] for name in compared]
-    header = ["", *(f"λ = {a}" for a in amounts)]
-    table("Held-out totals at the crotchet rate, by smoothing", header, rows)
+    _print_comparison(training, held_out)
 
     endings = [["Bach, held out", *_endings([piece.parts["bass"] for piece in unseen])]]
     for name in ("B-S", "B-S-flat"):

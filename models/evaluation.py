@@ -11,7 +11,7 @@ from ..music import VOICES, Score
 from .hmm.counts import Counts
 from .network import Network
 from .style import Style
-from .thesis.layers import CONTEXTS, Slot, layer_model, sample_scores
+from .thesis.layers import CONTEXTS, Slot, layer_model, pairs_of, sample_scores
 from .voices.training_set import TrainingSet
 
 
@@ -47,12 +47,11 @@ def layer_bits(
         lengths = []
         for context, pieces in sampled.items():
             slot = Slot.of(network, layer, context)
-            pairs = [pair for piece in pieces if (pair := piece.sequences(layer))]
+            pairs = pairs_of(pieces, layer)
             if pairs and str(slot) in layers:
                 outputs, inputs = zip(*pairs)
-                likelihoods += (
-                    layer_model(layers[str(slot)], slot, network.smoothing).score_each(outputs, inputs).tolist()
-                )
+                model = layer_model(layers[str(slot)], slot, network.smoothing, network.backoff)
+                likelihoods += model.score_each(outputs, inputs).tolist()
                 lengths += map(len, outputs)
         kept = np.isfinite(likelihoods)
         bits = (

@@ -46,11 +46,17 @@ class Network:
     layers: tuple[Layer, ...]  # each after those that it listens to
     rate: int  # steps to a symbol
     phrases: int  # phrase states; 0 makes every layer a flat HMM
-    smoothing: float
+    smoothing: float  # Lidstone's λ; at 0 nothing is smoothed, nor backed off
+    backoff: float  # counts that a phrase state borrows from all the phrases together; 0 is as in the thesis
 
     @property
     def learnt(self) -> bool:
         return self.layers[0].table == "learnt"
+
+    @property
+    def pitch_layers(self) -> tuple[Layer, ...]:
+        """The thesis's layers that give a voice its notes on the beat."""
+        return tuple(layer for layer in self.layers[1:] if layer.table == "counts")
 
     @property
     def voices(self) -> tuple[int, ...]:
@@ -66,6 +72,7 @@ def network_names() -> tuple[str, ...]:
 
 
 _PHRASES = Meta(ge=0, le=MAX_PHRASES, description=f"must be from 0 (flat) to {MAX_PHRASES}")
+_AMOUNT = Meta(ge=0, description="must be 0 or more")
 
 
 class _LayerTable(Table, frozen=True):
@@ -78,7 +85,9 @@ class _NetworkFile(Table, frozen=True):
     extends: str = ""
     rate: Annotated[str, one_of(RATES)] = "crotchet"
     phrases: Annotated[int, _PHRASES] = 4
-    smoothing: Annotated[float, Meta(ge=0, description="must be 0 or more")] = 0.1
+    # As cross-validation on the training chorales chooses them: see benchmarks/thesis.py.
+    smoothing: Annotated[float, _AMOUNT] = 0.1
+    backoff: Annotated[float, _AMOUNT] = 100
     layers: dict[str, _LayerTable] = {}
 
 
@@ -93,7 +102,7 @@ def load_network(name: str | Path) -> Network:
         rate = RATES[file.rate]
         with under("layers"):
             layers = _layers(file.layers, rate)
-    return Network(Path(name).stem, layers, rate, file.phrases, file.smoothing)
+    return Network(Path(name).stem, layers, rate, file.phrases, file.smoothing, file.backoff)
 
 
 def _extended(top: dict[str, Any]) -> dict[str, Any]:

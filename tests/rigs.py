@@ -4,7 +4,7 @@ from functools import cache
 
 from ripieno.agent import Agent, Beat, Do, NoteOut, Played, Report
 from ripieno.models import load_style
-from ripieno.music import Key, Note, Score
+from ripieno.music import Key, Note, Score, load_corpus, split_by_tune
 from ripieno.server.conductor import Conductor
 from ripieno.server.controls import Controls
 from ripieno.server.mappings import Mapper
@@ -30,6 +30,12 @@ TUNE = [
     (71, 1),
     (72, 2),
 ]
+
+
+@cache
+def chorales():
+    """Training and held out. They are shared, so leave them as they are."""
+    return split_by_tune(load_corpus())
 
 
 def tune(shift=0, start=0.0, notes=TUNE, **fields):

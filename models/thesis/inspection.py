@@ -35,7 +35,7 @@ def transitions(
     for what, symbol, known in (("pitch", origin, PITCH_SYMBOLS[3:]), ("input", given, inputs)):
         if symbol not in known:
             raise unknown(what, symbol, known)
-    tables = layer_model(counts, slot, 0).hierarchy.tables
+    tables = layer_model(counts, slot).hierarchy.tables
     emits = state_of_symbol(slot.layer.plays[0])
     u = inputs.index(given)
     size = int(emits.max()) + 1

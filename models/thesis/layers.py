@@ -9,7 +9,7 @@ from ...music import Key, Metre, Score
 from ...support.workers import Progress, quiet, spread
 from ..hmm.counts import Counts
 from ..hmm.hhmm import HHMM
-from ..hmm.hierarchy import Hierarchy, Tables, parents_of
+from ..hmm.hierarchy import Hierarchy, Tables, lidstone, parents_of
 from ..hmm.sampling import Impossible
 from ..network import Layer, Network
 from .symbols import CLOSE, DEGREE, END, FIRST_HELD, NO_DEGREE, OPEN, ORNAMENTS, Sampled, alphabet
@@ -17,6 +17,7 @@ from .symbols import CLOSE, DEGREE, END, FIRST_HELD, NO_DEGREE, OPEN, ORNAMENTS,
 # Each layer is trained apart for each mode and metre. The thesis has only the first.
 CONTEXTS = ("major 4/4", "minor 4/4", "major 3/4", "minor 3/4")
 _TOLERANCE = 5e-4  # at which training has converged
+Pairs = list[tuple[np.ndarray, np.ndarray]]  # for each piece, what a layer plays and what it hears
 
 
 def context_of(key: Key, metre: Metre) -> str:
@@ -82,13 +83,31 @@ def structure(slot: Slot, inputs: int | None = None) -> Hierarchy:
     return Hierarchy(parent, Tables(*(np.broadcast_to(t, (kinds, *t.shape[1:])) for t in even)))
 
 
-def layer_model(counts: Counts, slot: Slot, smoothing: float) -> HHMM:
-    """As in the thesis, only the pitch layers are smoothed."""
-    plays_pitches = slot.layer.hears and slot.layer.table == "counts"
-    return counts.model(structure(slot), smoothing if plays_pitches else 0)
+def layer_model(counts: Counts, slot: Slot, smoothing: float = 0.0, backoff: float = 0.0) -> HHMM:
+    """As in the thesis, only the pitch layers are smoothed.
+
+    With `backoff`, each row in a phrase state gets that many counts, shared out as all the phrases together would
+    have it, in place of Lidstone's even ones. It is those pooled counts that then get `smoothing`.
+    """
+    shape = structure(slot)
+    if not (smoothing and slot.layer.hears and slot.layer.table == "counts"):
+        return counts.model(shape)
+    if not (backoff and slot.phrases):
+        return counts.model(shape, smoothing)
+    own = counts.tables(shape)
+    prior = Tables(*(smoothing * (table > 0) for table in shape.tables))
+    size = shape.production // slot.phrases
+    phrases = [slice(at, at + size) for at in range(0, slot.phrases * size, size)]
+    for table, added, is_square in ((own.horizontal, prior.horizontal, True), (own.emission, prior.emission, False)):
+        blocks = [np.s_[:, phrase, phrase if is_square else slice(None)] for phrase in phrases]
+        pooled = lidstone(added[blocks[0]] + sum(table[block] for block in blocks), 0)
+        for block in blocks:
+            added[block] = backoff * pooled
+    return HHMM(shape.with_counts(Tables(*map(np.add, own, prior))))
 
 
-def _train(job: tuple[Slot, list[tuple[np.ndarray, np.ndarray]]]) -> Counts | None:
+def train_layer(job: tuple[Slot, Pairs]) -> Counts | None:
+    """None if the layer's structure can produce none of the pieces."""
     slot, pairs = job
     outputs, inputs = zip(*pairs)
     seen = np.unique(np.concatenate(inputs))  # inputs that never occur need no tables
@@ -116,6 +135,11 @@ def sample_scores(scores: Sequence[Score], rate: int, context: str) -> list[Samp
     return [Sampled(score, rate) for score in fitting if not score.metre_changes]
 
 
+def pairs_of(pieces: Sequence[Sampled], layer: Layer) -> Pairs:
+    """Of the pieces that have the layer's voices."""
+    return [pair for piece in pieces if (pair := piece.sequences(layer))]
+
+
 def train_layers(
     slots: Sequence[Slot], scores: Sequence[Score], progress: Progress = quiet, fewest: int = 1
 ) -> dict[str, Counts]:
@@ -123,9 +147,8 @@ def train_layers(
     sampled = {pair: sample_scores(scores, *pair) for pair in {(s.rate, s.context) for s in slots}}
     jobs = []
     for slot in slots:
-        sequences = (piece.sequences(slot.layer) for piece in sampled[slot.rate, slot.context])
-        pairs = [pair for pair in sequences if pair]
+        pairs = pairs_of(sampled[slot.rate, slot.context], slot.layer)
         if len(pairs) >= fewest:
             jobs.append((slot, pairs))
-    trained = list(spread(_train, jobs, "Training the thesis's layers", progress))
+    trained = list(spread(train_layer, jobs, "Training the thesis's layers", progress))
     return {str(slot): counts for (slot, _), counts in zip(jobs, trained) if counts}
