@@ -26,6 +26,7 @@ for name in (
     "microphone",
     "microphone_live",
     "hmm",
+    "thesis",
     "novelty",
     "clocks",
     "replugs",

@@ -17,6 +17,7 @@ from ..voices.ensemble import Tokens
 from ..voices.memory import HELD, RESTING, STRUCK, UNHEARD, held, pitch_of
 from ..voices.steering import Steering
 from .layers import CONTEXTS, Slot, context_of, layer_model, structure
+from .steering import in_chord, tempered_chain, tempering
 from .symbols import (
     CLOSE,
     DEGREE,
@@ -37,7 +38,6 @@ from .symbols import (
 
 _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
-_OUT_OF_CHORD = 1e-6  # the weight of a note outside a given chord
 _TRIES = 100  # at drawing a piece that ends, and is long enough
 _MAX_SYMBOLS = 800
 _SHORTEST_PIECE = 32  # steps
@@ -45,6 +45,17 @@ _SHORTEST_PIECE = 32  # steps
 _LAST_PITCH_SHARE = 0.7
 _RANGE_END_SHARE = 0.15
 _Filters = dict[str, Filter]
+_Knobs = tuple[float, tuple[tuple[int, int], ...]]  # the temperature and the ranges
+
+
+class _Plan(NamedTuple):
+    """The rest of a piece. It is drawn again when a knob moves, or after a chord has led away from it."""
+
+    knobs: _Knobs | None
+    tokens: dict[Cue, Tokens]
+
+
+_NO_PLAN = _Plan(None, {})
 
 
 class _Ready(NamedTuple):
@@ -61,7 +72,7 @@ class _Ready(NamedTuple):
     ) -> _Ready:
         slot = Slot.of(network, layer, context)
         together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
-        chain = layer_model(layers[str(slot)], slot, network.smoothing).chain
+        chain = layer_model(layers[str(slot)], slot, network.smoothing, network.backoff).chain
         single = Chain(*(table.astype(np.float32) for table in chain))
         return cls(single, together / together.sum(axis=1)[:, None])
 
@@ -72,6 +83,7 @@ class ThesisBand:
     def __init__(self, layers: dict[str, Counts], network: Network) -> None:
         self.network = network
         self.voices = network.voices
+        self._counted = network.pitch_layers
         # All are made ready here, since that takes too long to do between two notes.
         self._contexts = {
             context: {n.name: _Ready.of(layers, network, n, context) for n in network.layers}
@@ -84,7 +96,10 @@ class ThesisBand:
         self.reset()
 
     def reset(self) -> None:
-        self._piece: dict[Cue, Tokens] = {}
+        self._key = Key()  # the last that was known: a given chord comes with none
+        self._cues: Sequence[Cue] = ()
+        self._plan = _NO_PLAN
+        self._offered = _NO_PLAN  # with the last proposal; it is taken up only if that is played
         self._state: tuple[_Filters, Tokens] = ({}, (RESTING,) * 4)
         self._earlier = self._state
 
@@ -121,35 +136,39 @@ class ThesisBand:
         return None
 
     def begin(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> None:
-        self._choose_context(cues[0].key or Key(), cues[0].metre)
-        filters = {name: Filter(layer.chain) for name, layer in self._layers.items()}
-        self._state = self._earlier = (filters, self._state[1])
-        self._piece = {}
-        if cues[0].phrase:
-            try:
-                self._piece = dict(zip(cues, self._compose(cues, steering, rng)))
-            except Impossible:
-                return  # the filters, which back off, will play it
+        self._key = cues[0].key or Key()
+        self._choose_context(self._key, cues[0].metre)
+        self._state = self._earlier = ({}, self._state[1])
+        self._cues = cues if cues[0].phrase else ()
+        self._plan = self._offered = self._planned(cues, steering, rng) if self._cues else _NO_PLAN
 
-    def _allowed(self, part: str, cue: Cue) -> np.ndarray:
-        """A weight for each symbol: the given one alone, or those that suit the given voices."""
-        key = cue.key or Key()
-        allowed = _NOTES
+    def _planned(self, cues: Sequence[Cue], steering: Steering, rng: np.random.Generator) -> _Plan:
+        try:
+            return _Plan(_knobs(steering), dict(zip(cues, self._compose(cues, steering, rng))))
+        except Impossible:
+            return _Plan(_knobs(steering), {})  # the filters, which back off, will play it
+
+    def _is_sampled(self, cue: Cue) -> bool:
+        return cue.place % self.network.rate == 0 or cue.new_chord
+
+    def _allowed(self, part: str, cue: Cue, chosen: dict[str, int], temperature: float) -> np.ndarray:
+        """A weight for each symbol: the given one alone, or those that suit the given voices and chord.
+
+        `chosen` has the symbols of the parts that come before this one.
+        """
+        key = cue.key or self._key
         if (token := cue.given[VOICES.index(part)]) != UNHEARD:
             return _ONLY[_symbol(token, key)]
+        given = {voice: _symbol(token, key) for voice, token in zip(VOICES, cue.given) if token != UNHEARD}
+        allowed = _NOTES
         if chord := cue.given_chord:
-            tones = 1 << chord.bass if part == "bass" else chord.mask
-            in_chord = (tones >> (DEGREE + key.tonic) % 12 & 1) & (DEGREE != NO_DEGREE)
-            allowed = allowed * np.where(in_chord, 1, _OUT_OF_CHORD)
-        for layer in self._counted():
+            sounding = [symbol for name, symbol in (chosen | given).items() if name in VOICES]
+            allowed = in_chord(chord, key, sounding, is_bass=part == "bass")
+        for layer in self._counted:
             for source, voice in zip(layer.hears, layer.plays):
-                token = cue.given[VOICES.index(voice)]
-                if source == part and token != UNHEARD:
-                    allowed = allowed * self._layers[layer.name].agrees[:, _symbol(token, key)]
+                if source == part and voice in given:
+                    allowed = allowed * self._layers[layer.name].agrees[:, given[voice]] ** (1 / temperature)
         return allowed
-
-    def _counted(self) -> list[Layer]:
-        return [layer for layer in self.network.layers[1:] if layer.table == "counts"]
 
     def _compose(
         self,
@@ -157,30 +176,38 @@ class ThesisBand:
         steering: Steering,
         rng: np.random.Generator,
     ) -> list[Tokens]:
-        rate = self.network.rate
-        samples = [cue for cue in cues if cue.place % rate == 0]
+        """The rest of a piece, going on from what has been played."""
+        samples = [cue for cue in cues if self._is_sampled(cue)]
+        if not samples:
+            raise Impossible("there is no beat to play on")
         lengths = [len(list(run)) for _, run in groupby(samples, lambda cue: cue.phrase)]
-        metre = bracketed([beat_symbol(cue.place, rate) for cue in samples], lengths)
+        filters = self._opened(cues[0], rng)  # which have had the first bracket
+        metre = bracketed([beat_symbol(cue.place, self.network.rate) for cue in samples], lengths)[1:]
         parts = {"metre": metre}
         notes = metre >= len(MARKS)
-        for layer in self._counted():
+        columns: list[dict[str, int]] = [{} for _ in samples]
+        for layer in self._counted:
+            chain = tempered_chain(self._layers[layer.name].chain, steering.temperature)
+            chain = chain._replace(start=filters[layer.name].belief @ chain.moves)
+            inputs = interleaved([parts[part] for part in layer.hears])
             marks = interleaved([metre] * len(layer.plays))
             allowed = _ONLY[marks]
-            inside = marks >= len(MARKS)
-            allowed[inside] = np.reshape(
-                [self._allowed(p, cue) for cue in samples for p in layer.plays], (-1, len(_ONLY))
-            )
-            inputs = interleaved([parts[part] for part in layer.hears])
-            drawn = sample_given(self._layers[layer.name].chain, inputs, allowed, rng)[inside]
+            rows = np.flatnonzero(marks >= len(MARKS)).reshape(len(samples), -1).T
+            # Of interleaved voices each is settled in turn, since a chord's notes depend on those already taken.
             for n, part in enumerate(layer.plays):
+                for later, own in zip(layer.plays[n:], rows[n:]):
+                    allowed[own] = [self._allowed(later, *each, steering.temperature) for each in zip(samples, columns)]
+                drawn = sample_given(chain, inputs, allowed, rng)[rows[n]]
+                allowed[rows[n]] = _ONLY[drawn]
                 parts[part] = metre.copy()
-                parts[part][notes] = drawn[n :: len(layer.plays)]
-        columns = iter(zip(*(line[notes].tolist() for line in parts.values())))
+                parts[part][notes] = drawn
+                for column, symbol in zip(columns, drawn.tolist()):
+                    column[part] = symbol
+        symbols = dict(zip(samples, columns))
         tokens = self._state[1]
         out = []
         for cue in cues:
-            symbols = dict(zip(parts, next(columns))) if cue.place % rate == 0 else {}
-            tokens = self._tokens(symbols, tokens, cue, steering)
+            tokens = self._tokens(symbols.get(cue, {}), tokens, cue, steering)
             out.append(tokens)
         return self._decorate(np.array(out), cues, rng)
 
@@ -200,10 +227,10 @@ class ThesisBand:
                 following = t + STEPS
                 if cue.place % STEPS or cue.phrase != cues[following].phrase:
                     continue
-                if line[t] < HELD or line[following] < STRUCK:
+                if line[t] < HELD or line[following] < STRUCK or any(c.new_chord for c in cues[t + 1 : following]):
                     continue
                 pitch = pitch_of(line[[t]])
-                joins = between(pitch, pitch_of(line[[following]]), cue.key or Key())
+                joins = between(pitch, pitch_of(line[[following]]), cue.key or self._key)
                 drawn = random_walk(chain, joins, rng)
                 pitches = pitch + np.array([0, *ORNAMENTS[drawn[0] if len(drawn) else PLAIN]])
                 line[t + 1 : following] = pitches[1:] + np.where(np.diff(pitches), STRUCK, HELD)
@@ -225,34 +252,48 @@ class ThesisBand:
             elif DEGREE[symbols[name]] == NO_DEGREE:
                 tokens.append(RESTING)
             else:
-                first = low + (int(DEGREE[symbols[name]]) + (cue.key or Key()).tonic - low) % 12
+                first = low + (int(DEGREE[symbols[name]]) + (cue.key or self._key).tonic - low) % 12
                 near = (low + high) / 2
                 if last >= HELD:
                     near = _LAST_PITCH_SHARE * pitch_of(last) + _RANGE_END_SHARE * (low + high)
-                pitch = min(range(first, max(high, first) + 1, 12), key=lambda p: abs(p - near))
+                top = high
+                if cue.given_chord:  # a voice under the bass would make it another inversion
+                    above = [pitch_of(token) for token in tokens if token >= HELD and name == "bass"]
+                    top = min(high, cue.ceiling, *above)
+                pitch = min(range(first, max(top, first) + 1, 12), key=lambda p: abs(p - near))
                 tied = symbols[name] >= FIRST_HELD and held(last) == pitch + HELD
                 tokens.append(pitch + (HELD if tied else STRUCK))
         return tuple(tokens)
 
-    def _filtered(self, cue: Cue, rng: np.random.Generator) -> tuple[_Filters, dict[str, int]]:
-        if not self._state[0]:
-            self.begin([cue._replace(phrase=None)], Steering(), rng)
-        filters = {name: copy(each) for name, each in self._state[0].items()}
-        opens = cue.phrase is not None and cue.step == cue.phrase.start
-        if (
-            cue.place % self.network.rate
-            and not opens
-            and all(token < STRUCK or token == UNHEARD for token in cue.given)
-        ):
-            return filters, {}
-        symbols = {"metre": beat_symbol(cue.place, self.network.rate)}
-        for layer in self._counted():
-            each = filters[layer.name]
-            for mark in [OPEN] if each.belief is None else [CLOSE, OPEN] * opens:
+    def _opened(self, cue: Cue, rng: np.random.Generator) -> _Filters:
+        """Copies of the filters, which have had any brackets that come before this step."""
+        filters = {}
+        is_new = not self._state[0] or (_opens(cue) and cue.step == 0)
+        for layer in self._counted:
+            each = Filter(self._layers[layer.name].chain) if is_new else copy(self._state[0][layer.name])
+            for mark in [OPEN] if is_new else [CLOSE, OPEN] * _opens(cue):
                 each.step(mark, _ONLY[mark], rng)
+            filters[layer.name] = each
+        return filters
+
+    def _filtered(self, cue: Cue, temperature: float, rng: np.random.Generator) -> tuple[_Filters, dict[str, int]]:
+        is_struck = any(token >= STRUCK and token != UNHEARD for token in cue.given)
+        if not (self._is_sampled(cue) or _opens(cue) or is_struck):
+            return self._state[0], {}
+        filters = self._opened(cue, rng)
+        symbols = {"metre": beat_symbol(cue.place, self.network.rate)}
+        for layer in self._counted:
+            each = filters[layer.name]
             for source, part in zip(layer.hears, layer.plays):
-                symbols[part] = each.step(symbols[source], self._allowed(part, cue), rng)
+                allowed = self._allowed(part, cue, symbols, temperature)
+                if temperature != 1:
+                    allowed = allowed * tempering(each.predict(symbols[source]), temperature)
+                symbols[part] = each.step(symbols[source], allowed, rng)
         return filters, symbols
+
+    def _is_planned(self, cue: Cue) -> bool:
+        """Whether it is a step of the piece, as that began."""
+        return cue.step < len(self._cues) and self._cues[cue.step] == cue
 
     def propose(
         self,
@@ -261,9 +302,13 @@ class ThesisBand:
         rng: np.random.Generator,
     ) -> list[Tokens]:
         cue = cues[0]
-        if cue in self._piece:
-            return [self._piece[cue]]
-        return [self._tokens(self._filtered(cue, rng)[1], self._state[1], cue, steering)]
+        plan = self._plan
+        if plan.knobs != _knobs(steering) and self._is_planned(cue) and self._is_sampled(cue):
+            plan = self._planned(self._cues[cue.step :], steering, rng)
+        self._offered = plan
+        if cue in plan.tokens:
+            return [plan.tokens[cue]]
+        return [self._tokens(self._filtered(cue, steering.temperature, rng)[1], self._state[1], cue, steering)]
 
     def replies(
         self, cue: Cue, options: Sequence[Tokens], steering: Steering, rng: np.random.Generator
@@ -273,12 +318,23 @@ class ThesisBand:
         return [self.propose([each], steering, np.random.default_rng(seed))[0] for each in cues]
 
     def commit(self, cue: Cue, tokens: Tokens) -> None:
-        filters, _ = self._filtered(cue._replace(given=tokens), np.random.default_rng(0))
+        self._key = cue.key or self._key
+        filters, _ = self._filtered(cue._replace(given=tokens), 1, np.random.default_rng(0))
+        has_left_plan = cue.phrase is not None and not self._is_planned(cue)
+        self._plan = self._offered = _NO_PLAN if has_left_plan else self._offered
         self._earlier = self._state
         self._state = (filters, tokens)
 
     def undo(self) -> None:
         self._state = self._earlier
+
+
+def _knobs(steering: Steering) -> _Knobs:
+    return steering.temperature, steering.ranges
+
+
+def _opens(cue: Cue) -> bool:
+    return cue.phrase is not None and cue.step == cue.phrase.start
 
 
 def _symbol(token: int, key: Key) -> int:

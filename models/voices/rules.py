@@ -191,11 +191,11 @@ def _fits(
 ) -> np.ndarray:
     """Chord notes only, its own note in the bass, and the notes that matter most."""
     factor = np.where(bits & (1 << chord.bass if voice == BASS else chord.mask), 1.0, wrong)
-    return factor * (wrong**insistence) ** _lacking(chord)[left][mask].astype(float)
+    return factor * (wrong**insistence) ** lacking(chord)[left][mask].astype(float)
 
 
 @lru_cache(256)
-def _lacking(chord: Chord) -> np.ndarray:
+def lacking(chord: Chord) -> np.ndarray:
     """(voices yet to choose, set of pitch classes): the cost of the tones that even they cannot supply."""
     table = np.zeros((4, len(_MASKS)), np.float32)
     missing = np.zeros(len(_MASKS), np.int8)
