@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from pages import saved
-from rigs import TUNE, bach, tune
+from rigs import TUNE, bach, chorales, tune
 
 from ripieno.agent import generate, harmonize
 from ripieno.models import load_network
@@ -14,16 +14,14 @@ from ripieno.music import (
     Note,
     RipienoError,
     four_part,
-    load_corpus,
     read,
-    split_by_tune,
     write,
 )
 
 
 @pytest.mark.parametrize("live", [False, True])
 def test_held_out_melodies(live):
-    tunes = [replace(s, voices={"soprano": s.melody}) for s in split_by_tune(load_corpus())[1][::4]]
+    tunes = [replace(s, voices={"soprano": s.melody}) for s in chorales()[1][::4]]
     done = [harmonize(each, bach(), live=live, seed=n) for n, each in enumerate(tunes)]
     assert [d.voices["soprano"] for d in done] == [t.melody for t in tunes]
     found = four_part([Grid.of(d) for d in done])
@@ -40,7 +38,7 @@ def test_live_never_looks_ahead():
 @pytest.mark.parametrize("given", [("alto",), ("tenor",), ("bass",), ("soprano", "bass"), ("alto", "tenor", "bass")])
 @pytest.mark.parametrize("live", [False, True])
 def test_any_voices_can_be_given(given, live):
-    chorale = split_by_tune(load_corpus())[1][0]
+    chorale = chorales()[1][0]
     done = harmonize(replace(chorale, voices={v: chorale.voices[v] for v in given}), bach(), live=live)
     assert tuple(done.voices) == VOICES and all(done.voices[v] == chorale.voices[v] for v in given)
     assert four_part([Grid.of(done)])["chords"] >= four_part([Grid.of(chorale)])["chords"] - 10

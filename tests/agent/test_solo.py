@@ -1,3 +1,4 @@
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -5,14 +6,23 @@ import pytest
 from rigs import Take, bach, playing
 
 from ripieno.agent import Do, Harmony, Restyle, Set, generate
+from ripieno.agent.parameters import DEFAULTS
 from ripieno.models import load_network, load_style
 from ripieno.models.network import network_names
 from ripieno.models.voices.training_set import TrainingSet
 from ripieno.music import Chord, Grid, Key, four_part
 
 
+@cache
+def series(*settings):
+    return generate(bach(), **{"seed": 3} | dict(settings)), []
+
+
 def pieces(count, **settings):
-    return list(islice(generate(bach(), **{"seed": 3} | settings), count))
+    """Tests that ask for the same settings share the pieces."""
+    coming, made = series(*(each for each in settings.items() if each not in DEFAULTS.items()))
+    made += islice(coming, max(count - len(made), 0))
+    return made[:count]
 
 
 def measured(scores):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from rigs import bach
+from rigs import bach, chorales
 
 from ripieno.agent import generate
 from ripieno.models import load_network, load_style, train
@@ -18,12 +18,7 @@ from ripieno.models.voices.ensemble import Ensemble
 from ripieno.models.voices.features import CLASSES, COLOURS, POINTERS, WIDTH
 from ripieno.models.voices.memory import UNHEARD, tokens_of
 from ripieno.models.voices.training_set import ORDER, TrainingSet
-from ripieno.music import Grid, Key, Metre, Note, RipienoError, Score, four_part, load_corpus, split_by_tune
-
-
-@pytest.fixture(scope="module")
-def chorales():
-    return split_by_tune(load_corpus())
+from ripieno.music import Grid, Key, Metre, Note, RipienoError, Score, four_part, load_corpus
 
 
 def test_the_thesis_representation():
@@ -64,25 +59,25 @@ def test_a_bad_network_is_refused_with_place_and_cause(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize("phrases", [1, 2, 6])
-def test_a_network_of_ones_own_trains_only_what_it_lacks_and_plays(tmp_path, chorales, phrases):
+def test_a_network_of_ones_own_trains_only_what_it_lacks_and_plays(tmp_path, phrases):
     (tmp_path / "n.toml").write_text(
         f'phrases={phrases}\n{METRE}[layers.tenor]\nlistens="metre"\n[layers.alto]\nlistens="tenor"'
     )
     network = load_network(tmp_path / "n.toml")
-    style = with_layers(bach(), network, chorales[0][:24])
+    style = with_layers(bach(), network, chorales()[0][:24])
     assert list(next(generate(style, network)).voices) == ["alto", "tenor"]
     assert with_layers(style, load_network("B-S-A-T"), []).layers.keys() == style.layers.keys()
 
 
-def test_the_hierarchy_fits_its_training_pieces_better_than_flat_layers(chorales):
+def test_the_hierarchy_fits_its_training_pieces_better_than_flat_layers():
     deep, flat = (
-        layer_bits(bach().layers, replace(load_network(n), smoothing=0), chorales[0]) for n in ("B-S", "B-S-flat")
+        layer_bits(bach().layers, replace(load_network(n), smoothing=0), chorales()[0]) for n in ("B-S", "B-S-flat")
     )
     assert all(deep[layer].bits < flat[layer].bits for layer in deep)
 
 
-def test_what_is_scored_is_what_the_sampler_draws_from_knowing_only_the_past(chorales):
-    score = chorales[1][0]
+def test_what_is_scored_is_what_the_sampler_draws_from_knowing_only_the_past():
+    score = chorales()[1][0]
     grid = Grid.of(score, legato=1)
     examples, ensemble, total = TrainingSet.of([score]), Ensemble(bach().voices, load_network("ensemble")), 0
     for t, (cue, tokens) in enumerate(zip(cues_of(grid, score.key, phrases_of(score, grid)), tokens_of(grid).tolist())):
@@ -128,8 +123,8 @@ def blocky(score):
     )
 
 
-def test_five_pieces_adapt_the_shipped_style_and_it_survives_saving(tmp_path, chorales):
-    pieces, unseen = [blocky(s) for s in chorales[1][:5]], [blocky(s) for s in chorales[1][20:26]]
+def test_five_pieces_adapt_the_shipped_style_and_it_survives_saving(tmp_path):
+    pieces, unseen = [blocky(s) for s in chorales()[1][:5]], [blocky(s) for s in chorales()[1][20:26]]
     train(pieces, bach()).save(tmp_path / "a.style")
     style = load_style(tmp_path / "a.style")
     assert voice_bits(style, unseen)["mean"] < 0.8 * voice_bits(bach(), unseen)["mean"]

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from peers import RIPIENO, WINDOWS, Osc, Process, Server, linux, message, until
 from pythonosc.osc_packet import OscPacket
-from rigs import Rig, playing
+from rigs import Rig, chorales, playing
 
-from ripieno.music import Chord, RipienoError, load_corpus, split_by_tune
+from ripieno.music import Chord, RipienoError
 from ripieno.server.config import Address, Destination
 from ripieno.server.gallery.state import Store
 from ripieno.server.osc import sender as osc_out
@@ -236,7 +236,7 @@ def test_styles_and_networks_load_while_it_plays(osc):
 
 
 def test_a_held_out_melody_is_accompanied_to_its_end(osc):
-    score = split_by_tune(load_corpus())[1][0]
+    score = chorales()[1][0]
     notes = [(n.pitch, n.duration) for n in score.melody][:16]
     notes[9] = (127, notes[9][1])
     start, events = time.perf_counter() + 0.2, playing(notes, beat=0.3)
