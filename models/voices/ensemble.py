@@ -73,7 +73,7 @@ class Ensemble:
         particles = PARTICLES if len(cues) == 1 else CADENCE_PARTICLES
         for n, cue in enumerate(cues, 1):
             rows = np.arange(len(weight))
-            given = np.tile(cue.given, (len(rows), 1))
+            given = np.array([cue.given] * len(rows))
             parent, now, weight = self._step(
                 memory, rows, 0 * rows, given, weight, cue, steering, rng, particles, n == len(cues)
             )
@@ -151,7 +151,7 @@ class Ensemble:
                 heard = registers.copy()
                 heard[:, deaf] = UNHEARD
             chosen = self.net.activation(CHORD.of(heard, voice))
-            logits = self.net.logits(activation[parent, n] + chosen, echoes[parent, n])
+            logits = self.net.logits(activation[:, n].take(parent, 0) + chosen, echoes[:, n].take(parent, 0))
             left = len(free) - n - 1
             chance = steering.chances(logits, registers, voice, cue)
             chance *= steering.factors(registers, voice, left, known, cue)
@@ -162,7 +162,7 @@ class Ensemble:
             counts = np.bincount(chance.cumsum().searchsorted(marks.ravel()))
             drawn = counts.nonzero()[0]
             row, choice = np.divmod(drawn, len(LEAP))
-            registers = registers[row]
+            registers = registers.take(row, 0)
             parent = parent[row]
             group = group[row]
             weight = counts[drawn]

@@ -131,20 +131,20 @@ class Memory:
             lengths[:, 0] *= ~struck
         np.minimum(lengths[:, 0] + 1, 100, out=lengths[:, 0])
 
-        same = self.past[:, 3::4].transpose(0, 2, 1) == now[:, :, None]
+        same = self.past[:, 3::4].transpose(0, 2, 1).copy() == now[:, :, None].astype(np.int16)
         runs = np.empty_like(self.runs)
         gain = (1 + 2 * struck[:, :, None]).astype(np.float32)
         np.multiply(self.runs[:, :4] + gain, same, out=runs[:, :4])
-        agreed = (same * gain).sum(axis=1)
-        runs[:, 4] = (self.runs[:, 4] + agreed / 4) * same.all(axis=1)
-        runs[:, 5] = self.runs[:, 5] * 0.93 + agreed / 4
+        agreed = (same * gain).sum(axis=1) / 4
+        runs[:, 4] = (self.runs[:, 4] + agreed) * same.all(axis=1)
+        runs[:, 5] = self.runs[:, 5] * 0.93 + agreed
         past = np.concatenate([now[:, None].astype(np.int16), self.past[:, :-1]], axis=1)
         best = (runs + _PREFER).argmax(axis=2)
         each = np.arange(rows)[:, None]
         registers[:, SPAN["echo"]] = past[each, best * 4 + 3].reshape(rows, -1)
         registers[:, SPAN["run"]] = np.minimum(runs.max(axis=2), 100)
-        registers[:, SPAN["past"]] = past[:, _LAGS].reshape(rows, -1)
-        chroma = self.chroma * _FADE + (1 - _FADE) * _CLASSES[now].sum(axis=1)[:, None]
+        registers[:, SPAN["past"]] = past.take(_LAGS, 1).reshape(rows, -1)
+        chroma = self.chroma * _FADE + (1 - _FADE) * _CLASSES.take(now, 0).sum(axis=1)[:, None]
         return Memory(registers, past, runs, chroma)
 
 

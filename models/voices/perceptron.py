@@ -10,6 +10,8 @@ from .features import CLASSES, COLOURS, POINTERS, WIDTH
 HIDDEN = (256, 160)
 # Dropout keeps it from learning a few hundred pieces by heart: of the inputs, then of each hidden layer.
 _DROP = (0.3125, 0.1875, 0.09375)
+_GATHERED = 512  # rows of weights that are copied out at once, so that they stay in the processor's cache
+_ONES = np.ones(_GATHERED, np.float32)
 
 
 class Batch(NamedTuple):
@@ -21,8 +23,8 @@ class Batch(NamedTuple):
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    chance = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    chance /= chance.sum(axis=-1, keepdims=True)
+    chance = np.exp(logits - np.maximum.reduce(logits, -1, keepdims=True))
+    chance /= np.add.reduce(chance, -1, keepdims=True)
     return chance
 
 
@@ -56,7 +58,14 @@ class Perceptron:
 
     def activation(self, inputs: np.ndarray, chromas: np.ndarray | None = None) -> np.ndarray:
         """What some inputs add to the first hidden layer. Drives from several sets of inputs add up."""
-        total = np.ones(inputs.shape[-1], np.float32) @ self.first.take(inputs, 0)
+        ones = _ONES[: inputs.shape[-1]]
+        if inputs.size <= _GATHERED:
+            total = ones @ self.first.take(inputs, 0)
+        else:
+            rows = _GATHERED // inputs[0].size
+            total = np.concatenate(
+                [ones @ self.first.take(inputs[n : n + rows], 0) for n in range(0, len(inputs), rows)]
+            )
         return total if chromas is None else total + chromas @ self.first[WIDTH:]
 
     def logits(self, activation: np.ndarray, echoes: np.ndarray) -> np.ndarray:
@@ -67,7 +76,7 @@ class Perceptron:
     def _point(self, hidden: np.ndarray, echoes: np.ndarray) -> np.ndarray:
         # Gates let it copy from an earlier match without learning each interval's copy separately.
         out = hidden @ self.last + self.last_bias
-        return out[:, :CLASSES] + (out[:, None, CLASSES:] @ _ONE_HOT[echoes])[:, 0]
+        return out[:, :CLASSES] + (out[:, None, CLASSES:] @ _ONE_HOT.take(echoes, 0))[:, 0]
 
     def loss(self, batch: Batch) -> np.ndarray:
         """Nats for each row."""

@@ -21,12 +21,14 @@ _MASKS = np.arange(4096)
 _PITCHES = np.arange(-REACH, 128 + REACH)
 _REACHED = np.arange(128)[:, None] + LEAP + REACH  # (last pitch, class): a place in such a table
 _BITS = (1 << _PITCHES % 12)[_REACHED]
+_STRUCK_BITS = _BITS * (np.arange(CLASSES) < HOLD)
 _TOKENS = np.arange(1024)
 _SOUNDS = (_TOKENS >= HELD) & (_TOKENS < UNKNOWN)
 _TOKEN_BITS = np.where(_SOUNDS, 1 << pitch_of(_TOKENS) % 12, 0)
 _FLOOR = np.where(_SOUNDS, pitch_of(_TOKENS), -99)
 _CEILING = np.where(_SOUNDS, pitch_of(_TOKENS), 999)
 _PERFECT = np.isin(np.arange(-256, 256) % 12, (0, 7))  # by the upper voice's pitch less the lower's, + 256
+_ABOVE = np.where(np.tri(4, k=-1), 1, -1)  # (voice, other): 1 where the other is the upper one
 _LEAST_RANGE = 9  # semitones that a voice keeps, however low the tune goes
 _FOREIGN = 0.6  # the factor for a note of a neighbouring key
 _OUT_OF_MODE = 1e-4  # the style knows only major and minor, and pulls hard towards them
@@ -82,6 +84,12 @@ def _at_home(key: Key) -> np.ndarray:
     return table.astype(np.float32)
 
 
+@lru_cache(128)
+def _welcome(key: Key, chord_mask: int) -> np.ndarray:
+    """(last pitch, class): a chord's notes are at home in any key."""
+    return np.where(_BITS & chord_mask, 1, _at_home(key))
+
+
 @cache
 def _false_relations(key: Key) -> np.ndarray:
     """For each set of pitch classes, those that would contradict one: F against F sharp."""
@@ -95,24 +103,29 @@ def _false_relations(key: Key) -> np.ndarray:
 def in_range(registers: np.ndarray, voice: int, span: tuple[int, int], cue: Cue) -> np.ndarray:
     """The factors to start from. A resting voice comes in, and a phrase starts with a new note."""
     low, high = span
-    factor = _within(low, min(high, max(cue.ceiling, low + _LEAST_RANGE)))[registers[:, LAST.start + voice]]
+    factor = _within(low, min(high, max(cue.ceiling, low + _LEAST_RANGE))).take(registers[:, LAST.start + voice], 0)
     opens = cue.phrase is not None and cue.step == cue.phrase.start
     factor[:, HOLD] *= (registers[:, BEFORE.start + voice] >= HELD) * (1e-4 if opens else 1.0)
     return factor
 
 
 def avoid_parallels(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int]) -> None:
+    if not known:
+        return
     last = registers[:, LAST]
-    now = registers[:, NOW]
-    before = registers[:, BEFORE]
+    moves = _FLOOR.take(registers[:, NOW]) - _CEILING.take(registers[:, BEFORE])
+    moves *= moves > -99
+    if not np.count_nonzero(moves):  # as on most steps between the beats
+        return
+    moves *= _PERFECT.take((last - last[:, voice, None]) * _ABOVE[voice] + 256)
     for other in known:
-        move = _FLOOR[now[:, other]] - _CEILING[before[:, other]]
-        apart = (last[:, other] - last[:, voice]) * (1 if other < voice else -1)
-        if (risk := _PERFECT[apart + 256] & (move > -99) & (move != 0)).any():
-            factor *= _PARALLELS[move * risk + 128]
+        if np.count_nonzero(move := moves[:, other]):
+            factor *= _PARALLELS.take(move + 128, 0)
 
 
 def avoid_crossing(factor: np.ndarray, registers: np.ndarray, voice: int, known: list[int], cue: Cue) -> None:
+    if not known:
+        return
     pitch = registers[:, LAST.start + voice, None] + LEAP
     now = registers[:, NOW]
     if above := [other for other in known if other < voice]:
@@ -130,11 +143,11 @@ def keep_to_key(
 ) -> None:
     """A `curious` voice may leave the key, but not contradict another voice."""
     last = registers[:, LAST.start + voice]
-    before = registers[:, BEFORE]
     if not curious:
-        factor *= np.where(_BITS[last] & chord.mask, 1, _at_home(key)[last]) if chord else _at_home(key)[last]
-    others = np.bitwise_or.reduce(_TOKEN_BITS[before], axis=1) & ~_TOKEN_BITS[before[:, voice]]
-    factor[:, :HOLD][_BITS[last, :HOLD] & _false_relations(key)[others, None] > 0] *= 0.1
+        factor *= _welcome(key, chord.mask if chord else 0).take(last, 0)
+    before = _TOKEN_BITS.take(registers[:, BEFORE])
+    contradicting = _false_relations(key).take(np.bitwise_or.reduce(before, axis=1) & ~before[:, voice])
+    factor[_STRUCK_BITS.take(last, 0) & contradicting[:, None] > 0] *= 0.1
 
 
 def keep_to_scale(factor: np.ndarray, registers: np.ndarray, voice: int, scale: int) -> None:
@@ -152,7 +165,7 @@ def make_chord(
         factor *= _LINGER
     if not (on_beat or arrived or cue.chord or always):
         return
-    bits = _BITS[registers[:, LAST.start + voice]]
+    bits = _BITS.take(registers[:, LAST.start + voice], 0)
     mask = np.bitwise_or.reduce(_TOKEN_BITS[registers[:, NOW]], axis=1)[:, None] | bits
     if cue.chord:
         strict = on_beat or cue.new_chord or (phrase and cue.step == 0)

@@ -56,7 +56,8 @@ class Steering:
         if cue.metre.beat == 6 and RESTING not in cue.given[1:]:
             moving *= _LILT[cue.place % 6]
         chance[:, :HOLD] = moves * (moving / moves.sum(axis=1, keepdims=True))
-        chance[:, HOLD] *= self.stay
+        if self.stay != 1:
+            chance[:, HOLD] *= self.stay
         chance += _LAST_RESORT
         chance[:, STOP] = 0
         return chance / chance.sum(axis=1, keepdims=True)
