@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..models import Network, load_network
-from ..models.evaluation import Bits, layer_bits
+from ..models.evaluation import Bits, sampled_bits
 from ..models.hmm.counts import Counts
 from ..models.hmm.hierarchy import lidstone
 from ..models.thesis.comparison import compare
@@ -19,7 +19,7 @@ from ..models.thesis.layers import (
     slots_of,
     train_layers,
 )
-from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
+from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS, Sampled
 from ..music import Score
 from .display import table
 from .inspect import print_transitions
@@ -75,7 +75,8 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     networks = [replace(load_network(name), rate=rate) for _, name, _ in _TABLES for rate in (4, 2)]
     layers = train_layers(slots_of(networks, [_CONTEXT]), training)
     bass = Slot.of(networks[0], networks[0].layers[1], _CONTEXT)
-    originals, unseen = (sample_scores(scores, 4, _CONTEXT) for scores in (training, held_out))
+    sampled = {rate: [sample_scores(scores, rate, _CONTEXT) for scores in (training, held_out)] for rate in (4, 2)}
+    originals, unseen = sampled[4]
     print(f"{len(originals)} training and {len(unseen)} held-out chorales, major and in 4/4.")
 
     amounts = (0, 1, 0.5, 0.1)
@@ -97,16 +98,15 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     from_c = transitions(layers[str(bass)], bass, "C", "4")
     print_transitions("Table 7.2: the bass, from C, given beat 4", from_c)
 
-    def bits(name: str, rate: int, smoothing: float, scores: Sequence[Score]) -> dict[str, Bits]:
+    def bits(name: str, rate: int, smoothing: float, pieces: list[Sampled]) -> dict[str, Bits]:
         network = replace(load_network(name), rate=rate, smoothing=smoothing, backoff=0)
-        return layer_bits(layers, network, scores, [_CONTEXT])
+        return sampled_bits(layers, network, {_CONTEXT: pieces})
 
     def total(found: dict[str, Bits]) -> float:
         return sum(each.bits for each in found.values())
 
     for number, name, smoothing in _TABLES:
-        halves = (training, held_out)
-        columns = [bits(name, rate, smoothing, scores) for rate in (4, 2) for scores in halves]
+        columns = [bits(name, rate, smoothing, pieces) for rate, halves in sampled.items() for pieces in halves]
         cells = [[label, *(_cell(*each[label][:2]) for each in columns)] for label in columns[0]]
         table(
             f"Table {number}: {name}, λ = {smoothing}; bits a symbol (pieces rejected)",

@@ -12,6 +12,7 @@ from .hmm.counts import Counts
 from .network import Network
 from .style import Style
 from .thesis.layers import CONTEXTS, Slot, layer_model, pairs_of, sample_scores
+from .thesis.symbols import Sampled
 from .voices.training_set import TrainingSet
 
 
@@ -36,11 +37,13 @@ def voice_bits(style: Style, scores: Sequence[Score]) -> dict[str, float]:
     return {name: float(mean / math.log(2)) for name, mean in means.items()}
 
 
-def layer_bits(
-    layers: dict[str, Counts], network: Network, scores: Sequence[Score], contexts: Sequence[str] = CONTEXTS
-) -> dict[str, Bits]:
+def layer_bits(layers: dict[str, Counts], network: Network, scores: Sequence[Score]) -> dict[str, Bits]:
     """For each layer of one of the thesis's networks, over the pieces in a mode and metre that it has learnt."""
-    sampled = {context: sample_scores(scores, network.rate, context) for context in contexts}
+    return sampled_bits(layers, network, {each: sample_scores(scores, network.rate, each) for each in CONTEXTS})
+
+
+def sampled_bits(layers: dict[str, Counts], network: Network, sampled: dict[str, list[Sampled]]) -> dict[str, Bits]:
+    """The same, for pieces that are already symbols, by mode and metre."""
     found = {}
     for layer in network.layers:
         likelihoods = []

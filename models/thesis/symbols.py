@@ -1,6 +1,7 @@
 """The thesis's symbols: beat numbers, pitch names in C, held notes, brackets and an end mark."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ def beat_symbol(place: int, rate: int) -> int:
     return len(MARKS) + place // rate % 8
 
 
+@lru_cache(4096)
 def pitch_symbol(pitch: int, struck: bool, key: Key, spelling: int | None = None) -> int:
     """The symbol for a pitch or REST, named as if the key were on C."""
     if pitch == REST:
@@ -79,7 +81,7 @@ class Sampled:
             spelt = np.array([note.spelling for note in line])[sounding]
             pitch = grid.pitch[self.rows, voice]
             struck = grid.onset[self.rows, voice] | (np.diff(pitch, prepend=REST - 1) != 0)
-            samples = zip(pitch.tolist(), struck.tolist(), spelt)
+            samples = zip(pitch.tolist(), struck.tolist(), spelt.tolist())
             symbols = [pitch_symbol(p, s, score.key, spelling) for p, s, spelling in samples]
             self.parts[name] = bracketed(symbols, lengths)
 
