@@ -4,10 +4,12 @@ It imports only what the chosen command needs, and turns errors into one line.
 """
 
 import argparse
+import contextlib
+import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -64,12 +66,24 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
+@contextlib.contextmanager
+def _loading() -> Iterator[None]:
+    """Imports make many objects and no garbage, so looking for some only slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def _run(args: argparse.Namespace) -> int | str:
     """The exit status, or what went wrong."""
     from ..music import RipienoError
 
     try:
-        return import_module(f".{args.command}", __package__).run(args) or 0
+        with _loading():
+            command = import_module(f".{args.command}", __package__)
+        return command.run(args) or 0
     except RipienoError as error:
         return str(error)
     except BrokenPipeError:
@@ -83,7 +97,9 @@ def _run(args: argparse.Namespace) -> int | str:
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
-        outcome = _run(parse(sys.argv[1:] if argv is None else argv))
+        with _loading():
+            args = parse(sys.argv[1:] if argv is None else argv)
+        outcome = _run(args)
     except ImportError as error:
         outcome = cannot_load(error)
     except KeyboardInterrupt:
