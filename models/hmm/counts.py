@@ -8,7 +8,7 @@ from .hhmm import HHMM
 from .hierarchy import Hierarchy, Tables
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Counts:
     cells: np.ndarray  # places in the four tables, laid end to end
     values: np.ndarray

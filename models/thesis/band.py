@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ...music import REST, STEPS, VOICES, Key, Metre, RipienoError
 from ..hmm.counts import Counts
 from ..hmm.sampling import Filter, Impossible, random_walk, sample_given
 from ..hmm.trellis import Chain
-from ..network import Layer, Network
+from ..network import Network
 from ..voices.cues import Cue, Phrase
 from ..voices.ensemble import Tokens
 from ..voices.memory import HELD, RESTING, STRUCK, UNHEARD, held, pitch_of
@@ -40,6 +41,7 @@ _ONLY = np.eye(len(PITCH_SYMBOLS))
 _NOTES = 1 - _ONLY[MARKS].sum(axis=0)
 _TRIES = 100  # at drawing a piece that ends, and is long enough
 _MAX_SYMBOLS = 800
+_KEPT_READY = 24  # layers, of up to 3.5 MB: networks share most of theirs
 _SHORTEST_PIECE = 32  # steps
 # A note takes the octave nearest to a mean of the last pitch and the two ends of its range.
 _LAST_PITCH_SHARE = 0.7
@@ -62,19 +64,13 @@ class _Ready(NamedTuple):
     chain: Chain
     agrees: np.ndarray  # (inputs, symbols): how well each input suits each symbol
 
-    @classmethod
-    def of(
-        cls,
-        layers: dict[str, Counts],
-        network: Network,
-        layer: Layer,
-        context: str,
-    ) -> _Ready:
-        slot = Slot.of(network, layer, context)
-        together = layers[str(slot)].tables(structure(slot)).emission.sum(axis=1) + 1e-3
-        chain = layer_model(layers[str(slot)], slot, network.smoothing, network.backoff).chain
-        single = Chain(*(table.astype(np.float32) for table in chain))
-        return cls(single, together / together.sum(axis=1)[:, None])
+
+@lru_cache(_KEPT_READY)
+def _ready(counts: Counts, slot: Slot, smoothing: float, backoff: float) -> _Ready:
+    together = counts.tables(structure(slot)).emission.sum(axis=1) + 1e-3
+    chain = layer_model(counts, slot, smoothing, backoff).chain
+    single = Chain(*(table.astype(np.float32) for table in chain))
+    return _Ready(single, together / together.sum(axis=1)[:, None])
 
 
 class ThesisBand:
@@ -85,11 +81,12 @@ class ThesisBand:
         self.voices = network.voices
         self._counted = network.pitch_layers
         # All are made ready here, since that takes too long to do between two notes.
-        self._contexts = {
-            context: {n.name: _Ready.of(layers, network, n, context) for n in network.layers}
-            for context in CONTEXTS
-            if all(str(Slot.of(network, layer, context)) in layers for layer in network.layers)
-        }
+        self._contexts: dict[str, dict[str, _Ready]] = {}
+        for context in CONTEXTS:
+            slots = [Slot.of(network, layer, context) for layer in network.layers]
+            if all(str(slot) in layers for slot in slots):
+                ready = (_ready(layers[str(slot)], slot, network.smoothing, network.backoff) for slot in slots)
+                self._contexts[context] = {layer.name: each for layer, each in zip(network.layers, ready)}
         if not self._contexts:
             raise RipienoError(f"this style has no layers for {network.name}: train it with --network")
         self._choose_context(Key(), Metre())

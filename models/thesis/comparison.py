@@ -12,7 +12,7 @@ from ...music import Score, split_by_tune
 from ..hmm.hhmm import HHMM
 from ..network import Network
 from .layers import CONTEXTS, Pairs, Slot, layer_model, pairs_of, sample_scores, train_layer
-from .symbols import CLOSE, MARKS
+from .symbols import CLOSE, MARKS, Sampled
 
 Amounts = tuple[float, float]  # smoothing and back-off
 FOLDS = 5
@@ -21,7 +21,13 @@ _RESAMPLINGS = 2000
 _INTERVAL = (2.5, 97.5)  # percentiles
 
 
-class Scored(NamedTuple):
+class _Split(NamedTuple):
+    context: str
+    training: list[Sampled]
+    unseen: list[Sampled]
+
+
+class _Scored(NamedTuple):
     """Some unseen pieces, under a network's pitch layers."""
 
     bits: np.ndarray  # (amounts, layers, pieces); infinite for a piece that is rejected
@@ -74,34 +80,34 @@ def _bits(model: HHMM, pairs: Pairs, told_marks: bool) -> np.ndarray:
     return -likelihoods / math.log(2)
 
 
-def score_unseen(
+def _sampled(training: Sequence[Score], unseen: Sequence[Score], rate: int, contexts: Sequence[str]) -> list[_Split]:
+    splits = (_Split(each, sample_scores(training, rate, each), sample_scores(unseen, rate, each)) for each in contexts)
+    return [split for split in splits if split.training and split.unseen]
+
+
+def _scored(
     network: Network,
     amounts: Sequence[Amounts],
-    splits: Sequence[tuple[Sequence[Score], Sequence[Score]]],
-    contexts: Sequence[str] = CONTEXTS,
+    splits: Sequence[_Split],
     *,
     shuffle: np.random.Generator | None = None,
     told_marks: bool = False,
-) -> Scored:
-    """Train on the first half of each split, and score the second. Every piece must have the network's voices."""
+) -> _Scored:
+    """Every piece must have the network's voices."""
     layers = network.pitch_layers
     bits = []
     symbols = []
-    for split in splits:
-        for context in contexts:
-            training, unseen = (sample_scores(scores, network.rate, context) for scores in split)
-            if not (training and unseen):
-                continue
-            bits.append(np.full((len(amounts), len(layers), len(unseen)), np.inf))
-            symbols.append(np.empty((len(layers), len(unseen))))
-            for n, layer in enumerate(layers):
-                slot = Slot.of(network, layer, context)
-                pairs = pairs_of(training, layer)
-                tested = pairs_of(unseen, layer)
-                symbols[-1][n] = [len(outputs) for outputs, _ in tested]
-                if counts := train_layer((slot, shuffled(pairs, shuffle) if shuffle else pairs)):
-                    bits[-1][:, n] = [_bits(layer_model(counts, slot, *each), tested, told_marks) for each in amounts]
-    return Scored(np.concatenate(bits, axis=-1), np.concatenate(symbols, axis=-1))
+    for context, training, unseen in splits:
+        bits.append(np.full((len(amounts), len(layers), len(unseen)), np.inf))
+        symbols.append(np.empty((len(layers), len(unseen))))
+        for n, layer in enumerate(layers):
+            slot = Slot.of(network, layer, context)
+            pairs = pairs_of(training, layer)
+            tested = pairs_of(unseen, layer)
+            symbols[-1][n] = [len(outputs) for outputs, _ in tested]
+            if counts := train_layer((slot, shuffled(pairs, shuffle) if shuffle else pairs)):
+                bits[-1][:, n] = [_bits(layer_model(counts, slot, *each), tested, told_marks) for each in amounts]
+    return _Scored(np.concatenate(bits, axis=-1), np.concatenate(symbols, axis=-1))
 
 
 def folds(scores: Sequence[Score], count: int = FOLDS) -> Iterator[tuple[list[Score], list[Score]]]:
@@ -121,7 +127,8 @@ def cross_validate(
     contexts: Sequence[str] = CONTEXTS,
 ) -> dict[Amounts, float]:
     """Bits a symbol for each way of smoothing, from the training pieces alone."""
-    scored = score_unseen(network, amounts, list(folds(training)), contexts)
+    splits = [split for fold in folds(training) for split in _sampled(*fold, network.rate, contexts)]
+    scored = _scored(network, amounts, splits)
     return dict(zip(amounts, scored.total(scored.accepted).tolist()))
 
 
@@ -136,11 +143,11 @@ def compare(
 ) -> dict[str, Result]:
     """Each network with its own smoothing, beside the thesis's and the control, on the pieces that all accept."""
     rng = np.random.default_rng(0)
-    score = partial(score_unseen, splits=[(training, held_out)], contexts=contexts, told_marks=told_marks)
+    score = partial(_scored, splits=_sampled(training, held_out, deep.rate, contexts), told_marks=told_marks)
     own = (deep.smoothing, deep.backoff)
     parts = (score(flat, [(flat.smoothing, 0)]), score(deep, [THESIS, own]), score(deep, [own], shuffle=rng))
     names = ("flat", "hierarchy, Lidstone", "hierarchy, back-off", "back-off, phrases shuffled")
-    scored = Scored(np.concatenate([part.bits for part in parts]), parts[0].symbols)
+    scored = _Scored(np.concatenate([part.bits for part in parts]), parts[0].symbols)
     pieces = scored.accepted
     totals = scored.total(pieces)
     resampled = scored.total(rng.choice(pieces, (_RESAMPLINGS, len(pieces))))
