@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 
 import pytest
@@ -7,6 +8,17 @@ from peers import jack
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
 # For the workers and what they start: glibc otherwise gives large arrays back, and pays to have them cleared again.
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(256 << 20))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays for good, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_asyncio_loop_factories(config, item):

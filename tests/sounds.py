@@ -75,6 +75,12 @@ class Loudspeaker:
         return self._gain * self._wet[start : start + HOP]
 
 
+@cache
+def _undisturbed(data, kind, events, **settings):
+    """What the band plays if it is not heard at all, which shows how loud it is."""
+    return SungTake(np.frombuffer(data, kind), events, **settings)
+
+
 class SungTake(Take):
     """The agent and the tracker together, with the band coming back so many decibels `under` the singer."""
 
@@ -83,7 +89,7 @@ class SungTake(Take):
         speaker = None
         if under is not None:
             quiet = Loudspeaker(len(samples), 1, decay)
-            for out in SungTake(samples, events, **settings):
+            for out in _undisturbed(samples.tobytes(), samples.dtype, tuple(events), **settings):
                 if isinstance(out, NoteOut):
                     quiet.play(out)
             last = np.flatnonzero(quiet.dry[: len(samples)] > 1e-3)[-1]

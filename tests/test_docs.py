@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+from functools import cache
 
 import pytest
 from peers import ROOT, Process, Server
@@ -32,6 +33,14 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@cache
+def faults_in_serving(*flags):
+    """Several pages start it in the same way."""
+    # A broker that the example names is not ours to call, so it gets a port where nothing listens.
+    with Server(*flags, *["--mqtt", "127.0.0.1:9"] * ("--config" in flags)) as server:
+        return server.health()["faults"]
+
+
 @each_with("sh")
 def test_commands(page):
     for line in "".join(blocks(page, "sh")).splitlines():
@@ -39,9 +48,7 @@ def test_commands(page):
         if program != "ripieno":
             assert program in ("pip", "--group"), line  # this suite, the install test and the benchmarks
         elif words[0] == "serve":
-            # A broker that the example names is not ours to call, so it gets a port where nothing listens.
-            with Server(*words[1:], *["--mqtt", "127.0.0.1:9"] * ("--config" in words)) as server:
-                assert server.health()["faults"] == 0
+            assert faults_in_serving(*words[1:]) == 0, line
         else:
             assert main(words) == 0, line
 

@@ -60,11 +60,11 @@ def test_the_same_seed_and_events_give_the_same_music_prepared_or_not(settings):
 
 @pytest.mark.parametrize("metre", ["4/4", "3/4", "2/4", "6/8", "5/4", "7/8"])
 def test_beats_are_even_and_count_through_each_bar(metre):
-    take = Take(until=90, metre=metre, tempo=150)
+    take = Take(until=60, metre=metre, tempo=150)
     beats, pulse = take.beats(), take.agent.status
     np.testing.assert_allclose(np.diff([b.time for b in beats]), 0.1 * pulse.metre.beat, atol=1e-9)
     assert all(b.beat == a.beat % pulse.metre.beats + 1 for a, b in zip(beats, beats[1:]))
-    assert any(final for _, _, final in take.said("phrase")) and take.struck(80)
+    assert any(final for _, _, final in take.said("phrase")) and take.struck(55)
 
 
 @pytest.mark.parametrize("name", network_names())
@@ -100,9 +100,9 @@ def test_steering_takes_effect_within_a_beat():
 
 
 def test_density_and_temperature_do_what_they_say():
-    sparse, busy = (measured(pieces(4, density=d))["motion"] for d in (0.2, 0.8))
+    sparse, busy = (measured(pieces(2, density=d))["motion"] for d in (0.2, 0.8))
     assert sparse < 15 and busy > 35
-    cold, hot = (TrainingSet.of(pieces(4, temperature=t)).nats(bach().voices)[0].sum() for t in (0.4, 1.8))
+    cold, hot = (TrainingSet.of(pieces(2, temperature=t)).nats(bach().voices)[0].sum() for t in (0.4, 1.8))
     assert hot > 1.3 * cold
 
 

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -201,12 +203,19 @@ def test_leaving_the_players_clock_goes_back_to_the_tempo_at_once(events):
     assert set(np.round(tempos(Take([*playing(STEADY, 1), *events], 14), 9.1))) == {80}
 
 
+@cache
+def end_of_the_first_piece():
+    return next(time for time, _, final in Take([], 60, tempo=120).said("phrase") if final)
+
+
 @pytest.mark.parametrize("change", [("tempo", 20), ("tempo", 240), ("pause", 90), ("pause", 30)])
 def test_a_pause_is_in_seconds_whatever_changes_during_it(change):
-    end = next(time for time, _, final in Take([], 60, tempo=120).said("phrase") if final)
-    take = Take([Set(end + 2, *change)], end + 95, tempo=120, pause=60)
-    settings = take.agent.settings
-    assert -0.5 < take.struck(end + 0.01)[0].time - end - settings["pause"] < 240 / settings["tempo"] + 0.5
+    end = end_of_the_first_piece()
+    settings = {"tempo": 120, "pause": 60}
+    changed = settings | dict([change])
+    bar = 240 / changed["tempo"]
+    take = Take([Set(end + 2, *change)], end + changed["pause"] + bar + 1, **settings)
+    assert -0.5 < take.struck(end + 0.01)[0].time - end - changed["pause"] < bar + 0.5
 
 
 def left_hand(down, up):

@@ -12,6 +12,7 @@ from peers import RIPIENO, ROOT, WINDOWS, Process, Server, need
 from rigs import tune
 
 from ripieno.cli.main import main
+from ripieno.models.evaluation import voice_bits
 from ripieno.models.style import load_style, style_paths
 from ripieno.music import Chord, Grid, load_corpus, read, write
 
@@ -174,13 +175,15 @@ def test_train_by_name_from_a_folder_then_play_and_evaluate(run, tmp_path):
     said = run("train songs -o mine")
     assert f"Skipped {Path('songs/notes.pdf')}" in said and "held-out" in said and "from 4 pieces" in said
     run("generate -o a.mid --style mine")
-    ours, theirs = (json.loads(run(f"evaluate songs/0.mid --json --style {name}")) for name in ("mine", "bach"))
-    assert ours["cross_entropy"] != theirs["cross_entropy"] and ours["measures"]["these"]["chords"] > 80
+    found = json.loads(run("evaluate songs/0.mid --json --style mine"))
+    ours, theirs = (voice_bits(load_style(name), [read("songs/0.mid")]) for name in ("mine", "bach"))
+    assert found["cross_entropy"]["these"] == ours != theirs and found["measures"]["these"]["chords"] > 80
 
 
 def test_the_thesis_tables_and_pictures(run, tmp_path):
     said = run("evaluate --thesis")
     assert all(f"Table {n}" in said for n in ("3.1", "7.1", "7.2", *(f"8.{n}" for n in range(13, 20))))
+    assert "hierarchy, back-off" in said and "phrases shuffled" in said
     assert "phrase 4" in run("inspect --network B-S -o .")
     run("improvise -o line.abc --notes 60 --plot line.png --prime tune.mid")
     assert len(read("line.abc").melody) == 60
