@@ -12,12 +12,11 @@ os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=s
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """What is imported stays for good, so the garbage collector need never walk it."""
+    """Imports make many objects and no garbage."""
     gc.disable()
     try:
         return (yield)
     finally:
-        gc.freeze()
         gc.enable()
 
 

@@ -3,6 +3,7 @@ import errno
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -109,7 +110,7 @@ def contents(folder):
 def test_no_command_replaces_its_input(run, tmp_path, line):
     (tmp_path / "songs").mkdir()
     os.link("tune.mid", "songs/linked.mid")
-    load_style().save("style.mid")
+    shutil.copyfile(style_paths()["bach"], "style.mid")
     before = contents(tmp_path)
     assert "is an input" in run(line, status=1) and contents(tmp_path) == before
 
