@@ -51,13 +51,13 @@ _Knobs = tuple[float, tuple[tuple[int, int], ...]]  # the temperature and the ra
 
 
 class _Plan(NamedTuple):
-    """The rest of a piece. It is drawn again when a knob moves, or after a chord has led away from it."""
+    """The rest of a piece. It is drawn again when a knob has moved, or after a chord has led away from it."""
 
     knobs: _Knobs | None
-    tokens: dict[Cue, Tokens]
+    tokens: dict[Cue, Tokens] | None  # None until it is drawn; meanwhile the filters play
 
 
-_NO_PLAN = _Plan(None, {})
+_NO_PLAN = _Plan(None, None)
 
 
 class _Ready(NamedTuple):
@@ -300,10 +300,12 @@ class ThesisBand:
     ) -> list[Tokens]:
         cue = cues[0]
         plan = self._plan
-        if plan.knobs != _knobs(steering) and self._is_planned(cue) and self._is_sampled(cue):
+        if plan.knobs != _knobs(steering):  # drawing is too slow to keep up with a fader, so wait until it rests
+            plan = _Plan(_knobs(steering), None)
+        elif plan.tokens is None and self._is_planned(cue) and self._is_sampled(cue):
             plan = self._planned(self._cues[cue.step :], steering, rng)
         self._offered = plan
-        if cue in plan.tokens:
+        if plan.tokens and cue in plan.tokens:
             return [plan.tokens[cue]]
         return [self._tokens(self._filtered(cue, steering.temperature, rng)[1], self._state[1], cue, steering)]
 

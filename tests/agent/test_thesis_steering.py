@@ -7,6 +7,7 @@ from rigs import TUNE, Take, bach, playing, tune
 from ripieno.agent import Harmony, Set, generate, harmonize
 from ripieno.models import load_network
 from ripieno.models.evaluation import layer_bits
+from ripieno.models.thesis.band import ThesisBand
 from ripieno.music import Chord, Grid, Key
 
 NETWORKS = ["B-S", "S-B", "B-S-A-T", "B-S-A-S-T", "BS-AT"]
@@ -48,6 +49,14 @@ def test_a_change_of_temperature_is_heard_within_the_piece_prepared_or_not(name)
     assert turned.struck(0, 3.1) == steady.struck(0, 3.1) and turned.said("phrase") == steady.said("phrase")
     assert foreign(turned.struck(3.1)) > foreign(steady.struck(3.1)) + 0.05
     assert turned == Take(events, 25, prepare=True, **settings)
+
+
+def test_the_rest_of_a_piece_is_drawn_again_only_once_a_fader_rests(monkeypatch):
+    draws = []
+    compose = ThesisBand._compose
+    monkeypatch.setattr(ThesisBand, "_compose", lambda *given: draws.append(given[2].temperature) or compose(*given))
+    Take([Set(2 + n / 20, "temperature", 1 + n / 100) for n in range(1, 51)], 7, prepare=True, network="S-B")
+    assert draws == [1, 1.5]
 
 
 @pytest.mark.parametrize(("name", "temperature"), list(zip([*NETWORKS, "B-S-unsmoothed"], cycle([0.2, 2]))))
