@@ -300,7 +300,7 @@ class ThesisBand:
     ) -> list[Tokens]:
         cue = cues[0]
         plan = self._plan
-        if plan.knobs != _knobs(steering):  # drawing is too slow to keep up with a fader, so wait until it rests
+        if plan.knobs != _knobs(steering):  # drawing is too slow to keep up with a fader, so wait a step
             plan = _Plan(_knobs(steering), None)
         elif plan.tokens is None and self._is_planned(cue) and self._is_sampled(cue):
             plan = self._planned(self._cues[cue.step :], steering, rng)

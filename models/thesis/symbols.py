@@ -1,7 +1,6 @@
 """The thesis's symbols: beat numbers, pitch names in C, held notes, brackets and an end mark."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -36,7 +35,6 @@ def beat_symbol(place: int, rate: int) -> int:
     return len(MARKS) + place // rate % 8
 
 
-@lru_cache(4096)
 def pitch_symbol(pitch: int, struck: bool, key: Key, spelling: int | None = None) -> int:
     """The symbol for a pitch or REST, named as if the key were on C."""
     if pitch == REST:

@@ -51,11 +51,16 @@ def test_a_change_of_temperature_is_heard_within_the_piece_prepared_or_not(name)
     assert turned == Take(events, 25, prepare=True, **settings)
 
 
-def test_the_rest_of_a_piece_is_drawn_again_only_once_a_fader_rests(monkeypatch):
+def test_the_rest_of_a_piece_is_not_drawn_for_each_move_of_a_fader(monkeypatch):
     draws = []
     compose = ThesisBand._compose
     monkeypatch.setattr(ThesisBand, "_compose", lambda *given: draws.append(given[2].temperature) or compose(*given))
-    Take([Set(2 + n / 20, "temperature", 1 + n / 100) for n in range(1, 51)], 7, prepare=True, network="S-B")
+    take = Take(until=2, network="S-B")
+    for n in range(1, 51):
+        take.agent.run_until(2 + n / 20)
+        take.agent.hear(Set(2 + n / 20, "temperature", 1 + n / 100))
+        take.agent.prepare()
+    take.agent.run_until(7)
     assert draws == [1, 1.5]
 
 
