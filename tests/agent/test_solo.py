@@ -55,7 +55,7 @@ def test_the_same_seed_and_events_give_the_same_music_prepared_or_not(settings):
     events = [*playing(start=5), Set(3.1, "density", 0.7)]
     first = Take(events, 25, **settings)
     assert first == Take(events, 25, prepare=True, **settings)
-    assert first.struck(0, 5) != Take(events[-1:], 5, seed=2, **settings).struck(0, 5)
+    assert first != Take(events, 25, seed=2, **settings)
 
 
 @pytest.mark.parametrize("metre", ["4/4", "3/4", "2/4", "6/8", "5/4", "7/8"])
