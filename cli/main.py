@@ -4,12 +4,11 @@ It imports only what the chosen command needs, and turns errors into one line.
 """
 
 import argparse
-import contextlib
 import gc
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -66,13 +65,14 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
-@contextlib.contextmanager
-def _loading() -> Iterator[None]:
-    """Imports make many objects and no garbage, so looking for some only slows the start."""
+def _load(argv: Sequence[str]) -> None:
+    """Import what the command needs. All of it stays for good, so the garbage collector need never walk it."""
     gc.disable()
     try:
-        yield
+        if argv and argv[0] in COMMANDS:
+            import_module(f".{argv[0]}", __package__)
     finally:
+        gc.freeze()
         gc.enable()
 
 
@@ -81,9 +81,7 @@ def _run(args: argparse.Namespace) -> int | str:
     from ..music import RipienoError
 
     try:
-        with _loading():
-            command = import_module(f".{args.command}", __package__)
-        return command.run(args) or 0
+        return import_module(f".{args.command}", __package__).run(args) or 0
     except RipienoError as error:
         return str(error)
     except BrokenPipeError:
@@ -97,9 +95,10 @@ def _run(args: argparse.Namespace) -> int | str:
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
-        with _loading():
-            args = parse(sys.argv[1:] if argv is None else argv)
-        outcome = _run(args)
+        if argv is None:  # the process is the command's own
+            argv = sys.argv[1:]
+            _load(argv)
+        outcome = _run(parse(argv))
     except ImportError as error:
         outcome = cannot_load(error)
     except KeyboardInterrupt:

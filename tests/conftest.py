@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import os
 
 import pytest
@@ -8,16 +7,6 @@ from peers import jack
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
 # For the workers and what they start: glibc otherwise gives large arrays back, and pays to have them cleared again.
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(256 << 20))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    """Imports make many objects and no garbage."""
-    gc.disable()
-    try:
-        return (yield)
-    finally:
-        gc.enable()
 
 
 def pytest_asyncio_loop_factories(config, item):
