@@ -10,8 +10,8 @@ from .layer import NoveltyLayer, Tuning
 WEIGHTINGS = ("feedforward", "fixed", "policy")
 # The note layer likes a near variation of the last two or three notes. Those above like what they have half forgotten.
 TUNINGS = (
-    Tuning(tolerance=1.0, rate=0.15, ideal=1.25, capacity=192),
-    Tuning(tolerance=0.55, rate=0.6, ideal=0.65, capacity=192, fade=0.45, ripe=64),
+    Tuning(tolerance=1.0, rate=0.3, ideal=1.25, capacity=192),
+    Tuning(tolerance=0.55, rate=0.6, ideal=0.65, capacity=192, fade=0.45, ripe=56),
     Tuning(tolerance=0.7, rate=0.7, ideal=0.55, capacity=192, fade=0.5, ripe=104),
 )
 _USUAL_ALPHA = 1 / 3
@@ -19,7 +19,7 @@ _LEAST_ALPHA = 0.1
 _MOST_ALPHA = 0.9
 _MEAN_RATE = 0.05  # at which the running mean follows the top layer's reward
 _TREND_RATE = 0.3  # at which the trend follows that reward's distance from its mean
-_SAY = 0.55  # that the layers above have under `feedforward`, for each candidate's worth of reward that is on offer
+_SAY = 0.65  # that the layers above have under `feedforward`, for each candidate's worth of reward that is on offer
 
 # The `policy` weighting frees the note layer as the top layer's reward falls.
 _TREND_GAIN = 1.5

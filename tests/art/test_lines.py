@@ -63,7 +63,7 @@ def test_fixed_repeats_whole_strains_and_policy_wanders():
 
 
 def test_a_classifier_tells_the_weightings_apart():
-    assert told_apart(range(8)) >= 70
+    assert told_apart(range(8)) >= 75
 
 
 def test_what_it_has_just_heard_over_and_over_is_no_longer_news_and_survives_a_restore():
