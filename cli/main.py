@@ -4,6 +4,7 @@ It imports only what the chosen command needs, and turns errors into one line.
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -64,6 +65,17 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
+def _load(argv: Sequence[str]) -> None:
+    """Import what the command needs. All of it stays for good, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        if argv and argv[0] in COMMANDS:
+            import_module(f".{argv[0]}", __package__)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _run(args: argparse.Namespace) -> int | str:
     """The exit status, or what went wrong."""
     from ..music import RipienoError
@@ -83,7 +95,10 @@ def _run(args: argparse.Namespace) -> int | str:
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
-        outcome = _run(parse(sys.argv[1:] if argv is None else argv))
+        if argv is None:  # the process is the command's own
+            argv = sys.argv[1:]
+            _load(argv)
+        outcome = _run(parse(argv))
     except ImportError as error:
         outcome = cannot_load(error)
     except KeyboardInterrupt:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..models import Network, load_network
-from ..models.evaluation import Bits, layer_bits
+from ..models.evaluation import Bits, sampled_bits
 from ..models.hmm.counts import Counts
 from ..models.hmm.hierarchy import lidstone
+from ..models.thesis.comparison import compare
 from ..models.thesis.inspection import frequencies, transitions
 from ..models.thesis.layers import (
     CONTEXTS,
@@ -18,7 +19,7 @@ from ..models.thesis.layers import (
     slots_of,
     train_layers,
 )
-from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS
+from ..models.thesis.symbols import CLOSE, DEGREE, END, MARKS, PITCH_SYMBOLS, Sampled
 from ..music import Score
 from .display import table
 from .inspect import print_transitions
@@ -51,7 +52,7 @@ def _endings(lines: Sequence[np.ndarray]) -> list[float]:
 
 def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> list[float]:
     slots = [Slot.of(network, layer, _CONTEXT) for layer in network.layers[:2]]
-    metre, bass = (layer_model(layers[str(slot)], slot, 0) for slot in slots)
+    metre, bass = (layer_model(layers[str(slot)], slot) for slot in slots)
     rng = np.random.default_rng(0)
     lines = []
     for _ in range(300):
@@ -60,11 +61,22 @@ def _cadences(layers: dict[str, Counts], network: Network, look_ahead: bool) -> 
     return _endings(lines)
 
 
+def _print_comparison(training: Sequence[Score], held_out: Sequence[Score]) -> None:
+    networks = (load_network("B-S"), load_network("B-S-flat"))
+    whole, told = (compare(*networks, training, held_out, [_CONTEXT], told_marks=each) for each in (False, True))
+    table(
+        "B-S, cross-validated; held-out bits a symbol in its pitch layers (95% interval)",
+        ["", "bits", "less flat", "told the marks", "less flat"],
+        [[name, *whole[name].cells, *told[name].cells] for name in whole],
+    )
+
+
 def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     networks = [replace(load_network(name), rate=rate) for _, name, _ in _TABLES for rate in (4, 2)]
     layers = train_layers(slots_of(networks, [_CONTEXT]), training)
     bass = Slot.of(networks[0], networks[0].layers[1], _CONTEXT)
-    originals, unseen = (sample_scores(scores, 4, _CONTEXT) for scores in (training, held_out))
+    sampled = {rate: [sample_scores(scores, rate, _CONTEXT) for scores in (training, held_out)] for rate in (4, 2)}
+    originals, unseen = sampled[4]
     print(f"{len(originals)} training and {len(unseen)} held-out chorales, major and in 4/4.")
 
     amounts = (0, 1, 0.5, 0.1)
@@ -86,27 +98,22 @@ def print_tables(training: Sequence[Score], held_out: Sequence[Score]) -> None:
     from_c = transitions(layers[str(bass)], bass, "C", "4")
     print_transitions("Table 7.2: the bass, from C, given beat 4", from_c)
 
-    def bits(name: str, rate: int, smoothing: float, scores: Sequence[Score]) -> dict[str, Bits]:
-        network = replace(load_network(name), rate=rate, smoothing=smoothing)
-        return layer_bits(layers, network, scores, [_CONTEXT])
+    def bits(name: str, rate: int, smoothing: float, pieces: list[Sampled]) -> dict[str, Bits]:
+        network = replace(load_network(name), rate=rate, smoothing=smoothing, backoff=0)
+        return sampled_bits(layers, network, {_CONTEXT: pieces})
 
     def total(found: dict[str, Bits]) -> float:
         return sum(each.bits for each in found.values())
 
     for number, name, smoothing in _TABLES:
-        halves = (training, held_out)
-        columns = [bits(name, rate, smoothing, scores) for rate in (4, 2) for scores in halves]
+        columns = [bits(name, rate, smoothing, pieces) for rate, halves in sampled.items() for pieces in halves]
         cells = [[label, *(_cell(*each[label][:2]) for each in columns)] for label in columns[0]]
         table(
             f"Table {number}: {name}, λ = {smoothing}; bits a symbol (pieces rejected)",
             ["layer", "crotchets, training", "held out", "quavers, training", "held out"],
             [*cells, ["total", *(_cell(total(column), 0) for column in columns)]],
         )
-    amounts = (0.01, 0.03, 0.1, 0.3)
-    compared = ("B-S", "S-B", "B-S-flat")
-    rows = [[name, *(total(bits(name, 4, a, held_out)) for a in amounts)] for name in compared]
-    header = ["", *(f"λ = {a}" for a in amounts)]
-    table("Held-out totals at the crotchet rate, by smoothing", header, rows)
+    _print_comparison(training, held_out)
 
     endings = [["Bach, held out", *_endings([piece.parts["bass"] for piece in unseen])]]
     for name in ("B-S", "B-S-flat"):

@@ -79,7 +79,7 @@ class Sampled:
             spelt = np.array([note.spelling for note in line])[sounding]
             pitch = grid.pitch[self.rows, voice]
             struck = grid.onset[self.rows, voice] | (np.diff(pitch, prepend=REST - 1) != 0)
-            samples = zip(pitch.tolist(), struck.tolist(), spelt)
+            samples = zip(pitch.tolist(), struck.tolist(), spelt.tolist())
             symbols = [pitch_symbol(p, s, score.key, spelling) for p, s, spelling in samples]
             self.parts[name] = bracketed(symbols, lengths)
 
