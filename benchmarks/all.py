@@ -1,4 +1,4 @@
-"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes over three hours."""
+"""Runs every benchmark, one at a time, and prints the tables of docs/benchmarks.md. It takes about five hours."""
 
 import subprocess
 import sys
