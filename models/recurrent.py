@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+_HALF = np.array(0.5, np.float32)  # which numpy need not convert at each step
 _RATE = 0.006
 _DECAY = 0.05
 _CLIP = 1.0  # the gradient's greatest length
@@ -60,9 +61,9 @@ class Recurrent:
     def step(self, before: np.ndarray, drive: np.ndarray) -> Step:
         hidden = self.size.hidden
         looped = before @ self.loop
-        gates = 0.5 + 0.5 * np.tanh(0.5 * (drive[..., : 2 * hidden] + looped[..., : 2 * hidden]))
+        gates = _HALF + _HALF * np.tanh(_HALF * (drive + looped))
         reset = gates[..., :hidden]
-        keep = gates[..., hidden:]
+        keep = gates[..., hidden : 2 * hidden]
         recalled = looped[..., 2 * hidden :]
         candidate = np.tanh(drive[..., 2 * hidden :] + reset * recalled)
         return Step(candidate + keep * (before - candidate), before, reset, keep, recalled, candidate)

@@ -56,7 +56,7 @@ class Analyser:
         self.hop = self._hop / rate  # seconds
         window = _window(rate)
         self._window = (window / window.sum()).astype(np.float32)
-        self._size = 1 << int(np.ceil(np.log2(_SPAN * rate)))
+        self._size = self._fft.next_fast_len(round(_SPAN * rate), real=True)
         hertz = np.fft.rfftfreq(self._size, 1 / rate)
         hertz = hertz[hertz < _TOP]
         tilt = hertz**4 / (hertz**4 + _RUMBLE**4) / np.hypot(1, hertz / _MELLOW)

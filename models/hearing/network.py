@@ -3,11 +3,7 @@
 A small recurrent network reads only how pitch, level and colour have changed, so it knows no one voice.
 """
 
-import math
-from collections import deque
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,12 +71,6 @@ class Opinion(NamedTuple):
     doubt: float
 
     @classmethod
-    def of(cls, logits: list[float]) -> Opinion:
-        odds = list(accumulate(map(math.exp, logits[:OFFSET])))
-        younger = [each / odds[-1] for each in odds]
-        return cls(younger, younger[OLD], logits[OFFSET], math.exp(logits[DOUBT]))
-
-    @classmethod
     def of_a_held_note(cls, age: int) -> Opinion:
         return cls([float(each >= min(age, OLD)) for each in range(OFFSET)], 1.0, 0.0, _SURE)
 
@@ -90,10 +80,15 @@ class Ear:
         self._net = shipped_network()
         self._features = Features()
         self._state = np.zeros(SIZE.hidden, np.float32)
-        deque(self.opinions(Analyser(_RATE).frames(np.zeros(_RATE // 4, np.float32))), 0)  # it starts from silence
+        self.opinions(Analyser(_RATE).frames(np.zeros(_RATE // 4, np.float32)))  # it starts from silence
 
-    def opinions(self, frames: np.ndarray) -> Iterator[Opinion]:
+    def opinions(self, frames: np.ndarray) -> list[Opinion]:
         net = self._net
-        for drive in net.drive(self._features.of(frames)):
-            self._state = net.step(self._state, drive).state
-            yield Opinion.of(net.logits(self._state).tolist())
+        states = np.empty((len(frames), SIZE.hidden), np.float32)
+        for n, drive in enumerate(net.drive(self._features.of(frames))):
+            states[n] = self._state = net.step(self._state, drive).state
+        logits = net.logits(states)
+        odds = np.exp(logits)
+        sums = odds[:, :OFFSET].cumsum(axis=1)
+        rows = zip((sums / sums[:, -1:]).tolist(), logits[:, OFFSET].tolist(), odds[:, DOUBT].tolist())
+        return [Opinion(younger, younger[OLD], offset, doubt) for younger, offset, doubt in rows]

@@ -11,7 +11,7 @@ from ...support.errors import RipienoError
 SUFFIXES = frozenset((".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff"))
 RATES = (8000, 192_000)
 MAX_HOURS = 5
-_BLOCK = 1.0  # seconds
+_BLOCK = 0.25  # seconds, so that the arrays stay in the cache
 _WHOLE = 0.98  # of the length that a file states, which for an MP3 may be only a guess
 # In the decoder's log. A program that writes to a pipe gives the greatest size that there is, and means none.
 _CUT_OFF = re.compile(r"(data|SSND) : (?!2147\d{6}|4294\d{6})\d+ \(should be|lacks an end-of-stream")
