@@ -15,6 +15,7 @@ _WHOLE_CHORDS = 0.6  # the density above which a new chord strikes its common to
 _EVERY_BAR = 0.8  # and above which each bar does
 _RENEW = 4  # bars after which a held note is struck again, since a piano's has died by then
 _MOVEMENT = 0.8  # nats for a semitone of it
+_FREEDOM = 0.8
 _NOVELTY = 4.0  # semitones of movement that are worth a nat of the novelty layers' liking
 
 
@@ -75,5 +76,6 @@ class Pad:
         options = voicings(now.chord, now.voices, self._ranges, near, now.ceiling)
         if novelty := self._settings["novelty"] * now.is_free:
             liking = self._means.curious.lean(now.voices[0], novelty).liking
-            options = [(cost - _NOVELTY * math.log(liking[each[0]] + 1e-6), each) for cost, each in options]
+            ease = 1 - _FREEDOM * novelty  # the layers vary only what they have heard, so it must first move
+            options = [(ease * cost - _NOVELTY * math.log(liking[each[0]] + 1e-6), each) for cost, each in options]
         return options[self._chance.index([_MOVEMENT * cost for cost, _ in options])][1]
