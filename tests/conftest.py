@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 
 import pytest
@@ -7,6 +8,12 @@ from peers import jack
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: idle BLAS threads spin
 # For the workers and what they start: glibc otherwise gives large arrays back, and pays to have them cleared again.
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(256 << 20))
+
+
+def pytest_collection_finish():
+    """Every library has been imported by now, and the garbage collector need not walk them again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_asyncio_loop_factories(config, item):

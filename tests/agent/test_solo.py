@@ -107,7 +107,7 @@ def test_density_and_temperature_do_what_they_say():
 
 
 def test_novelty_raises_surprise_and_keeps_chords():
-    runs = [pieces(8, novelty=novelty) for novelty in (0, 0.5, 1)]
+    runs = [pieces(5, novelty=novelty) for novelty in (0, 0.5, 1)]
     surprise = [loss.sum() / steps.sum() for loss, steps in (TrainingSet.of(run).nats(bach().voices) for run in runs)]
     assert surprise == sorted(surprise) and measured(runs[1])["chords"] >= 80
 

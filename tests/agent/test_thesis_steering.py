@@ -35,7 +35,7 @@ def test_temperature_goes_from_plain_to_wayward(name):
 
 def test_temperature_is_heeded_under_a_player():
     events = playing(TUNE * 3)
-    takes = (Take(events, 28, network="B-S-A-T", mode="duet", temperature=t, key="C") for t in (0.2, 2))
+    takes = (Take(events, 28, network="B-S-A-T", mode="accompany", temperature=t, key="C") for t in (0.2, 2))
     cold, hot = (foreign(take.struck()) for take in takes)
     assert cold < hot / 2
 

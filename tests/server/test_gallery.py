@@ -253,11 +253,12 @@ def test_what_the_first_release_had_learnt_is_learnt_again_and_then_saved_whole(
     state = store.load()
     assert (state.settings, state.controllers) == ({"mode": "answer", "novelty": 0.4}, {21: "density"})
     assert state.learnt.motifs[:2] == [(5, -1, 1), (-1, 1, 2)]
-    improviser = Improviser()
-    improviser.restore(state.learnt.novelty)
+    taught, untaught = Improviser(), Improviser()
+    taught.restore(state.learnt.novelty)
     rng = np.random.default_rng(0)
-    figures = motifs([improviser.play(rng)[0] for _ in range(64)], 3)
-    assert np.mean([figure in state.learnt.motifs for figure in figures]) > 0.25
+    lines = (motifs([each.play(rng)[0] for _ in range(100)], 3) for each in (taught, untaught))
+    known, by_chance = (sum(figure in state.learnt.motifs for figure in line) for line in lines)
+    assert known > 10 + 2 * by_chance
     store.save(state)
     np.testing.assert_equal(store.load().learnt, state.learnt)
 
