@@ -162,7 +162,8 @@ class Server(Process):
 
     def __enter__(self):
         try:
-            self.osc.to = int(self.says(r"OSC on \S+:(\d+)")[1])
+            # Under Wine, beside other tests, a launch is many times slower than a real one.
+            self.osc.to = int(self.says(r"OSC on \S+:(\d+)", seconds=90)[1])
             self.url = self.says(r"http://\S+/")[0]
         except BaseException:
             self.__exit__(None, None, None)
